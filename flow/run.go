@@ -1,0 +1,140 @@
+package flow
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Status is where a run stands.
+type Status string
+
+// The statuses of an unfinished run, then the final ones.
+const (
+	Running Status = "running"
+	Waiting Status = "waiting" // for a decision or a timer, with nothing else to do
+	Blocked Status = "blocked" // by at least one open incident
+
+	Completed Status = "completed"
+	Rejected  Status = "rejected"
+	Failed    Status = "failed"
+	Cancelled Status = "cancelled"
+)
+
+// Statuses lists every status.
+func Statuses() []Status {
+	return []Status{Running, Waiting, Blocked, Completed, Rejected, Failed, Cancelled}
+}
+
+// Final reports whether a run with this status has ended.
+func (s Status) Final() bool {
+	return s == Completed || s == Rejected || s == Failed || s == Cancelled
+}
+
+// Vars holds variables as JSON, so that numbers stay as they were written.
+type Vars map[string]json.RawMessage
+
+// RunSummary is what a list shows of a run.
+type RunSummary struct {
+	ID        string     `json:"id"`
+	Workflow  string     `json:"workflow"`
+	Version   int        `json:"version"`
+	Status    Status     `json:"status"`
+	Stage     string     `json:"stage"`
+	Message   string     `json:"message,omitempty"` // why the run ended as it did
+	Starter   string     `json:"starter,omitempty"`
+	Superstep int        `json:"superstep"`
+	StartedAt time.Time  `json:"started_at"`
+	EndedAt   *time.Time `json:"ended_at,omitempty"`
+}
+
+// Run is a run as it stood at one moment.
+type Run struct {
+	RunSummary
+	Seq       int             `json:"seq"` // of the last event that this view includes
+	Vars      Vars            `json:"vars"`
+	Output    json.RawMessage `json:"output"` // null until the run has ended
+	WaitingOn []Wait          `json:"waiting_on"`
+	Incidents []Incident      `json:"incidents"`
+}
+
+// WaitKind is the kind of thing that a run waits for.
+type WaitKind string
+
+// The kinds of wait.
+const (
+	WaitTask     WaitKind = "task" // a node that is queued or running
+	WaitRetry    WaitKind = "retry"
+	WaitTimer    WaitKind = "timer"
+	WaitApproval WaitKind = "approval"
+	WaitIncident WaitKind = "incident"
+)
+
+// Wait is one thing that an unfinished run waits for.
+type Wait struct {
+	Kind   WaitKind   `json:"kind"`
+	Node   string     `json:"node"`
+	Branch int        `json:"branch,omitempty"`
+	ID     string     `json:"id,omitempty"` // of the approval or incident
+	Reason string     `json:"reason,omitempty"`
+	Since  time.Time  `json:"since"`
+	Until  *time.Time `json:"until,omitempty"`
+}
+
+// Incident is a fault that blocks one path of a run until someone retries or
+// skips the node, or cancels the run.
+type Incident struct {
+	ID     string `json:"id"`
+	Node   string `json:"node"` // empty for the `start` route
+	Branch int    `json:"branch,omitempty"`
+	Failure
+	At time.Time `json:"at"`
+}
+
+// Failure says why an attempt failed or a path is blocked. A node's on_error
+// route sees it as `error`.
+type Failure struct {
+	Kind    FailureKind     `json:"kind"`
+	Message string          `json:"message"`
+	Status  int             `json:"status,omitempty"` // of an HTTP reply
+	Body    json.RawMessage `json:"body,omitempty"`
+}
+
+// FailureKind classes a Failure.
+type FailureKind string
+
+// The ways in which an attempt fails, then the other causes of incidents.
+const (
+	FailureError   FailureKind = "error" // the action returned one
+	FailurePanic   FailureKind = "panic"
+	FailureTimeout FailureKind = "timeout"
+	FailureInput   FailureKind = "input" // `with` does not fit the action
+	FailureNetwork FailureKind = "network"
+	FailureHTTP    FailureKind = "http"            // a status outside 2xx
+	FailureUnknown FailureKind = "outcome_unknown" // the worker was lost during the call
+
+	FailureExpression FailureKind = "expression"
+	FailureNoRoute    FailureKind = "no_route"
+	FailureConflict   FailureKind = "merge_conflict"
+	FailureNoApprover FailureKind = "no_approver"
+	FailureLimit      FailureKind = "limit"
+)
+
+// Actor is the person or service behind a call.
+type Actor struct {
+	Name   string   `json:"name"`
+	Groups []string `json:"groups,omitempty"`
+}
+
+// Matches reports whether an assignee, "user:x" or "group:y", covers the actor.
+func (a Actor) Matches(assignee string) bool {
+	kind, name, _ := strings.Cut(assignee, ":")
+	return kind == "user" && name == a.Name || kind == "group" && slices.Contains(a.Groups, name)
+}
+
+// Page is one page of a list. Next is the cursor of the page after, or empty.
+type Page[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next"`
+}

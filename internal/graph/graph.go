@@ -1,0 +1,135 @@
+// Package graph reads a workflow definition, checks it, and compiles it to the
+// form that the superstep runs. A Graph is immutable and safe to share.
+package graph
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/stride/stride/internal/expr"
+)
+
+// Graph is a checked, compiled definition.
+type Graph struct {
+	Name   string
+	Input  *Schema // nil accepts any object
+	Stages []string
+	Start  Route
+	Nodes  []*Node // in the order of the definition
+
+	Source     []byte          // the text as given, in UTF-8
+	Definition json.RawMessage // the same as compact JSON, with anchors expanded
+	Digest     string          // equal for definitions that differ only in layout or key order
+
+	byName map[string]*Node
+}
+
+// Node returns the node with this name, or nil.
+func (g *Graph) Node(name string) *Node { return g.byName[name] }
+
+// Type is a node's `type`.
+type Type string
+
+// The node types.
+const (
+	Action    Type = "action"
+	Condition Type = "condition"
+	Approval  Type = "approval"
+	Timer     Type = "timer"
+	Parallel  Type = "parallel"
+	Merge     Type = "merge"
+	End       Type = "end"
+)
+
+// Node is one node. Of the pointers to specs, only those of its type are set.
+type Node struct {
+	Name  string
+	Type  Type
+	Stage string
+	// Block is the parallel node in whose branches this node runs, or nil at
+	// the top level. A parallel and its merge have the same Block; an end has none.
+	Block *Node
+
+	With    *expr.Template // nil when absent
+	Set     []Assignment
+	Next    Route
+	OnError Route
+
+	Call     *CallSpec // an action, or a condition with `func`
+	Approval *ApprovalSpec
+	Timer    *TimerSpec
+	Parallel *ParallelSpec
+	Merge    *MergeSpec
+	End      *EndSpec
+}
+
+// Route lists cases, of which the first true one wins. It is nil when absent.
+type Route []Case
+
+// Case is one way out of a node, or one branch of a parallel.
+type Case struct {
+	When *expr.Condition // nil is always true
+	To   *Node
+	Set  []Assignment
+}
+
+// Assignment gives a variable a value. Lists of them are sorted by name.
+type Assignment struct {
+	Name  string
+	Value *expr.Template
+}
+
+// CallSpec says how a worker runs a node, with defaults filled in.
+type CallSpec struct {
+	Action  string
+	Queue   string // without the "stride." prefix
+	Breaker string // empty leaves the choice to the action
+	Timeout time.Duration
+	Retry   Retry
+}
+
+// Retry is a retry policy. Attempts counts the first one.
+type Retry struct {
+	Attempts   int
+	Backoff    time.Duration
+	MaxBackoff time.Duration
+}
+
+// ApprovalSpec is an approval node's own fields.
+type ApprovalSpec struct {
+	Assignees *expr.Template // its value is read by ParseAssignees
+	Title     *expr.Template // nil when absent
+	AllowSelf bool
+	OnReject  Route
+}
+
+// TimerSpec has either After, whose value is read by ParseDuration, or Until,
+// whose value is read by ParseTime.
+type TimerSpec struct {
+	After *expr.Template
+	Until *expr.Template
+}
+
+// ParallelSpec has either Branches, or Each with As and Branch.
+type ParallelSpec struct {
+	Merge    *Node
+	Branches []Case
+	Each     *expr.Template
+	As       string
+	Branch   *Node
+	Limit    int // branches at a time; 0 is all of them
+}
+
+// MergeSpec is a merge node's own fields.
+type MergeSpec struct {
+	Parallel *Node
+	Wait     int // branches to wait for; 0 is all of them
+	Collect  []Assignment
+}
+
+// EndSpec is an end node's own fields.
+type EndSpec struct {
+	Status  string         // completed, rejected or failed
+	Output  *expr.Template // nil: the run's variables
+	Message *expr.Template // nil when absent
+}
