@@ -1,0 +1,9 @@
+//go:build unix && !linux
+
+package redisserver
+
+import "syscall"
+
+// childAttributes gives the server its own process group, so that Ctrl-C leaves
+// it up while its clients drain.
+func childAttributes() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setpgid: true} }
