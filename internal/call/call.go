@@ -1,0 +1,49 @@
+// Package call is the plumbing between package tasks, where actions are
+// written, and package exec, which runs them.
+package call
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Spec is an action as the executor sees it.
+type Spec struct {
+	Name string
+	// Run takes and returns clean JSON.
+	Run func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
+	// Breaker names the dependency behind an input, or none with "". If it is
+	// nil, the dependency is the action itself.
+	Breaker func(input json.RawMessage) string
+}
+
+// Handler hides a Spec from users: tasks.Handler converts to and from it.
+type Handler struct{ spec Spec }
+
+// NewHandler wraps a Spec.
+func NewHandler(spec Spec) Handler { return Handler{spec} }
+
+// Spec unwraps a Handler.
+func (h Handler) Spec() Spec { return h.spec }
+
+// Scope identifies one attempt to the action that makes it.
+type Scope struct {
+	Run, Workflow, Node string
+	Attempt             int
+	Key                 string // the same on every attempt
+}
+
+type scopeKey struct{}
+
+// WithScope returns the context of an attempt.
+func WithScope(ctx context.Context, scope *Scope) context.Context {
+	return context.WithValue(ctx, scopeKey{}, scope)
+}
+
+// ScopeOf returns the attempt that ctx belongs to, or the zero Scope.
+func ScopeOf(ctx context.Context) Scope {
+	if scope, ok := ctx.Value(scopeKey{}).(*Scope); ok {
+		return *scope
+	}
+	return Scope{}
+}

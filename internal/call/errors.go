@@ -1,0 +1,31 @@
+package call
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/stride/stride/flow"
+)
+
+// Error is a failure that says more than its message.
+type Error struct {
+	Err        error
+	Kind       flow.FailureKind
+	Permanent  bool          // another attempt would fail in the same way
+	RetryAfter time.Duration // the least wait that the dependency asked for
+	Status     int
+	Body       json.RawMessage
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+// Permanent marks err as a failure of this kind that is not worth a retry.
+func Permanent(kind flow.FailureKind, err error) error {
+	return &Error{Err: err, Kind: kind, Permanent: true}
+}
+
+// PostponeError asks for the same attempt again after Delay.
+type PostponeError struct{ Delay time.Duration }
+
+func (e *PostponeError) Error() string { return "postponed for " + e.Delay.String() }

@@ -1,0 +1,68 @@
+package exec
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/stride/stride/breaker"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/call"
+)
+
+// attempt runs the action on a goroutine of its own, so that one which ignores
+// its context can be left behind.
+func (a *action) attempt(parent context.Context, scope *call.Scope, input json.RawMessage, timeout time.Duration) Outcome {
+	ctx, cancel := context.WithTimeout(call.WithScope(parent, scope), timeout)
+	defer cancel()
+	finished := make(chan *Outcome, 1)
+	go a.invoke(ctx, input, finished)
+
+	var outcome *Outcome
+	select {
+	case outcome = <-finished:
+	case <-ctx.Done():
+		select {
+		case outcome = <-finished:
+		default:
+		}
+	}
+	// An ordinary error after the context has ended is only an echo of that.
+	if outcome != nil && (ctx.Err() == nil || outcome.verdict() != breaker.Failure) {
+		return *outcome
+	}
+	if parent.Err() != nil {
+		return failed(flow.FailureUnknown, fmt.Sprintf("%q was interrupted: %v", a.Name, context.Cause(parent)))
+	}
+	return failed(flow.FailureTimeout, fmt.Sprintf("%q did not finish within %v", a.Name, timeout))
+}
+
+// invoke sends exactly one outcome, however the action ends.
+func (a *action) invoke(ctx context.Context, input json.RawMessage, finished chan<- *Outcome) {
+	var outcome Outcome
+	returned := false
+	defer func() {
+		if !returned {
+			outcome = a.crashed(ctx, recover())
+		}
+		finished <- &outcome
+	}()
+	// Reading the error runs the user's code too, so it belongs under the guard.
+	outcome = outcomeOf(a.Run(ctx, input))
+	returned = true
+}
+
+// crashed logs the stack, which has no place in a run's history.
+func (a *action) crashed(ctx context.Context, recovered any) Outcome {
+	message := fmt.Sprintf("%q panicked: %v", a.Name, recovered)
+	if recovered == nil {
+		message = fmt.Sprintf("%q called runtime.Goexit", a.Name)
+	}
+	outcome, scope := failed(flow.FailurePanic, message), call.ScopeOf(ctx)
+	slog.ErrorContext(ctx, "action crashed", "error", outcome.Failure.Message,
+		"run", scope.Run, "node", scope.Node, "attempt", scope.Attempt, "stack", string(debug.Stack()))
+	return outcome
+}

@@ -1,0 +1,133 @@
+// Package exec makes one attempt at an action, in the same way for every
+// runtime: with a timeout, a breaker, a span and a guard against panics.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/stride/stride/breaker"
+	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/tasks"
+)
+
+const (
+	echo           = "echo"
+	defaultTimeout = 30 * time.Second
+	// unstartedDelay postpones a call whose context had ended before it began.
+	unstartedDelay = time.Millisecond
+)
+
+var emptyObject = json.RawMessage(`{}`)
+
+// Call is one attempt to make.
+type Call struct {
+	Run, Workflow, Node, Action string
+	// Input is clean JSON; nil means {}. It must never change, since the result
+	// may share it and an abandoned action may still read it.
+	Input     json.RawMessage
+	Key       string // the source of tasks.IdempotencyKey
+	Attempt   int
+	Timeout   time.Duration // zero: 30 s
+	Breaker   string        // empty: the action's default
+	Condition bool          // no breaker; the result must be a boolean
+}
+
+// Executor runs the actions that one process offers. It is safe for concurrent use.
+type Executor struct {
+	actions  map[string]*action
+	breakers *breaker.Set
+	tracer   trace.Tracer
+}
+
+type action struct {
+	call.Spec
+	spanName string
+}
+
+// New returns an executor that offers `echo` and the given handlers.
+func New(handlers ...tasks.Handler) (*Executor, error) {
+	e := &Executor{
+		actions:  map[string]*action{},
+		breakers: breaker.New(breaker.Settings{}),
+		tracer:   otel.Tracer(tracerName),
+	}
+	e.offer(call.Spec{Name: echo, Breaker: func(json.RawMessage) string { return "" }})
+	for i, handler := range handlers {
+		switch name := handler.Name(); {
+		case name == "":
+			return nil, fmt.Errorf("handler %d of %d has no name", i+1, len(handlers))
+		case name == echo:
+			return nil, fmt.Errorf("action %q is built in: choose another name", name)
+		case e.actions[name] != nil:
+			return nil, fmt.Errorf("action %q has two handlers", name)
+		}
+		e.offer(call.Handler(handler).Spec())
+	}
+	return e, nil
+}
+
+func (e *Executor) offer(spec call.Spec) {
+	e.actions[spec.Name] = &action{Spec: spec, spanName: "action " + spec.Name}
+}
+
+// Run makes the attempt, and returns by its timeout whatever the action does.
+// If ctx ends during the call, the failure's kind is flow.FailureUnknown; if it
+// had ended before, nothing runs and the call is postponed.
+func (e *Executor) Run(ctx context.Context, c Call) Outcome {
+	a := e.actions[c.Action]
+	if a == nil {
+		return Outcome{Unoffered: true, Reason: fmt.Sprintf("this worker offers no action %q", c.Action)}
+	}
+	if ctx.Err() != nil {
+		return Outcome{Postpone: unstartedDelay, Reason: "interrupted before the action began"}
+	}
+	if len(c.Input) == 0 {
+		c.Input = emptyObject
+	}
+	ctx, span := e.tracer.Start(ctx, a.spanName)
+	defer span.End()
+	outcome := e.runGuarded(ctx, a, &c)
+	if span.IsRecording() {
+		describe(span, &c, outcome)
+	}
+	return outcome
+}
+
+func (e *Executor) runGuarded(ctx context.Context, a *action, c *Call) Outcome {
+	var permit breaker.Permit
+	if name := a.breakerName(c); name != "" {
+		var err error
+		permit, err = e.breakers.Allow(name)
+		if open, ok := errors.AsType[*breaker.OpenError](err); ok {
+			return Outcome{Postpone: open.RetryAfter, Reason: open.Error()}
+		}
+	}
+	outcome := Outcome{Result: c.Input}
+	if a.Name != echo {
+		scope := &call.Scope{Run: c.Run, Workflow: c.Workflow, Node: c.Node, Attempt: c.Attempt, Key: c.Key}
+		outcome = a.attempt(ctx, scope, c.Input, cmp.Or(c.Timeout, defaultTimeout))
+	}
+	permit.Done(outcome.verdict())
+	return outcome.checked(c)
+}
+
+func (a *action) breakerName(c *Call) string {
+	switch {
+	case c.Condition:
+		return ""
+	case c.Breaker != "":
+		return c.Breaker
+	case a.Breaker != nil:
+		return a.Breaker(c.Input)
+	default:
+		return a.Name
+	}
+}

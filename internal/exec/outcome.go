@@ -1,0 +1,86 @@
+package exec
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/stride/stride/breaker"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+const maxMessageBytes = 2048
+
+// Outcome is how a Call ended: with exactly one of Result, Failure, Postpone
+// and Unoffered.
+type Outcome struct {
+	Result json.RawMessage // clean JSON
+
+	Failure    *flow.Failure
+	Permanent  bool          // the failure is not worth a retry
+	RetryAfter time.Duration // the least wait before one
+
+	Postpone  time.Duration // no attempt was spent: make the same call after this
+	Unoffered bool          // there is no handler of that exact name here; nothing ran
+	Reason    string        // for Postpone or Unoffered
+}
+
+func outcomeOf(result json.RawMessage, err error) Outcome {
+	if err == nil {
+		return Outcome{Result: result}
+	}
+	if postponed, ok := errors.AsType[*call.PostponeError](err); ok {
+		return Outcome{Postpone: postponed.Delay, Reason: capped(err.Error())}
+	}
+	outcome := failed(flow.FailureError, err.Error())
+	if detail, ok := errors.AsType[*call.Error](err); ok {
+		outcome.Failure.Kind, outcome.Failure.Status, outcome.Failure.Body = detail.Kind, detail.Status, detail.Body
+		outcome.Permanent, outcome.RetryAfter = detail.Permanent, detail.RetryAfter
+	}
+	return outcome
+}
+
+func failed(kind flow.FailureKind, message string) Outcome {
+	return Outcome{Failure: &flow.Failure{Kind: kind, Message: capped(message)}}
+}
+
+func capped(message string) string {
+	if len(message) > maxMessageBytes {
+		return strings.ToValidUTF8(message[:maxMessageBytes], "") + "…"
+	}
+	return strings.ToValidUTF8(message, "\uFFFD")
+}
+
+// checked refuses a result that the run cannot use. It does so for good, since
+// the action has had its effect.
+func (o Outcome) checked(c *Call) Outcome {
+	switch {
+	case o.Result == nil:
+		return o
+	case len(o.Result) > jsonx.MaxValueBytes:
+		o = failed(flow.FailureLimit, fmt.Sprintf("the result of %q has %d bytes; the limit is %d MiB",
+			c.Action, len(o.Result), jsonx.MaxValueBytes>>20))
+	case c.Condition && jsonx.Kind(o.Result) != "boolean":
+		o = failed(flow.FailureError, fmt.Sprintf("condition %q: expected a boolean, got %s", c.Action, jsonx.Kind(o.Result)))
+	default:
+		return o
+	}
+	o.Permanent = true
+	return o
+}
+
+// verdict says what the outcome shows of the dependency's health.
+func (o Outcome) verdict() breaker.Verdict {
+	switch {
+	case o.Result != nil:
+		return breaker.Success
+	case o.Failure == nil, o.Permanent, o.Failure.Kind == flow.FailureUnknown:
+		return breaker.Inconclusive
+	default:
+		return breaker.Failure
+	}
+}

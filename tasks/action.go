@@ -1,0 +1,55 @@
+// Package tasks declares the typed actions and conditions that workflows call,
+// and the Asynq names by which another service starts a run.
+package tasks
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// Action names a function from In, a node's `with`, to Out, its `result`. Both
+// follow the rules of encoding/json; a number in an `any` is a json.Number.
+type Action[In, Out any] struct{ name string }
+
+// Define declares an action. Stored definitions refer to it by name, so the
+// name must outlive any renaming in Go.
+func Define[In, Out any](name string) Action[In, Out] { return Action[In, Out]{name} }
+
+// DefineCondition declares the function behind `type: condition, func: name`.
+func DefineCondition[In any](name string) Action[In, bool] { return Define[In, bool](name) }
+
+// Name returns the name that definitions use.
+func (a Action[In, Out]) Name() string { return a.name }
+
+// Handle gives the action its code. fn is called concurrently, and may be called
+// more than once for one node: pass [IdempotencyKey] to whatever it changes. It
+// should return when ctx ends, after which its result is discarded.
+func (a Action[In, Out]) Handle(fn func(context.Context, In) (Out, error)) Handler {
+	run := func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+		in, err := decodeInput[In](input)
+		if err != nil {
+			return nil, call.Permanent(flow.FailureInput, fmt.Errorf("input of %q: %w", a.name, err))
+		}
+		out, err := fn(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		result, err := jsonx.Encode(out)
+		if err != nil {
+			return nil, Permanent(fmt.Errorf("result of %q: %w", a.name, err))
+		}
+		return result, nil
+	}
+	return Handler(call.NewHandler(call.Spec{Name: a.name, Run: run}))
+}
+
+// Handler is an action with its code, ready to be given to a worker.
+type Handler call.Handler
+
+// Name returns the name of the action.
+func (h Handler) Name() string { return call.Handler(h).Spec().Name }

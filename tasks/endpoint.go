@@ -1,0 +1,97 @@
+package tasks
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+const (
+	endpointPrefix = "STRIDE_ENDPOINT_"
+	headersSuffix  = "_HEADERS"
+)
+
+// Endpoint is what `endpoint: name` stands for in an `http` action, so that a
+// definition holds no host and no secret.
+type Endpoint struct {
+	URL     string      // the base; no call leaves it
+	Headers http.Header // sent with every call, and never recorded
+}
+
+// EndpointVariable returns the variable that configures an endpoint. Names with
+// the same variable are the same endpoint: letter case and -/_ do not matter.
+func EndpointVariable(name string) string {
+	return endpointPrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+}
+
+// EndpointsFromEnv reads endpoints from a list such as os.Environ(), keyed by
+// their names in lower case with underscores. STRIDE_ENDPOINT_<NAME> is the base
+// URL, and STRIDE_ENDPOINT_<NAME>_HEADERS holds `Name: value` lines or a JSON
+// object. An empty variable counts as unset. Errors quote no value.
+func EndpointsFromEnv(environ []string) (map[string]Endpoint, error) {
+	values, err := endpointVariables(environ)
+	if err != nil {
+		return nil, err
+	}
+	endpoints := map[string]Endpoint{}
+	for variable, value := range values {
+		if base, ok := strings.CutSuffix(variable, headersSuffix); ok {
+			if values[base] == "" {
+				return nil, fmt.Errorf("%s is set, but %s is not", variable, base)
+			}
+			continue
+		}
+		headers, err := parseHeaders(values[variable+headersSuffix])
+		if err != nil {
+			return nil, fmt.Errorf("%s%s: %w", variable, headersSuffix, err)
+		}
+		endpoints[strings.ToLower(variable[len(endpointPrefix):])] = Endpoint{URL: value, Headers: headers}
+	}
+	return endpoints, nil
+}
+
+func endpointVariables(environ []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, entry := range environ {
+		variable, value, _ := strings.Cut(entry, "=")
+		name, ok := strings.CutPrefix(strings.ToUpper(variable), endpointPrefix)
+		if value = strings.TrimSpace(value); !ok || value == "" {
+			continue
+		}
+		variable = EndpointVariable(name)
+		if earlier, seen := values[variable]; seen && earlier != value {
+			return nil, fmt.Errorf("%s is set twice, to different values", variable)
+		}
+		values[variable] = value
+	}
+	return values, nil
+}
+
+func parseHeaders(text string) (http.Header, error) {
+	headers := http.Header{}
+	if strings.HasPrefix(text, "{") {
+		var object map[string]string
+		if json.Unmarshal([]byte(text), &object) != nil { // its error may quote a secret
+			return nil, errors.New("expected a JSON object whose values are strings")
+		}
+		for name, value := range object {
+			headers.Add(name, value)
+		}
+		return headers, nil
+	}
+	for i, line := range strings.Split(text, "\n") {
+		if line = strings.TrimSpace(line); line == "" {
+			continue
+		}
+		name, value, ok := strings.Cut(line, ":")
+		if name = strings.TrimSpace(name); !ok || !httpguts.ValidHeaderFieldName(name) {
+			return nil, fmt.Errorf("line %d: expected `Name: value`", i+1)
+		}
+		headers.Add(name, strings.TrimSpace(value))
+	}
+	return headers, nil
+}
