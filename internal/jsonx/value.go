@@ -1,0 +1,115 @@
+package jsonx
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Kind names the type of a value for messages: "object", "list", "string",
+// "number", "boolean" or "null". An empty RawMessage counts as null.
+func Kind(raw json.RawMessage) string {
+	switch jsontext.Value(raw).Kind() {
+	case '{':
+		return "object"
+	case '[':
+		return "list"
+	case '"':
+		return "string"
+	case '0':
+		return "number"
+	case 't', 'f':
+		return "boolean"
+	default:
+		return "null"
+	}
+}
+
+// Members splits an object into its members, which share memory with raw.
+func Members(raw json.RawMessage) (map[string]json.RawMessage, error) {
+	if kind := Kind(raw); kind != "object" {
+		return nil, fmt.Errorf("expected an object, got %s", kind)
+	}
+	members := map[string]json.RawMessage{}
+	if err := Unmarshal(raw, &members); err != nil {
+		return nil, err
+	}
+	return members, nil
+}
+
+// Items splits an array into its items, which share memory with raw.
+func Items(raw json.RawMessage) ([]json.RawMessage, error) {
+	if kind := Kind(raw); kind != "list" {
+		return nil, fmt.Errorf("expected a list, got %s", kind)
+	}
+	items := []json.RawMessage{}
+	if err := Unmarshal(raw, &items); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+// Object joins members into an object with sorted keys. An empty member is null.
+func Object(members map[string]json.RawMessage) json.RawMessage {
+	keys, size := make([]string, 0, len(members)), len("{}")
+	for key, value := range members {
+		keys = append(keys, key)
+		size += len(key) + len(value) + len(`"":,`)
+	}
+	slices.Sort(keys)
+	out := append(make([]byte, 0, size), '{')
+	for i, key := range keys {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = append(AppendString(out, key), ':')
+		out = appendValue(out, members[key])
+	}
+	return append(out, '}')
+}
+
+// Array joins items into an array. An empty item is null.
+func Array(items []json.RawMessage) json.RawMessage {
+	size := len("[]")
+	for _, item := range items {
+		size += len(item) + len(",")
+	}
+	out := append(make([]byte, 0, size), '[')
+	for i, item := range items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = appendValue(out, item)
+	}
+	return append(out, ']')
+}
+
+func appendValue(out []byte, raw json.RawMessage) []byte {
+	if len(raw) == 0 {
+		return append(out, "null"...)
+	}
+	return append(out, raw...)
+}
+
+// String quotes s as a JSON string. Invalid UTF-8 becomes U+FFFD.
+func String(s string) json.RawMessage {
+	return AppendString(make([]byte, 0, len(s)+len(`""`)), s)
+}
+
+// AppendString appends what String returns.
+func AppendString(out []byte, s string) []byte {
+	out, _ = jsontext.AppendQuote(out, s) // The error only reports a replacement.
+	return out
+}
+
+// Text returns the content of a JSON string, or the JSON of any other value.
+func Text(raw json.RawMessage) string {
+	if len(raw) == 0 || raw[0] != '"' {
+		return string(raw)
+	}
+	var short [64]byte
+	text, _ := jsontext.AppendUnquote(short[:0], raw) // Clean JSON always unquotes.
+	return string(text)
+}
