@@ -1,0 +1,108 @@
+// Package actions holds the built-in actions that reach outside the process.
+package actions
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/tasks"
+)
+
+type httpAction struct {
+	endpoints map[string]*endpoint // by tasks.EndpointVariable
+	transport *http.Transport
+}
+
+// HTTP returns the `http` action, which reaches only the given endpoints. It
+// follows no redirect: one could carry credentials elsewhere, or turn a POST
+// into a GET that reports success.
+func HTTP(endpoints map[string]tasks.Endpoint) (tasks.Handler, error) {
+	a := &httpAction{endpoints: map[string]*endpoint{}, transport: newTransport()}
+	for name, config := range endpoints {
+		variable := tasks.EndpointVariable(name)
+		if other := a.endpoints[variable]; other != nil {
+			return tasks.Handler{}, fmt.Errorf("endpoints %q and %q are the same name", other.name, name)
+		}
+		e, err := newEndpoint(name, config)
+		if err != nil {
+			return tasks.Handler{}, fmt.Errorf("endpoint %q (%s): %w", name, variable, err)
+		}
+		a.endpoints[variable] = e
+	}
+	return tasks.Handler(call.NewHandler(call.Spec{Name: "http", Run: a.run, Breaker: a.breaker})), nil
+}
+
+// breaker names none for an unknown endpoint, so that input cannot grow the set.
+func (a *httpAction) breaker(input json.RawMessage) string {
+	with, _ := jsonx.Members(input) // run reports bad input
+	if e := a.endpoints[tasks.EndpointVariable(jsonx.Text(with["endpoint"]))]; e != nil {
+		return e.name
+	}
+	return ""
+}
+
+func (a *httpAction) run(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+	with, err := parseInput(input)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	variable := tasks.EndpointVariable(with.endpoint)
+	e := a.endpoints[variable]
+	if e == nil {
+		return nil, tasks.Permanent(fmt.Errorf("this worker has no endpoint %q: set %s to its base URL", with.endpoint, variable))
+	}
+	request, err := e.request(sendOnce(ctx), with)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	request.Header.Set("Idempotency-Key", tasks.IdempotencyKey(ctx))
+	injectTrace(ctx, request.Header)
+	return a.send(e, request)
+}
+
+func (a *httpAction) send(e *endpoint, request *http.Request) (json.RawMessage, error) {
+	span := trace.SpanFromContext(request.Context())
+	span.SetAttributes(attribute.String("stride.endpoint", e.name), attribute.String("http.request.method", request.Method))
+	what := fmt.Sprintf("%s to endpoint %q", request.Method, e.name)
+
+	response, err := a.transport.RoundTrip(request)
+	if err != nil {
+		return nil, e.networkError(what, err)
+	}
+	defer response.Body.Close()
+	span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
+	if response.StatusCode/100 != 2 {
+		return nil, e.statusError(what, response)
+	}
+	return e.result(what, response)
+}
+
+func badInput(err error) error {
+	return call.Permanent(flow.FailureInput, fmt.Errorf(`input of "http": %w`, err))
+}
+
+func (e *endpoint) networkError(what string, err error) error {
+	return &call.Error{Kind: flow.FailureNetwork, Err: errors.New(what + ": " + e.redactor.Replace(err.Error()))}
+}
+
+// injectTrace sets traceparent, making up an unsampled trace if there is none.
+func injectTrace(ctx context.Context, header http.Header) {
+	if !trace.SpanContextFromContext(ctx).IsValid() {
+		var config trace.SpanContextConfig
+		_, _ = rand.Read(config.TraceID[:]) // never fails
+		_, _ = rand.Read(config.SpanID[:])
+		ctx = trace.ContextWithSpanContext(ctx, trace.NewSpanContext(config))
+	}
+	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(header))
+}
