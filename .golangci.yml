@@ -1,0 +1,59 @@
+version: "2"
+
+run:
+  allow-parallel-runners: true
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocritic
+    - intrange
+    - makezero
+    - misspell
+    - nilnesserr
+    - reassign
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        pure-step:
+          files: ["**/internal/step/**", "!$test"]
+          deny:
+            - {pkg: github.com/redis, desc: Step does no I/O}
+            - {pkg: github.com/hibiken/asynq, desc: Step does no I/O}
+            - {pkg: net/http, desc: Step does no I/O}
+            - {pkg: os, desc: Step does no I/O}
+        definitions:
+          files: ["**/flow/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/redis, desc: definitions know no runtime}
+            - {pkg: github.com/hibiken/asynq, desc: definitions know no runtime}
+            - {pkg: net/http, desc: definitions know no runtime}
+        actions:
+          files: ["**/tasks/*.go", "**/breaker/*.go", "**/internal/call/**", "**/internal/exec/**", "**/internal/actions/**", "!$test"]
+          deny:
+            - {pkg: github.com/redis, desc: actions also run without Redis}
+            - {pkg: github.com/hibiken/asynq, desc: actions also run without Redis}
+            - {pkg: go.opentelemetry.io/otel/sdk, desc: libraries use only the OpenTelemetry API}
+            - {pkg: go.opentelemetry.io/otel/exporters, desc: libraries use only the OpenTelemetry API}
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/stride/stride]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,27 @@
+# Programs that .ci/install fetches without root live in .tools.
+TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin"
+
+.PHONY: help test lint build bench
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+test: ## Run every test with the race detector; installs redis-server if it is missing
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) go test -race ./...
+
+lint: ## Run go vet and golangci-lint on both modules; installs the linter if it is missing
+	@$(TOOLS) bash .ci/install golangci-lint
+	go vet ./...
+	go vet -C bench ./...
+	@$(TOOLS) golangci-lint run ./...
+	@cd bench && $(TOOLS) golangci-lint run ./...
+
+build: ## Build stride, scheduler and worker into bin/
+	go build -o bin/ ./cmd/...
+
+BENCH ?= -p "stride stride-always goworkflows" -w "purchase chain10"
+
+bench: ## Compare Stride with its peers; BENCH holds the flags of bench/run.sh
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) bash bench/run.sh $(BENCH)
