@@ -75,7 +75,7 @@ func launch(ctx context.Context, program string, config Config) (*Server, error)
 	}
 	s := &Server{config: config, log: newStartupLog(), exited: make(chan struct{})}
 	// "-" reads the settings from standard input, which keeps the password out of ps.
-	cmd := exec.Command(program, "-") //nolint:noctx // the server outlives ctx
+	cmd := exec.Command(program, "-")
 	cmd.Dir = config.Dir
 	cmd.Stdin = strings.NewReader(config.settings())
 	cmd.Stdout, cmd.Stderr = s.log, s.log
