@@ -84,7 +84,7 @@ func (e *evaluation) element(from, key *Value) (found *Value, err error) {
 		found = container.find(name)
 	case *list:
 		if i, ok := key.decoded().(types.Int); ok && 0 <= i && i < types.Int(len(container.items)) {
-			found = &container.items[i]
+			found = container.items[i]
 		}
 	}
 	return found, nil

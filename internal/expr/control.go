@@ -58,7 +58,7 @@ type loop struct {
 	cost   int // Of one round.
 }
 
-type loopFunc func(l *loop, e *evaluation, items []Value) (*Value, error)
+type loopFunc func(l *loop, e *evaluation, items []*Value) (*Value, error)
 
 var loops = map[signature]loopFunc{
 	{".all", 3}:        quantify(false),
@@ -97,14 +97,14 @@ func (c *compiler) loop(name string, run loopFunc, args []ast.Expr) code {
 }
 
 // iterate returns the items of a list or the sorted keys of an object.
-func (e *evaluation) iterate(v *Value) ([]Value, error) {
+func (e *evaluation) iterate(v *Value) ([]*Value, error) {
 	switch container := v.decoded().(type) {
 	case *list:
 		return container.items, nil
 	case *object:
-		keys := make([]Value, len(container.members))
+		keys := make([]*Value, len(container.members))
 		for i := range keys {
-			keys[i] = *text(container.members[i].key)
+			keys[i] = text(container.members[i].key)
 		}
 		return keys, e.spend(len(keys))
 	default:
@@ -125,30 +125,33 @@ func (l *loop) test(e *evaluation, item *Value) (bool, error) {
 }
 
 func quantify(decisive bool) loopFunc {
-	return func(l *loop, e *evaluation, items []Value) (*Value, error) {
-		return decide(decisive, len(items), func(i int) (bool, error) { return l.test(e, &items[i]) })
+	return func(l *loop, e *evaluation, items []*Value) (*Value, error) {
+		return decide(decisive, len(items), func(i int) (bool, error) { return l.test(e, items[i]) })
 	}
 }
 
-func (l *loop) keep(e *evaluation, items []Value) ([]Value, error) {
-	var kept []Value
-	for i := range items {
-		holds, err := l.test(e, &items[i])
+func (l *loop) keep(e *evaluation, items []*Value) ([]*Value, error) {
+	var kept []*Value
+	for _, item := range items {
+		holds, err := l.test(e, item)
 		if err != nil {
 			return nil, err
 		}
 		if holds {
-			kept = append(kept, items[i])
+			kept = append(kept, item)
 		}
 	}
 	return kept, nil
 }
 
 // collect runs the last body on each item.
-func (l *loop) collect(e *evaluation, items []Value) ([]Value, error) {
-	results, weight := make([]Value, len(items)), 0
+func (l *loop) collect(e *evaluation, items []*Value) ([]*Value, error) {
+	if err := e.spend(len(items)); err != nil {
+		return nil, err
+	}
+	results, weight := make([]*Value, len(items)), 0
 	for i := range items {
-		if err := l.enter(e, &items[i]); err != nil {
+		if err := l.enter(e, items[i]); err != nil {
 			return nil, err
 		}
 		result, err := l.bodies[len(l.bodies)-1](e)
@@ -158,17 +161,17 @@ func (l *loop) collect(e *evaluation, items []Value) ([]Value, error) {
 		if weight += result.weight(); weight > maxWeight {
 			return nil, errTooLarge
 		}
-		results[i] = *result
+		results[i] = result
 	}
 	return results, nil
 }
 
-func (l *loop) existsOne(e *evaluation, items []Value) (*Value, error) {
+func (l *loop) existsOne(e *evaluation, items []*Value) (*Value, error) {
 	kept, err := l.keep(e, items)
 	return boolean(len(kept) == 1), err
 }
 
-func (l *loop) filter(e *evaluation, items []Value) (*Value, error) {
+func (l *loop) filter(e *evaluation, items []*Value) (*Value, error) {
 	kept, err := l.keep(e, items)
 	if err != nil {
 		return nil, err
@@ -176,7 +179,7 @@ func (l *loop) filter(e *evaluation, items []Value) (*Value, error) {
 	return e.newList(kept)
 }
 
-func (l *loop) transform(e *evaluation, items []Value) (*Value, error) {
+func (l *loop) transform(e *evaluation, items []*Value) (*Value, error) {
 	results, err := l.collect(e, items)
 	if err != nil {
 		return nil, err
@@ -184,7 +187,7 @@ func (l *loop) transform(e *evaluation, items []Value) (*Value, error) {
 	return e.newList(results)
 }
 
-func (l *loop) filterAndTransform(e *evaluation, items []Value) (*Value, error) {
+func (l *loop) filterAndTransform(e *evaluation, items []*Value) (*Value, error) {
 	kept, err := l.keep(e, items)
 	if err != nil {
 		return nil, err
@@ -192,7 +195,7 @@ func (l *loop) filterAndTransform(e *evaluation, items []Value) (*Value, error) 
 	return l.transform(e, kept)
 }
 
-func (l *loop) sortBy(e *evaluation, items []Value) (*Value, error) {
+func (l *loop) sortBy(e *evaluation, items []*Value) (*Value, error) {
 	keys, err := l.collect(e, items)
 	if err != nil {
 		return nil, err

@@ -73,7 +73,7 @@ func appendList(out []byte, l *list) (_ []byte, err error) {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		if out, err = appendJSON(out, &l.items[i]); err != nil {
+		if out, err = appendJSON(out, l.items[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -87,7 +87,7 @@ func appendObject(out []byte, o *object) (_ []byte, err error) {
 			out = append(out, ',')
 		}
 		out = append(jsonx.AppendString(out, o.members[i].key), ':')
-		if out, err = appendJSON(out, &o.members[i].value); err != nil {
+		if out, err = appendJSON(out, o.members[i].value); err != nil {
 			return nil, err
 		}
 	}

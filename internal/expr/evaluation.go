@@ -47,6 +47,8 @@ type evaluation struct {
 	cost  int
 	stack []*Value // A slot for each variable, then the arguments of calls under way.
 	small [8]*Value
+
+	lastPattern pattern
 }
 
 func (l *layout) begin(scope Scope) *evaluation {

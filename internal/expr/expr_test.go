@@ -202,7 +202,7 @@ func TestMistakesShowAtCompileTime(t *testing.T) {
 	table(t, `
 		amount > => syntax error
 		amount = 5 => syntax error
-		金额 5.5 => '5.5'
+		[金额 5.5] => syntax error
 		${} => the expression is empty
 		total(items) > 1 => no function "total" with 1 argument
 		items.sum() > 1 => no method "sum" with 0 arguments

@@ -170,9 +170,9 @@ func fromCEL(e *evaluation, result ref.Val, failure error) (*Value, error) {
 	case types.Bool:
 		return boolean(bool(value)), nil
 	case traits.Lister:
-		items := make([]Value, value.Size().(types.Int))
+		items := make([]*Value, value.Size().(types.Int))
 		for i := range items {
-			items[i].data = value.Get(types.Int(i))
+			items[i] = &Value{data: value.Get(types.Int(i))}
 		}
 		return e.newList(items)
 	default:

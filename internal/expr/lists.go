@@ -11,7 +11,7 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-func onList(f func(e *evaluation, items []Value) (*Value, error)) function {
+func onList(f func(e *evaluation, items []*Value) (*Value, error)) function {
 	return func(e *evaluation, args []*Value) (*Value, error) {
 		l, err := as[*list](args[0])
 		if err != nil {
@@ -34,10 +34,10 @@ func size(e *evaluation, v *Value) (*Value, error) {
 	}
 }
 
-func sum(e *evaluation, items []Value) (*Value, error) {
+func sum(e *evaluation, items []*Value) (*Value, error) {
 	total, err := zero, e.spend(len(items))
 	for i := 0; i < len(items) && err == nil; i++ {
-		if total, err = addition.apply(e, total, &items[i]); errors.Is(err, errOperands) {
+		if total, err = addition.apply(e, total, items[i]); errors.Is(err, errOperands) {
 			err = fmt.Errorf("sum() needs numbers, but item %d is %s", i, items[i].kind())
 		}
 	}
@@ -46,34 +46,37 @@ func sum(e *evaluation, items []Value) (*Value, error) {
 
 // extreme is min for a sign of -1 and max for +1, of a list or of two values.
 func extreme(sign int) function {
-	ofList := func(e *evaluation, items []Value) (*Value, error) {
+	ofList := func(e *evaluation, items []*Value) (*Value, error) {
 		if len(items) == 0 {
 			return nil, errors.New("an empty list has no min or max")
 		}
-		best := &items[0]
-		for i := range items {
-			order, err := e.compare(best, &items[i])
+		if err := e.spend(len(items)); err != nil {
+			return nil, err
+		}
+		best := items[0]
+		for _, item := range items {
+			order, err := e.compare(best, item)
 			if err != nil {
 				return nil, err
 			}
 			if order == -sign {
-				best = &items[i]
+				best = item
 			}
 		}
-		return best, e.spend(len(items))
+		return best, nil
 	}
 	return func(e *evaluation, args []*Value) (*Value, error) {
 		if len(args) == 2 {
-			return ofList(e, []Value{*args[0], *args[1]})
+			return ofList(e, args)
 		}
 		return onList(ofList)(e, args)
 	}
 }
 
-func sortItems(e *evaluation, items []Value) (*Value, error) { return e.sortByKeys(items, items) }
+func sortItems(e *evaluation, items []*Value) (*Value, error) { return e.sortByKeys(items, items) }
 
 // sortByKeys is stable.
-func (e *evaluation) sortByKeys(items, keys []Value) (*Value, error) {
+func (e *evaluation) sortByKeys(items, keys []*Value) (*Value, error) {
 	positions := make([]int, len(items))
 	for i := range positions {
 		positions[i] = i
@@ -81,30 +84,30 @@ func (e *evaluation) sortByKeys(items, keys []Value) (*Value, error) {
 	var err error
 	slices.SortFunc(positions, func(i, j int) (order int) {
 		if err = cmp.Or(err, e.spend(1)); err == nil {
-			order, err = e.compare(&keys[i], &keys[j])
+			order, err = e.compare(keys[i], keys[j])
 		}
 		return cmp.Or(order, i-j)
 	})
 	if err != nil {
 		return nil, err
 	}
-	sorted := make([]Value, len(items))
+	sorted := make([]*Value, len(items))
 	for to, from := range positions {
 		sorted[to] = items[from]
 	}
 	return e.newList(sorted)
 }
 
-func distinct(e *evaluation, items []Value) (*Value, error) {
-	var kept []Value
+func distinct(e *evaluation, items []*Value) (*Value, error) {
+	var kept []*Value
 	seen := map[string]bool{}
-	for i := range items {
-		if err := e.spend(itemWeight + items[i].weight()/2); err != nil {
+	for _, item := range items {
+		if err := e.spend(itemWeight + item.weight()/2); err != nil {
 			return nil, err
 		}
-		if key := string(appendIdentity(nil, &items[i])); !seen[key] {
+		if key := string(appendIdentity(nil, item)); !seen[key] {
 			seen[key] = true
-			kept = append(kept, items[i])
+			kept = append(kept, item)
 		}
 	}
 	return e.newList(kept)
@@ -115,12 +118,12 @@ func appendIdentity(out []byte, v *Value) []byte {
 	out = append(out, v.kind()...)
 	switch data := v.decoded().(type) {
 	case *list:
-		for i := range data.items {
-			out = appendIdentity(out, &data.items[i])
+		for _, item := range data.items {
+			out = appendIdentity(out, item)
 		}
 	case *object:
 		for i := range data.members {
-			out = appendIdentity(fmt.Appendf(out, "%q", data.members[i].key), &data.members[i].value)
+			out = appendIdentity(fmt.Appendf(out, "%q", data.members[i].key), data.members[i].value)
 		}
 	case optional:
 		if data.value != nil {
@@ -138,8 +141,8 @@ func appendIdentity(out []byte, v *Value) []byte {
 }
 
 // flatten removes one level of nesting.
-func flatten(e *evaluation, items []Value) (*Value, error) {
-	var flat []Value
+func flatten(e *evaluation, items []*Value) (*Value, error) {
+	var flat []*Value
 	for i := range items {
 		inner := items[i : i+1]
 		if l, ok := items[i].decoded().(*list); ok {
@@ -156,14 +159,14 @@ func flatten(e *evaluation, items []Value) (*Value, error) {
 	return e.newList(flat)
 }
 
-func first(_ *evaluation, items []Value) (*Value, error) {
+func first(_ *evaluation, items []*Value) (*Value, error) {
 	if len(items) == 0 {
 		return none, nil
 	}
-	return some(&items[0]), nil
+	return some(items[0]), nil
 }
 
-func last(e *evaluation, items []Value) (*Value, error) {
+func last(e *evaluation, items []*Value) (*Value, error) {
 	return first(e, items[max(len(items)-1, 0):])
 }
 
@@ -206,9 +209,9 @@ func countTo(e *evaluation, v *Value) (*Value, error) {
 	case n > maxWeight/itemWeight:
 		return nil, errTooLarge
 	}
-	items := make([]Value, n)
+	items := make([]*Value, n)
 	for i := range items {
-		items[i].data = types.Int(i)
+		items[i] = integer(int64(i))
 	}
 	return e.newList(items)
 }

@@ -34,14 +34,14 @@ func (c *compiler) listLiteral(node ast.ListExpr) code {
 		entries[i] = c.entry(item, node.IsOptional(int32(i)))
 	}
 	return func(e *evaluation) (*Value, error) {
-		items := make([]Value, 0, len(entries))
+		items := make([]*Value, 0, len(entries))
 		for _, entry := range entries {
 			item, err := entry(e)
 			if err != nil {
 				return nil, err
 			}
 			if item != nil {
-				items = append(items, *item)
+				items = append(items, item)
 			}
 		}
 		return e.newList(items)
@@ -70,7 +70,7 @@ func (c *compiler) objectLiteral(node ast.MapExpr) code {
 				return nil, err
 			}
 			if value != nil {
-				members = append(members, member{name, *value})
+				members = append(members, member{name, value})
 			}
 		}
 		return newObject(members)

@@ -131,7 +131,7 @@ func (e *evaluation) equalLists(x, y *list) bool {
 		return false
 	}
 	for i := range x.items {
-		if !e.equal(&x.items[i], &y.items[i]) {
+		if !e.equal(x.items[i], y.items[i]) {
 			return false
 		}
 	}
@@ -145,7 +145,7 @@ func (e *evaluation) equalObjects(x, y *object) bool {
 	for i := range x.members {
 		m, n := &x.members[i], &y.members[i]
 		e.cost += len(m.key) / bytesPerScan
-		if m.key != n.key || !e.equal(&m.value, &n.value) {
+		if m.key != n.key || !e.equal(m.value, n.value) {
 			return false
 		}
 	}
@@ -161,7 +161,7 @@ func in(e *evaluation, needle, haystack *Value) (*Value, error) {
 	case *list:
 		found := false
 		for i := 0; i < len(h.items) && !found; i++ {
-			found = e.equal(needle, &h.items[i])
+			found = e.equal(needle, h.items[i])
 		}
 		return boolean(found), e.spend(0)
 	default:

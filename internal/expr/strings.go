@@ -31,7 +31,7 @@ func join(e *evaluation, v, separator *Value) (*Value, error) {
 	}
 	parts := make([]string, len(l.items))
 	for i := range l.items {
-		s, err := as[types.String](&l.items[i])
+		s, err := as[types.String](l.items[i])
 		if err != nil {
 			return nil, fmt.Errorf("join() needs strings, but item %d is %s", i, l.items[i].kind())
 		}
@@ -62,7 +62,7 @@ func format(e *evaluation, pattern, values *Value) (*Value, error) {
 		case len(rest) == 0:
 			err = cmp.Or(err, errFormatCount)
 		case err == nil:
-			piece, err = e.formatValue(verb, &rest[0])
+			piece, err = e.formatValue(verb, rest[0])
 			rest = rest[1:]
 		}
 		return piece
@@ -130,7 +130,7 @@ func (p pattern) match(e *evaluation, v *Value) (*Value, error) {
 	return boolean(p.MatchString(string(s))), nil
 }
 
-// matches compiles a pattern once if it is a literal, and else on each call.
+// matches compiles a pattern once if it is a literal, and else whenever it changes.
 func (c *compiler) matches(node ast.Expr) function {
 	if source, ok := stringLiteral(node); ok {
 		p, err := compilePattern(source)
@@ -144,10 +144,13 @@ func (c *compiler) matches(node ast.Expr) function {
 		if err != nil {
 			return nil, err
 		}
-		p, err := compilePattern(string(source))
-		if err = cmp.Or(err, e.spend(50*len(source)+10*p.instructions)); err != nil {
-			return nil, err
+		if e.lastPattern.Regexp == nil || e.lastPattern.String() != string(source) {
+			p, err := compilePattern(string(source))
+			if err = cmp.Or(err, e.spend(100*len(source)+10*p.instructions)); err != nil {
+				return nil, err
+			}
+			e.lastPattern = p
 		}
-		return p.match(e, v)
+		return e.lastPattern.match(e, v)
 	})
 }

@@ -25,7 +25,7 @@ type Value struct {
 
 type (
 	list struct {
-		items  []Value
+		items  []*Value
 		weight int
 	}
 	object struct {
@@ -34,7 +34,7 @@ type (
 	}
 	member struct {
 		key   string
-		value Value
+		value *Value
 	}
 	// optional is the result of a.?b and the like. Its value is nil when absent.
 	optional struct{ value *Value }
@@ -74,10 +74,10 @@ func some(v *Value) *Value   { return &Value{data: optional{v}} }
 // something too.
 const itemWeight = 8
 
-func (e *evaluation) newList(items []Value) (*Value, error) {
+func (e *evaluation) newList(items []*Value) (*Value, error) {
 	weight := 0
-	for i := range items {
-		weight += itemWeight + items[i].weight()
+	for _, item := range items {
+		weight += itemWeight + item.weight()
 	}
 	if weight > maxWeight {
 		return nil, errTooLarge
@@ -112,7 +112,7 @@ func (o *object) find(key string) *Value {
 	if !found {
 		return nil
 	}
-	return &o.members[i].value
+	return o.members[i].value
 }
 
 // weight estimates the size as JSON in constant time. Shared parts count each
@@ -171,9 +171,11 @@ func decodeObject(raw json.RawMessage) (*object, error) {
 	if err != nil {
 		return nil, err
 	}
-	members := make([]member, 0, len(byKey))
-	for key, value := range byKey {
-		members = append(members, member{key, Value{raw: value}})
+	members, values := make([]member, 0, len(byKey)), make([]Value, len(byKey))
+	for key, raw := range byKey {
+		value := &values[len(members)]
+		value.raw = raw
+		members = append(members, member{key, value})
 	}
 	sortMembers(members)
 	return &object{members: members}, nil
@@ -184,9 +186,10 @@ func decodeList(raw json.RawMessage) (*list, error) {
 	if err != nil {
 		return nil, err
 	}
-	items := make([]Value, len(raws))
-	for i, item := range raws {
-		items[i].raw = item
+	items, values := make([]*Value, len(raws)), make([]Value, len(raws))
+	for i, raw := range raws {
+		values[i].raw = raw
+		items[i] = &values[i]
 	}
 	return &list{items: items}, nil
 }

@@ -1,0 +1,125 @@
+package expr_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+var large = scope{
+	"rows": []byte("[" + strings.Repeat(`{"price":19.99,"qty":3},`, 99_999) + `{"price":1,"qty":0}]`),
+	"page": jsonx.String(strings.Repeat("a", 1<<20)),
+	"deep": []byte(strings.Repeat("[", jsonx.MaxDepth) + strings.Repeat("]", jsonx.MaxDepth)),
+}
+
+const total = "sum(rows.filter(r, r.qty > 0).map(r, round(r.price * r.qty / 7, 2)))"
+
+func TestLargeListsAreWithinTheLimits(t *testing.T) {
+	table(t, total+` => 856991.43
+		rows.sortBy(r, r.price)[0].qty => 0
+		size(rows.distinct()) => 2
+		rows.all(r, size([rows][0]) > r.qty) => true`,
+		func(source, want string) {
+			if got, err := eval(source, large); err != nil || got != want {
+				t.Errorf("%s = %s, %v; want %s", source, got, err, want)
+			}
+		})
+}
+
+var runaways = `
+	rows.all(a, rows.all(b, true)) || true => cost limit
+	rows.exists(a, rows.map(b, b.absent) == []) => cost limit
+	rows.exists(a, rows != rows) => cost limit
+	rows.exists(a, page.contains("b")) => cost limit
+	page.indexOf(page.substring(500000) + "b") => cost limit
+	page.matches("(a|b){1000}c") => cost limit
+	rows.map(r, page) => larger than 4 MiB
+	page.replace("a", page) => larger than 4 MiB
+	rows.map(r, "").join(page) => larger than 4 MiB
+	lists.range(9000000000) => larger than 4 MiB
+	[page, page, page, page] => larger than 4 MiB
+	[1]` + strings.Repeat(".map(x, [x, x])", 60) + ` => larger than 4 MiB
+	["a"]` + strings.Repeat(".map(x, x + x)", 60) + ` => larger than 4 MiB
+	[1.1]` + strings.Repeat(".map(x, x * x)", 60) + ` => more than 500 digits
+	[deep] => nested more than 200`
+
+func TestRunawaysAreStopped(t *testing.T) {
+	table(t, runaways, func(source, want string) {
+		if _, err := eval(source, large); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", source, err, want)
+		}
+	})
+}
+
+func TestTheWholeTemplateIsLimited(t *testing.T) {
+	table(t, `
+		"${page}${page}${page}${page}" => larger than 4 MiB
+		["${page}", "${page}", "${page}", "${page}"] => larger than 4 MiB
+		["${deep}"] => nested more than 200`,
+		func(template, want string) {
+			if _, err := render([]byte(template), large); err == nil || !strings.Contains(err.Error(), want) {
+				t.Errorf("%s: got %v, want %s", template, err, want)
+			}
+		})
+}
+
+func BenchmarkRunaways(b *testing.B) {
+	for line := range strings.Lines(strings.TrimSpace(runaways)) {
+		source, _, _ := strings.Cut(strings.TrimSpace(line), " => ")
+		b.Run(source[:min(len(source), 40)], func(b *testing.B) {
+			for b.Loop() {
+				if _, err := eval(source, large); err == nil {
+					b.Fatal("not stopped")
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkCompile(b *testing.B) {
+	for b.Loop() {
+		if _, err := expr.CompileCondition(`amount > 5000 && order.status == "open"`); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkCondition(b *testing.B) {
+	condition, err := expr.CompileCondition("amount > 5000")
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, amount := range []string{"9000", "9000.50"} {
+		s := scope{"amount": []byte(amount)}
+		b.Run(amount, func(b *testing.B) {
+			for b.Loop() {
+				if holds, err := condition.Holds(s); !holds {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
+
+func BenchmarkTemplate(b *testing.B) {
+	s := scope{"result": []byte(`{"amount":9000.50,"id":"p-1","ok":true}`), "rows": large["rows"]}
+	for name, source := range map[string]string{
+		"path":   `"${result.amount}"`,
+		"object": `{"path":"/payments/${result.id}","body":{"amount":"${result.amount * 2}"}}`,
+		"100000": `"${` + total + `}"`,
+	} {
+		template, err := expr.CompileTemplate([]byte(source))
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := template.Eval(s); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
