@@ -152,7 +152,7 @@ func (v *Value) decoded() any {
 func decode(raw json.RawMessage) (any, error) {
 	switch raw[0] {
 	case '{':
-		return decodeObject(raw)
+		return decodeObject(raw), nil
 	case '[':
 		return decodeList(raw)
 	case '"':
@@ -166,19 +166,13 @@ func decode(raw json.RawMessage) (any, error) {
 	}
 }
 
-func decodeObject(raw json.RawMessage) (*object, error) {
-	byKey, err := jsonx.Members(raw)
-	if err != nil {
-		return nil, err
-	}
-	members, values := make([]member, 0, len(byKey)), make([]Value, len(byKey))
-	for key, raw := range byKey {
-		value := &values[len(members)]
-		value.raw = raw
-		members = append(members, member{key, value})
+func decodeObject(raw json.RawMessage) *object {
+	members := make([]member, 0, 4)
+	for key, value := range jsonx.EachMember(raw) {
+		members = append(members, member{key, NewValue(value)})
 	}
 	sortMembers(members)
-	return &object{members: members}, nil
+	return &object{members: members}
 }
 
 func decodeList(raw json.RawMessage) (*list, error) {

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -117,7 +118,7 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // locate names the place of a fault at offset, unless a syntax error comes first.
 func locate(data []byte, offset int, cause error) error {
-	upToFault := append(data[:offset:offset], '0')
+	upToFault := slices.Concat(data[:offset], []byte("0"))
 	decoder := jsontext.NewDecoder(bytes.NewReader(upToFault))
 	for decoder.InputOffset() <= int64(offset) {
 		if _, err := decoder.ReadToken(); err != nil {

@@ -3,6 +3,7 @@ package jsonx_test
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"math"
 	"reflect"
 	"strings"
@@ -151,7 +152,7 @@ func TestStoredStructsRoundTrip(t *testing.T) {
 const order = `{"amount": 5000.00, "customer": {"id": 42, "name": "Ada"}, "tags": ["a", "b"]}`
 
 func FuzzClean(f *testing.F) {
-	for _, seed := range []string{order, `[1e401]`, `{"a":1,"a":2}`, `"\ud800"`, nested(201)} {
+	for _, seed := range []string{order, `{}`, `{"\":,\\":"}\\","":[{}]}`, `[1e401]`, `{"a":1,"a":2}`, `"\ud800"`, nested(201)} {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -166,6 +167,9 @@ func FuzzClean(f *testing.F) {
 		same := jsonx.Sorted(clean)
 		if jsonx.Kind(clean) == "object" {
 			members, _ := jsonx.Members(clean)
+			if each := maps.Collect(jsonx.EachMember(clean)); !reflect.DeepEqual(each, members) {
+				t.Fatalf("EachMember gives %s, and Members %s", each, members)
+			}
 			same = jsonx.Object(members)
 		}
 		if !jsonx.Equal(clean, same) {

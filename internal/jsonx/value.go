@@ -1,8 +1,10 @@
 package jsonx
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -37,6 +39,45 @@ func Members(raw json.RawMessage) (map[string]json.RawMessage, error) {
 		return nil, err
 	}
 	return members, nil
+}
+
+// EachMember visits the members of an object in order. It builds no map and
+// checks nothing, so it is the quick way through JSON that is known to be valid.
+func EachMember(raw json.RawMessage) iter.Seq2[string, json.RawMessage] {
+	return func(yield func(string, json.RawMessage) bool) {
+		for at := bytes.IndexByte(raw, '{') + 1; at < len(raw); {
+			colon := nextSeparator(raw, at)
+			if colon == len(raw) || raw[colon] != ':' {
+				return
+			}
+			end := nextSeparator(raw, colon+1)
+			if !yield(Text(bytes.TrimSpace(raw[at:colon])), bytes.TrimSpace(raw[colon+1:end])) {
+				return
+			}
+			at = end + 1
+		}
+	}
+}
+
+// nextSeparator returns the index of the byte that ends the key or value at start.
+func nextSeparator(raw []byte, start int) int {
+	for i, depth := start, 0; i < len(raw); i++ {
+		switch raw[i] {
+		case '"':
+			i = closingQuote(raw, i)
+		case '{', '[':
+			depth++
+		case '}', ']':
+			if depth--; depth < 0 {
+				return i
+			}
+		case ',', ':':
+			if depth == 0 {
+				return i
+			}
+		}
+	}
+	return len(raw)
 }
 
 // Items splits an array into its items, which share memory with raw.
