@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -42,6 +43,7 @@ func (a *action) attempt(parent context.Context, scope *call.Scope, input json.R
 
 // invoke sends exactly one outcome, however the action ends.
 func (a *action) invoke(ctx context.Context, input json.RawMessage, finished chan<- *Outcome) {
+	growStack()
 	var outcome Outcome
 	returned := false
 	defer func() {
@@ -65,4 +67,13 @@ func (a *action) crashed(ctx context.Context, recovered any) Outcome {
 	slog.ErrorContext(ctx, "action crashed", "error", outcome.Failure.Message,
 		"run", scope.Run, "node", scope.Node, "attempt", scope.Attempt, "stack", string(debug.Stack()))
 	return outcome
+}
+
+// growStack grows a new goroutine's stack while it is still cheap to copy.
+// Left to grow deep inside JSON decoding, it took 40% of a short action's time.
+//
+//go:noinline
+func growStack() {
+	var frame [4 << 10]byte
+	runtime.KeepAlive(&frame)
 }
