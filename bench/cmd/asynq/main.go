@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"time"
 
@@ -86,7 +87,7 @@ func (a app) branch(ctx context.Context, m message) error {
 		return err
 	}
 	sum, err := joinScript.Run(ctx, a.rdb, []string{"join:" + m.Run}, out.Amount, bench.FanoutWidth).Int()
-	if err == redis.Nil {
+	if errors.Is(err, redis.Nil) {
 		return nil
 	}
 	if err == nil {

@@ -79,7 +79,7 @@ func (b notifying) CompleteWorkflowTask(ctx context.Context, task *backend.Workf
 	for _, e := range executed {
 		if end, ok := e.Attributes.(*history.ExecutionCompletedAttributes); ok {
 			if end.Error != nil {
-				bench.Check(fmt.Errorf("workflow failed: %v", end.Error))
+				bench.Check(fmt.Errorf("workflow failed: %w", end.Error))
 			}
 			var out bench.Value
 			bench.Check(b.Options().Converter.From(end.Result, &out))
