@@ -1,0 +1,83 @@
+package flow
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/stride/stride/internal/graph"
+)
+
+// Workflow is a checked definition. It is immutable and safe to share.
+type Workflow struct {
+	graph *graph.Graph
+}
+
+// Parse reads a definition in YAML or JSON. Its error is a [*DefinitionError].
+func Parse(source []byte) (*Workflow, error) { return compile("", source) }
+
+// ParseFile is [Parse] for a file, whose path then labels each problem.
+func ParseFile(path string) (*Workflow, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	source, err := io.ReadAll(io.LimitReader(file, graph.MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return compile(path, source)
+}
+
+func compile(file string, source []byte) (*Workflow, error) {
+	g, problems := graph.Compile(file, source)
+	if g == nil {
+		return nil, &DefinitionError{Problems: problems, tooLarge: len(source) > graph.MaxBytes}
+	}
+	return &Workflow{graph: g}, nil
+}
+
+// Name returns the workflow's name.
+func (w *Workflow) Name() string { return w.graph.Name }
+
+// Definition returns the definition as compact JSON, with anchors expanded.
+func (w *Workflow) Definition() json.RawMessage { return bytes.Clone(w.graph.Definition) }
+
+// Source returns the text that the workflow was read from, in UTF-8.
+func (w *Workflow) Source() []byte { return bytes.Clone(w.graph.Source) }
+
+// Graph returns the compiled form. It is for Stride's own runtimes, and may
+// change in any release.
+func (w *Workflow) Graph() *graph.Graph { return w.graph }
+
+// Problem is one fault in a definition. It has the fields File, Line, Column,
+// Node and Message, of which all but the last may be zero.
+type Problem = graph.Problem
+
+// DefinitionError lists every problem of a definition, in line order. It
+// matches [ErrInvalid], or [ErrTooLarge] for a source past the size limit.
+type DefinitionError struct {
+	Problems []Problem
+
+	tooLarge bool
+}
+
+// Error gives each problem on a line of its own.
+func (e *DefinitionError) Error() string {
+	lines := make([]string, len(e.Problems))
+	for i, problem := range e.Problems {
+		lines[i] = problem.String()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Unwrap returns the reason for the refusal.
+func (e *DefinitionError) Unwrap() error {
+	if e.tooLarge {
+		return ErrTooLarge
+	}
+	return ErrInvalid
+}

@@ -1,0 +1,271 @@
+package graph
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// nodeType is how one type of node is written and compiled.
+type nodeType struct {
+	name    Type
+	keys    []string // besides commonKeys
+	compile func(*Node, fields)
+}
+
+var (
+	commonKeys = []string{"type", "description", "stage"}
+	callKeys   = []string{"with", "queue", "timeout", "retry", "on_error"}
+
+	// To add a type or a field, list it here and read it in the type's function.
+	nodeTypes = []nodeType{
+		{Action, append([]string{"action", "set", "next", "breaker"}, callKeys...), compileAction},
+		{Condition, append([]string{"set", "next", "func"}, callKeys...), compileCondition},
+		{Approval, []string{"assignees", "rule", "title", "with", "allow_self", "set", "next", "on_reject"}, compileApproval},
+		{Timer, []string{"after", "until", "set", "next"}, compileTimer},
+		{Parallel, []string{"merge", "branches", "each", "as", "branch", "limit"}, compileParallel},
+		{Merge, []string{"wait", "collect", "set", "next"}, compileMerge},
+		{End, []string{"status", "output", "message"}, compileEnd},
+	}
+)
+
+// What a call gets when its node does not say.
+const (
+	defaultQueue      = "default"
+	defaultTimeout    = 30 * time.Second
+	defaultAttempts   = 5
+	defaultBackoff    = time.Second
+	defaultMaxBackoff = 5 * time.Minute
+)
+
+// declareNode adds a node with its name and type.
+func (c *compiler) declareNode(m member) {
+	n := &Node{Name: m.key}
+	d := &draft{node: n, at: m.at}
+	c.graph.Nodes, c.nodeNames = append(c.graph.Nodes, n), append(c.nodeNames, n.Name)
+	c.graph.byName[n.Name], c.drafts[n] = n, d
+
+	body := field{compiler: c, owner: d, value: m.value}
+	body.with(m.name()).name("")
+	if !body.is(kindObject, "an object with a type") {
+		return
+	}
+	names := make([]string, len(nodeTypes))
+	for i, t := range nodeTypes {
+		names[i] = string(t.name)
+	}
+	typeField := body.child("type", m.value.get("type"))
+	if !typeField.given() {
+		body.problemAt(m.at, `missing field "type"%s`, hint("", names))
+	}
+	if n.Type = Type(typeField.choice(names...)); n.Type == Merge {
+		n.Merge = &MergeSpec{}
+	}
+}
+
+func (c *compiler) node(d *draft, v *value) {
+	n, body := d.node, field{compiler: c, owner: d, value: v}
+	i := slices.IndexFunc(nodeTypes, func(t nodeType) bool { return t.name == n.Type })
+	if i < 0 {
+		c.partial = true
+		body.skip()
+		for _, key := range []string{"set", "collect"} {
+			body.child(key, v.get(key)).assignments(hasResult)
+		}
+		return
+	}
+	d.fields, _ = body.object(slices.Concat(commonKeys, nodeTypes[i].keys)...)
+	d.fields.at = d.at
+	d.fields.get("description").text()
+	n.Stage = d.fields.get("stage").stage()
+	nodeTypes[i].compile(n, d.fields)
+}
+
+func (f field) stage() string {
+	stage, ok := f.text()
+	if ok && f.stages != nil && !f.stages[stage] {
+		f.problem("%q is not declared in stages%s", stage, didYouMean(f.nearest(stage, f.graph.Stages)))
+	}
+	return stage
+}
+
+// compileExit reads what a node does when it succeeds.
+func compileExit(n *Node, o fields, visible outcome) {
+	n.Set = o.get("set").assignments(visible)
+	n.Next = o.get("next").route(visible)
+}
+
+func compileAction(n *Node, o fields) {
+	compileCall(n, o, o.need("action"))
+	n.Call.Breaker = o.get("breaker").name(":/")
+}
+
+func compileCondition(n *Node, o fields) {
+	o.need("next")
+	if function := o.get("func"); function.given() {
+		compileCall(n, o, function)
+		return
+	}
+	o.refuse("applies only to a condition with func", callKeys...)
+	compileExit(n, o, nothing)
+}
+
+func compileCall(n *Node, o fields, action field) {
+	queue, timeout := o.get("queue"), o.get("timeout")
+	n.Call = &CallSpec{
+		Action:  action.name(":/"),
+		Queue:   cmp.Or(queue.name(""), defaultQueue),
+		Timeout: timeout.duration(defaultTimeout),
+		Retry:   o.get("retry").retry(),
+	}
+	if n.Call.Queue == "scheduler" {
+		queue.problem(`"scheduler" is reserved for Stride's own tasks`)
+	}
+	if n.Call.Timeout == 0 {
+		timeout.problem("must be longer than zero")
+	}
+	n.With = o.get("with").template(nothing)
+	compileExit(n, o, hasResult)
+	n.OnError = o.get("on_error").route(hasError)
+}
+
+// retry reads a policy. A default gives way to the bound that is written.
+func (f field) retry() Retry {
+	o, _ := f.object("attempts", "backoff", "max_backoff")
+	backoff, ceiling := o.get("backoff"), o.get("max_backoff")
+	retry := Retry{Attempts: o.get("attempts").count(defaultAttempts), Backoff: backoff.duration(defaultBackoff)}
+	retry.MaxBackoff = ceiling.duration(max(defaultMaxBackoff, retry.Backoff))
+	if backoff.given() && retry.MaxBackoff < retry.Backoff {
+		ceiling.problem("is shorter than backoff")
+	}
+	retry.Backoff = min(retry.Backoff, retry.MaxBackoff)
+	return retry
+}
+
+func compileApproval(n *Node, o fields) {
+	o.get("rule").choice("any")
+	n.With = o.get("with").template(nothing)
+	compileExit(n, o, hasResult)
+	n.Approval = &ApprovalSpec{
+		Assignees: o.need("assignees").checkedTemplate(checkAssignees),
+		Title:     o.get("title").textTemplate(),
+		AllowSelf: o.get("allow_self").boolean(),
+		OnReject:  o.get("on_reject").route(hasResult),
+	}
+}
+
+func checkAssignees(raw json.RawMessage) error {
+	assignees, err := ParseAssignees(raw)
+	if err == nil && len(assignees) == 0 {
+		return errors.New("names nobody, so nobody could decide")
+	}
+	return err
+}
+
+func compileTimer(n *Node, o fields) {
+	if o.get("after").given() {
+		o.refuse("a timer has after or until, not both", "until")
+	} else if !o.get("until").given() {
+		o.missing(`"after" or "until"`)
+	}
+	n.Timer = &TimerSpec{
+		After: o.get("after").checkedTemplate(parsesAs(ParseDuration)),
+		Until: o.get("until").checkedTemplate(parsesAs(ParseTime)),
+	}
+	compileExit(n, o, nothing)
+}
+
+func parsesAs[T time.Duration | time.Time](parse func(string) (T, error)) func(json.RawMessage) error {
+	return func(raw json.RawMessage) error {
+		_, err := parse(jsonx.Text(raw))
+		return err
+	}
+}
+
+func compileParallel(n *Node, o fields) {
+	n.Parallel = &ParallelSpec{Limit: o.get("limit").count(0)}
+	pairMerge(n, o.need("merge"))
+	switch {
+	case o.get("branches").given():
+		o.refuse("a parallel has either branches, or each, as and branch", "each", "as", "branch")
+		n.Parallel.Branches = o.get("branches").branches()
+	case o.get("each").given() || o.get("branch").given():
+		n.Parallel.Each = o.need("each").checkedTemplate(checkEach)
+		n.Parallel.As = o.need("as").variable()
+		branch := o.need("branch")
+		if n.Parallel.Branch = branch.target(); n.Parallel.Branch != nil {
+			branch.owner.branches = []edge{{branch, n.Parallel.Branch}}
+		}
+	default:
+		o.missing(`"branches" or "each"`)
+		o.parent.partial = true
+	}
+}
+
+func pairMerge(parallel *Node, f field) {
+	merge := f.target()
+	switch {
+	case merge == nil:
+		return
+	case merge.Type == "": // already reported
+	case merge.Type != Merge:
+		f.problem("%q has type %s, not merge", merge.Name, merge.Type)
+	case merge.Merge.Parallel != nil:
+		f.problem("%q is already the merge of %q: each parallel needs its own", merge.Name, merge.Merge.Parallel.Name)
+	default:
+		parallel.Parallel.Merge, merge.Merge.Parallel = merge, parallel
+		return
+	}
+	f.partial = true
+	f.skip()
+}
+
+func (f field) branches() []Case {
+	items := f.cases("a list of node names or {when, to}")
+	if len(items) > MaxBranches {
+		f.problem("a parallel has at most %d branches, not %d", MaxBranches, len(items))
+	}
+	branches := make([]Case, len(items))
+	for i, item := range items {
+		branches[i], _ = item.routeCase(&f.owner.branches, nothing, "when", "to")
+	}
+	return branches
+}
+
+func checkEach(raw json.RawMessage) error {
+	items, err := jsonx.Items(raw)
+	if err != nil || jsonx.Kind(raw) != "list" {
+		return fmt.Errorf(`want a list, or an expression such as "${items}", got %s`, raw)
+	}
+	if len(items) > MaxBranches {
+		return fmt.Errorf("a parallel has at most %d branches, not %d", MaxBranches, len(items))
+	}
+	return nil
+}
+
+func compileMerge(n *Node, o fields) {
+	switch wait := o.get("wait"); {
+	case wait.given() && wait.value.kind == kindNumber:
+		n.Merge.Wait = wait.count(0)
+	case wait.given() && strings.EqualFold(wait.value.text, "any"):
+		n.Merge.Wait = 1
+	case wait.given() && !strings.EqualFold(wait.value.text, "all"):
+		wait.problem("want all, any or a number, got %s", wait.value.json())
+	}
+	n.Merge.Collect = o.get("collect").assignments(nothing)
+	compileExit(n, o, nothing)
+}
+
+func compileEnd(n *Node, o fields) {
+	n.End = &EndSpec{
+		Status:  cmp.Or(o.get("status").choice("completed", "rejected", "failed"), "completed"),
+		Output:  o.get("output").template(nothing),
+		Message: o.get("message").textTemplate(),
+	}
+}
