@@ -42,11 +42,11 @@ func (c *compiler) checkBlocks() {
 		for _, e := range d.routes {
 			if block := entered(e); block != nil && !breached[block] {
 				reportJump(e, block)
-				faulty[block] = true
+				faulty[block], faulty[d.block()] = true, true
 			}
 		}
-		if d.node != nil && !breached[d.node.Block] && ambiguous(d) {
-			faulty[d.node.Block] = true
+		if block := d.block(); block != nil && !breached[block] && ambiguous(d) {
+			faulty[block] = true
 		}
 	}
 	for _, p := range s.parallels {
@@ -54,6 +54,13 @@ func (c *compiler) checkBlocks() {
 			s.checkMerge(p)
 		}
 	}
+}
+
+func (d *draft) block() *Node {
+	if d.node == nil {
+		return nil
+	}
+	return d.node.Block
 }
 
 func (s *scopes) placedDrafts() []*draft {
@@ -81,15 +88,11 @@ func (s *scopes) checkBranches(p *Node) bool {
 
 // entered returns the block that a route jumps into, or nil if it is legal.
 func entered(e edge) *Node {
-	var here *Node
-	if n := e.from.owner.node; n != nil {
-		here = n.Block
-	}
 	there := e.to.Block
 	if e.to.Type == Merge {
 		there = e.to.Merge.Parallel
 	}
-	if within(here, there) {
+	if within(e.from.owner.block(), there) {
 		return nil
 	}
 	return there
@@ -107,7 +110,7 @@ func reportJump(e edge, block *Node) {
 // branch or, since it is also used outside, cancel the other branches.
 func ambiguous(d *draft) bool {
 	n := d.node
-	if n.Block == nil || len(n.Next) != 1 || n.Next[0].When != nil {
+	if len(n.Next) != 1 || n.Next[0].When != nil {
 		return false
 	}
 	to := n.Next[0].To

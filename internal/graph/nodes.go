@@ -228,8 +228,8 @@ func pairMerge(parallel *Node, f field) {
 
 func (f field) branches() []Case {
 	items := f.cases("a list of node names or {when, to}")
-	if len(items) > MaxBranches {
-		f.problem("a parallel has at most %d branches, not %d", MaxBranches, len(items))
+	if err := checkBranchCount(len(items)); err != nil {
+		f.problem("%v", err)
 	}
 	branches := make([]Case, len(items))
 	for i, item := range items {
@@ -243,8 +243,12 @@ func checkEach(raw json.RawMessage) error {
 	if err != nil || jsonx.Kind(raw) != "list" {
 		return fmt.Errorf(`want a list, or an expression such as "${items}", got %s`, raw)
 	}
-	if len(items) > MaxBranches {
-		return fmt.Errorf("a parallel has at most %d branches, not %d", MaxBranches, len(items))
+	return checkBranchCount(len(items))
+}
+
+func checkBranchCount(n int) error {
+	if n > MaxBranches {
+		return fmt.Errorf("a parallel has at most %d branches, not %d", MaxBranches, n)
 	}
 	return nil
 }

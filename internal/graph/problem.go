@@ -70,13 +70,18 @@ const maxCompared = 20_000_000
 // nearest returns the option that word most likely misspells, or "".
 func (r *report) nearest(word string, options []string) string {
 	word = strings.ToLower(word)
-	best, bound := "", min(max(2, len(word)/3), len(word)/2)+1
+	best, bound := "", 2*(min(max(2, len(word)/3), len(word)/2)+1)
 	for _, option := range options {
 		if r.compared += (len(word) + 8) * (len(option) + 8); r.compared > maxCompared {
 			break
 		}
-		if distance := levenshtein.ComputeDistance(word, strings.ToLower(option)); distance < bound {
-			best, bound = option, distance
+		// Equal length breaks ties, as swapped letters count for two edits.
+		score := 2 * levenshtein.ComputeDistance(word, strings.ToLower(option))
+		if len(option) != len(word) {
+			score++
+		}
+		if score < bound {
+			best, bound = option, score
 		}
 	}
 	return best

@@ -84,9 +84,8 @@ func (f field) condition(visible outcome) *expr.Condition {
 	}
 	condition, err := expr.CompileCondition(source)
 	if err != nil {
-		f.partial = true // the case must not pass for one that is always taken
 		f.problem("%v", err)
-		return nil
+		return new(expr.Condition) // nil would pass for a case that is always taken
 	}
 	f.reads(condition.Names(), visible)
 	return condition

@@ -1,0 +1,116 @@
+package flow
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// Builder writes a definition in Go. Its methods return it, so that calls can
+// be chained, and [Builder.Build] reports whatever is wrong.
+type Builder struct {
+	header struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitzero"`
+		Input       json.RawMessage `json:"input,omitzero"`
+		Stages      []string        `json:"stages,omitzero"`
+		Start       Route           `json:"start,omitzero"`
+		Nodes       json.RawMessage `json:"nodes"`
+	}
+	names    []string
+	nodes    [][]byte // members of the JSON object, in the order of names
+	problems []Problem
+}
+
+// New starts the definition of a workflow.
+func New(name string) *Builder {
+	b := &Builder{}
+	b.header.Name = name
+	return b
+}
+
+// Description says what the workflow is for.
+func (b *Builder) Description(text string) *Builder {
+	b.header.Description = text
+	return b
+}
+
+// Input gives the JSON Schema of a run's input, as JSON text.
+func (b *Builder) Input(schema string) *Builder {
+	var err error
+	if b.header.Input, err = jsonx.Clean([]byte(schema)); err != nil {
+		b.problems = append(b.problems, Problem{Message: "input: " + err.Error()})
+	}
+	return b
+}
+
+// Stages declares the business states that nodes may name.
+func (b *Builder) Stages(stages ...string) *Builder {
+	b.header.Stages = append(b.header.Stages, stages...)
+	return b
+}
+
+// Start says where a run begins. Without it, that is the first node.
+func (b *Builder) Start(route Route) *Builder {
+	b.header.Start = route
+	return b
+}
+
+// Node adds a node. Its values are encoded now, by the rules of encoding/json.
+func (b *Builder) Node(name string, node Node) *Builder {
+	encoded, err := encodeNode(node)
+	if slices.Contains(b.names, name) {
+		err = errors.New("added twice")
+	}
+	if err != nil {
+		b.problems = append(b.problems, Problem{Node: name, Message: err.Error()})
+		return b
+	}
+	b.names = append(b.names, name)
+	b.nodes = append(b.nodes, fmt.Appendf(nil, "%s:%s", jsonx.String(name), encoded))
+	return b
+}
+
+func encodeNode(node Node) (json.RawMessage, error) {
+	if node == nil {
+		return nil, errors.New("is nil")
+	}
+	return jsonx.Encode(node.definition())
+}
+
+// Build checks the definition as [Parse] would. Its error is a
+// [*DefinitionError], whose problems name nodes and fields but no lines.
+func (b *Builder) Build() (*Workflow, error) {
+	if len(b.problems) > 0 {
+		return nil, &DefinitionError{Problems: slices.Clone(b.problems)}
+	}
+	definition := b.header
+	if definition.Start == nil && len(b.names) > 0 {
+		definition.Start = To(b.names[0])
+	}
+	definition.Nodes = fmt.Appendf(nil, "{%s}", bytes.Join(b.nodes, []byte(",")))
+	source, err := jsonx.Encode(definition)
+	if err != nil {
+		return nil, &DefinitionError{Problems: []Problem{{Message: err.Error()}}}
+	}
+	workflow, err := Parse(source)
+	if refusal, ok := errors.AsType[*DefinitionError](err); ok {
+		for i := range refusal.Problems {
+			refusal.Problems[i].Line, refusal.Problems[i].Column = 0, 0
+		}
+	}
+	return workflow, err
+}
+
+// MustBuild is [Builder.Build] for package-level variables: it panics on an error.
+func (b *Builder) MustBuild() *Workflow {
+	workflow, err := b.Build()
+	if err != nil {
+		panic(err)
+	}
+	return workflow
+}

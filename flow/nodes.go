@@ -1,0 +1,248 @@
+package flow
+
+import (
+	"strings"
+	"time"
+
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// Node is an [Action], [Condition], [Approval], [Timer], [Parallel], [Merge] or
+// [End]. Their fields are those of a YAML definition, and a zero field is left
+// out, so it takes its default. These are shared:
+//
+//   - Stage is the business state that the run enters at the node.
+//   - Set assigns variables when the node succeeds, before Next is chosen.
+//   - With no Next, a path goes to its merge, or else the run completes.
+type Node interface {
+	// definition returns the node's fields by their names in a definition.
+	definition() Values
+}
+
+// Action runs an action on a worker. Set and Next see what it returned as
+// `result`; OnError sees `error` once the attempts are used up.
+type Action struct {
+	Description string
+	Stage       string
+	Action      string
+	With        any           // the action's input
+	Queue       string        // "default" if empty
+	Timeout     time.Duration // for each attempt; 30s if zero
+	Retry       Retry
+	Breaker     string // the circuit breaker to share; the action's own if empty
+	Set         Values
+	Next        Route
+	OnError     Route // if nil, a failure raises an incident
+}
+
+func (n Action) definition() Values {
+	v := newDefinition(graph.Action, n.Description, n.Stage).exit(n.Set, n.Next).call(n.With, n.Queue, n.Timeout, n.Retry, n.OnError)
+	put(v, "action", n.Action)
+	put(v, "breaker", n.Breaker)
+	return v
+}
+
+// Retry says how often a failed call is tried, and how long it waits between.
+type Retry struct {
+	Attempts   int           // counts the first; 5 if zero
+	Backoff    time.Duration // the first wait; 1s if zero
+	MaxBackoff time.Duration // 5m if zero
+}
+
+// Condition chooses a route. With Func it first calls the action of that name,
+// whose boolean is `result`; the fields after Func then work as in an [Action].
+type Condition struct {
+	Description string
+	Stage       string
+	Set         Values
+	Next        Route
+	Func        string
+	With        any
+	Queue       string
+	Timeout     time.Duration
+	Retry       Retry
+	OnError     Route
+}
+
+func (n Condition) definition() Values {
+	v := newDefinition(graph.Condition, n.Description, n.Stage).exit(n.Set, n.Next).call(n.With, n.Queue, n.Timeout, n.Retry, n.OnError)
+	put(v, "func", n.Func)
+	return v
+}
+
+// Approval waits until one of its assignees decides. Set, Next and OnReject
+// see the decision as `result`.
+type Approval struct {
+	Description string
+	Stage       string
+	Assignees   []string // "user:x", "group:y", or an expression that gives one or a list
+	Title       string
+	With        any  // what the approver sees
+	AllowSelf   bool // lets the run's starter decide
+	Set         Values
+	Next        Route
+	OnReject    Route // if nil, a rejection ends the run as rejected
+}
+
+func (n Approval) definition() Values {
+	v := newDefinition(graph.Approval, n.Description, n.Stage).exit(n.Set, n.Next)
+	putList(v, "assignees", n.Assignees)
+	put(v, "title", n.Title)
+	put(v, "with", n.With)
+	put(v, "allow_self", n.AllowSelf)
+	putList(v, "on_reject", n.OnReject)
+	return v
+}
+
+// Timer waits. Give it one of After, Until, AfterExpr and UntilExpr.
+type Timer struct {
+	Description string
+	Stage       string
+	After       time.Duration
+	Until       time.Time
+	AfterExpr   string // such as "${days}d"; overrides After
+	UntilExpr   string // such as "${due}"; overrides Until
+	Set         Values
+	Next        Route
+}
+
+func (n Timer) definition() Values {
+	v := newDefinition(graph.Timer, n.Description, n.Stage).exit(n.Set, n.Next)
+	put(v, "after", formatDuration(n.After))
+	put(v, "after", n.AfterExpr)
+	put(v, "until", n.Until)
+	put(v, "until", n.UntilExpr)
+	return v
+}
+
+// Parallel starts every true one of Branches, or else Branch once for each item
+// of Each, which it sees as the variable As.
+type Parallel struct {
+	Description string
+	Stage       string
+	Merge       string // the node at which the branches meet
+	Branches    []Case
+	Each        any // a list, or an expression such as "${items}"
+	As          string
+	Branch      string
+	Limit       int // branches at a time; all of them if zero
+}
+
+func (n Parallel) definition() Values {
+	v := newDefinition(graph.Parallel, n.Description, n.Stage)
+	put(v, "merge", n.Merge)
+	putList(v, "branches", branchList(n.Branches))
+	put(v, "each", n.Each)
+	put(v, "as", n.As)
+	put(v, "branch", n.Branch)
+	put(v, "limit", n.Limit)
+	return v
+}
+
+// branchList writes a branch that always starts as a bare name.
+type branchList []Case
+
+func (l branchList) MarshalJSON() ([]byte, error) {
+	items := make([]any, len(l))
+	for i, branch := range l {
+		if items[i] = branch; branch.plain() {
+			items[i] = branch.To
+		}
+	}
+	return jsonx.Encode(items)
+}
+
+// Merge is where the branches of a [Parallel] meet.
+type Merge struct {
+	Description string
+	Stage       string
+	Wait        int    // branches to wait for, before the rest are cancelled; all if zero
+	Collect     Values // each variable becomes a list, with one value a branch
+	Set         Values
+	Next        Route
+}
+
+func (n Merge) definition() Values {
+	v := newDefinition(graph.Merge, n.Description, n.Stage).exit(n.Set, n.Next)
+	put(v, "wait", n.Wait)
+	if len(n.Collect) > 0 {
+		v["collect"] = n.Collect
+	}
+	return v
+}
+
+// End ends the run.
+type End struct {
+	Description string
+	Stage       string
+	Status      Status // completed, rejected or failed; completed if empty
+	Output      any    // the run's variables if nil
+	Message     string
+}
+
+func (n End) definition() Values {
+	v := newDefinition(graph.End, n.Description, n.Stage)
+	put(v, "status", n.Status)
+	put(v, "output", n.Output)
+	put(v, "message", n.Message)
+	return v
+}
+
+func newDefinition(nodeType graph.Type, description, stage string) Values {
+	v := Values{"type": nodeType}
+	put(v, "description", description)
+	put(v, "stage", stage)
+	return v
+}
+
+func (v Values) exit(set Values, next Route) Values {
+	if len(set) > 0 {
+		v["set"] = set
+	}
+	putList(v, "next", next)
+	return v
+}
+
+func (v Values) call(with any, queue string, timeout time.Duration, retry Retry, onError Route) Values {
+	put(v, "with", with)
+	put(v, "queue", queue)
+	put(v, "timeout", formatDuration(timeout))
+	putList(v, "on_error", onError)
+	if retry != (Retry{}) {
+		policy := Values{}
+		put(policy, "attempts", retry.Attempts)
+		put(policy, "backoff", formatDuration(retry.Backoff))
+		put(policy, "max_backoff", formatDuration(retry.MaxBackoff))
+		v["retry"] = policy
+	}
+	return v
+}
+
+// put sets a field unless the value is zero.
+func put[T comparable](v Values, key string, value T) {
+	var zero T
+	if value != zero {
+		v[key] = value
+	}
+}
+
+func putList[L ~[]E, E any](v Values, key string, list L) {
+	if list != nil {
+		v[key] = list
+	}
+}
+
+// formatDuration writes 2h for 2h0m0s, and nothing for zero.
+func formatDuration(d time.Duration) string {
+	switch text := d.String(); {
+	case d == 0:
+		return ""
+	case d%time.Hour == 0:
+		return strings.TrimSuffix(text, "0m0s")
+	case d%time.Minute == 0:
+		return strings.TrimSuffix(text, "0s")
+	default:
+		return text
+	}
+}
