@@ -29,7 +29,7 @@ func (c *compiler) assignBlocks() *scopes {
 		}
 	}
 	s.place(s.level(targets(c.start.routes)), nil)
-	for i := 0; i < len(s.parallels); i++ {
+	for i := 0; i < len(s.parallels); i++ { //nolint:intrange // the list grows
 		p := s.parallels[i]
 		if nesting(p) >= maxNesting {
 			c.add(c.drafts[p].at, p.Name, "parallel blocks are nested more than %d deep", maxNesting)

@@ -206,7 +206,7 @@ func flood(seen map[*Node]bool, from []*Node, next func(*Node) []*Node) []*Node 
 		}
 	}
 	visit(from)
-	for i := 0; i < len(found); i++ {
+	for i := 0; i < len(found); i++ { //nolint:intrange // the list grows
 		visit(next(found[i]))
 	}
 	return found

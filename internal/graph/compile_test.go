@@ -21,7 +21,7 @@ type failer interface {
 func mustCompile(t failer, source string) *Graph {
 	t.Helper()
 	g, problems := Compile("", []byte(source))
-	if g == nil {
+	if len(problems) > 0 {
 		t.Fatalf("%s", describe(nil, problems))
 	}
 	again, problems := Compile("", g.Definition)
@@ -91,6 +91,13 @@ func TestScalarsKeepTheirText(t *testing.T) {
 	const numbers = `5000.00,-0.10,1e3,9007199254740993,123456789012345678901234567890`
 	g := mustCompile(t, withOutput(`[`+numbers+`, True, ~, no, "010", !!str 010, 1.2.3, 2030-01-31]`))
 	if want := withOutput(`[` + numbers + `,true,null,"no","010","010","1.2.3","2030-01-31"]`); string(g.Definition) != want {
+		t.Errorf("got %s", g.Definition)
+	}
+}
+
+func TestColonsInsideListItems(t *testing.T) {
+	g := mustCompile(t, withOutput(`[group:x, a:b:c, 12:30, user:007, k: v, "q":1, {n:1}]`))
+	if want := withOutput(`["group:x","a:b:c","12:30","user:007",{"k":"v"},{"q":1},{"n":1}]`); string(g.Definition) != want {
 		t.Errorf("got %s", g.Definition)
 	}
 }

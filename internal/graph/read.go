@@ -49,7 +49,7 @@ func tokenPosition(t *token.Token) position {
 }
 
 func (r *reader) document(text string) ast.Node {
-	tokens := lexer.Tokenize(strings.ReplaceAll(text, "\r\n", "\n"))
+	tokens := rejoinColons(lexer.Tokenize(strings.ReplaceAll(text, "\r\n", "\n")))
 	if at, err := checkShape(tokens); err != nil {
 		r.fail(at, "%v", err)
 		return nil

@@ -32,13 +32,17 @@ type shape struct {
 	omitted  int
 }
 
-// checkShape refuses a document that is past one of the bounds, and says where.
+// checkShape refuses a document that is past one of the bounds or that would
+// be misread, and says where.
 func checkShape(tokens token.Tokens) (position, error) {
 	s := shape{levels: []level{{}}}
 	previous := &token.Token{Position: &token.Position{}}
 	for _, t := range tokens {
 		if t.Type == token.CommentType {
 			continue
+		}
+		if at, err := checkMisread(previous, t); err != nil {
+			return at, err
 		}
 		s.advance(previous, t)
 		if err := s.check(); err != nil {

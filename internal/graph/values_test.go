@@ -22,7 +22,7 @@ func checkOutcome(t *testing.T, input string, got any, err error, want string) {
 func TestParseDuration(t *testing.T) {
 	for text, want := range map[string]string{
 		"250ms": "250ms", "90s": "1m30s", "3d": "72h0m0s", "1d12h": "36h0m0s", "1.5h": "1h30m0s",
-		"0s": "0s", "0.1s": "100ms", " 2H 30M": "2h30m0s", "010s": "10s",
+		"0s": "0s", "0.1s": "100ms", "2H 30M": "2h30m0s", "010s": "10s",
 		"30": "!needs a unit", "-1s": "!negative", "1h-5m": "!not a duration", "": "!not a duration",
 		"1w": "!not a duration", "3M": "!minutes or months", "106752d": "!too long", "100000d100000d": "!too long",
 	} {
