@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,12 +19,27 @@ func (f field) name(extra string) string {
 	if !ok {
 		return ""
 	}
+	if err := checkName(name, extra); err != nil {
+		f.problem("%v", err)
+	}
+	return name
+}
+
+func checkName(name, extra string) error {
 	punctuation := "_.-" + extra
 	foreign := func(r rune) bool { return !isWordChar(r) && !strings.ContainsRune(punctuation, r) }
 	if strings.Trim(name, ".") == "" || utf8.RuneCountInString(name) > maxNameChars || strings.ContainsFunc(name, foreign) {
-		f.problem("%q is not a valid name: use 1 to %d letters, digits and %s", name, maxNameChars, strings.Join(strings.Split(punctuation, ""), " "))
+		return fmt.Errorf("%q is not a valid name: use 1 to %d letters, digits and %s", name, maxNameChars, strings.Join(strings.Split(punctuation, ""), " "))
 	}
-	return name
+	return nil
+}
+
+// CheckQueue says why a name cannot be that of a worker queue.
+func CheckQueue(name string) error {
+	if name == "scheduler" {
+		return errors.New(`"scheduler" is reserved for Stride's own tasks`)
+	}
+	return checkName(name, "")
 }
 
 func isWordChar(r rune) bool {

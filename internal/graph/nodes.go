@@ -120,12 +120,15 @@ func compileCall(n *Node, o fields, action field) {
 	queue, timeout := o.get("queue"), o.get("timeout")
 	n.Call = &CallSpec{
 		Action:  action.name(":/"),
-		Queue:   cmp.Or(queue.name(""), defaultQueue),
+		Queue:   defaultQueue,
 		Timeout: timeout.duration(defaultTimeout),
 		Retry:   o.get("retry").retry(),
 	}
-	if n.Call.Queue == "scheduler" {
-		queue.problem(`"scheduler" is reserved for Stride's own tasks`)
+	if name, ok := queue.text(); ok {
+		n.Call.Queue = name
+	}
+	if err := CheckQueue(n.Call.Queue); err != nil {
+		queue.problem("%v", err)
 	}
 	if n.Call.Timeout == 0 {
 		timeout.problem("must be longer than zero")

@@ -1,0 +1,54 @@
+// Package client publishes workflows, starts runs and acts on them, straight on
+// Redis. It checks no token: whoever can reach Redis is trusted to name any
+// actor. A refusal wraps one of flow's errors, such as flow.ErrConflict.
+package client
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/engine"
+)
+
+// Client is safe for concurrent use. Share one in a process.
+type Client struct{ engine *engine.Engine }
+
+// Connect connects to the Redis at a redis://, rediss:// or unix:// URL. An
+// empty one means redis://127.0.0.1:6379.
+func Connect(ctx context.Context, redisURL string) (*Client, error) {
+	e, err := engine.Open(ctx, redisURL)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{e}, nil
+}
+
+// Close closes the client's connections.
+func (c *Client) Close() error { return c.engine.Close() }
+
+// Ping reports whether Redis answers.
+func (c *Client) Ping(ctx context.Context) error { return c.engine.Pool.Ping(ctx).Err() }
+
+// The size of a page when none is asked for, and the largest.
+const (
+	DefaultLimit = 100
+	MaxLimit     = 1000
+)
+
+// Paging selects a page of a list. The zero value is the first.
+type Paging struct {
+	Cursor string // the Next of the page before
+	Limit  int
+}
+
+func (p Paging) limit() (int, error) {
+	switch {
+	case p.Limit == 0:
+		return DefaultLimit, nil
+	case p.Limit < 0 || p.Limit > MaxLimit:
+		return 0, fmt.Errorf("%w limit %d: it must be from 1 to %d", flow.ErrInvalid, p.Limit, MaxLimit)
+	default:
+		return p.Limit, nil
+	}
+}

@@ -1,0 +1,106 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store"
+)
+
+// Run returns a run as it stands.
+func (c *Client) Run(ctx context.Context, id string) (flow.Run, error) {
+	return view(c.engine.Read(ctx, id))
+}
+
+// Wait returns a run once it has ended or needs someone: for a decision, or to
+// mend an incident.
+func (c *Client) Wait(ctx context.Context, id string) (flow.Run, error) {
+	return view(c.engine.Wait(ctx, id, store.NeedsSomeone))
+}
+
+// Result returns a run once it has ended, with whatever status.
+func (c *Client) Result(ctx context.Context, id string) (flow.Run, error) {
+	return view(c.engine.Wait(ctx, id, store.Ended))
+}
+
+func view(state *step.State, err error) (flow.Run, error) {
+	if err != nil {
+		return flow.Run{}, err
+	}
+	return state.Run()
+}
+
+// RunFilter selects runs. An empty field selects all.
+type RunFilter struct {
+	Workflow string
+	Status   flow.Status
+	Paging
+}
+
+// Runs lists runs, newest first.
+func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.RunSummary], error) {
+	page := flow.Page[flow.RunSummary]{Items: []flow.RunSummary{}}
+	statuses := flow.Statuses()
+	if filter.Status != "" {
+		if !slices.Contains(statuses, filter.Status) {
+			return page, fmt.Errorf("%w status %.40q: it must be one of %v", flow.ErrInvalid, filter.Status, statuses)
+		}
+		statuses = []flow.Status{filter.Status}
+	}
+	lists := make([]string, len(statuses))
+	for i, status := range statuses {
+		lists[i] = step.RunList(status, filter.Workflow)
+	}
+	ids, err := c.list(ctx, lists, filter.Paging)
+	if err != nil {
+		return page, err
+	}
+	parts := make([]store.Part, len(ids.Items))
+	for i, id := range ids.Items {
+		parts[i].Run = id
+	}
+	states, err := c.engine.ReadParts(ctx, parts)
+	for _, state := range states {
+		if state != nil && slices.Contains(statuses, state.Status()) { // it may have moved on since
+			page.Items = append(page.Items, state.Summary())
+		}
+	}
+	page.Next = ids.Next
+	return page, err
+}
+
+func (c *Client) list(ctx context.Context, lists []string, paging Paging) (flow.Page[string], error) {
+	limit, err := paging.limit()
+	if err != nil {
+		return flow.Page[string]{}, err
+	}
+	return c.engine.List(ctx, lists, paging.Cursor, limit)
+}
+
+// Events lists a run's history, oldest first. The cursor is the seq of the last
+// event that the caller has. With no limit, a page holds MaxLimit events.
+func (c *Client) Events(ctx context.Context, id string, paging Paging) (page flow.Page[flow.Event], err error) {
+	if paging.Limit == 0 {
+		paging.Limit = MaxLimit
+	}
+	limit, err := paging.limit()
+	if err != nil {
+		return page, err
+	}
+	var after uint64
+	if paging.Cursor != "" {
+		if after, err = strconv.ParseUint(paging.Cursor, 10, 30); err != nil {
+			return page, fmt.Errorf("%w cursor %.40q: it must be an event's seq", flow.ErrInvalid, paging.Cursor)
+		}
+	}
+	page.Items, err = c.engine.Events(ctx, id, int(after), limit+1)
+	if len(page.Items) > limit {
+		page.Items = page.Items[:limit]
+		page.Next = strconv.Itoa(page.Items[limit-1].Seq)
+	}
+	return page, err
+}

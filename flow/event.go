@@ -1,0 +1,95 @@
+package flow
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Event is one entry of a run's history. The history is the audit trail, and
+// it is complete: applying its events in order rebuilds the run.
+type Event struct {
+	Seq       int       `json:"seq"` // 1, 2, 3 and so on, with no gap
+	At        time.Time `json:"at"`
+	Superstep int       `json:"superstep"`
+	Type      EventType `json:"type"`
+	Node      string    `json:"node,omitempty"`
+	Branch    int       `json:"branch,omitempty"` // 0 is the main path
+	Attempt   int       `json:"attempt,omitempty"`
+	ID        string    `json:"id,omitempty"` // of the approval or incident
+
+	Actor    string  `json:"actor,omitempty"`
+	Decision Verdict `json:"decision,omitempty"`
+	Comment  string  `json:"comment,omitempty"`
+
+	Set     Vars            `json:"set,omitempty"` // only the variables that changed
+	To      string          `json:"to,omitempty"`  // the node that comes next
+	Stage   string          `json:"stage,omitempty"`
+	Status  Status          `json:"status,omitempty"`
+	Message string          `json:"message,omitempty"`
+	Value   json.RawMessage `json:"value,omitempty"` // each event type says what it holds
+	Error   *Failure        `json:"error,omitempty"`
+	Due     *time.Time      `json:"due,omitempty"`
+
+	Run      *Origin  `json:"run,omitempty"`
+	Fork     *Fork    `json:"fork,omitempty"`
+	Approval *Request `json:"approval,omitempty"`
+}
+
+// EventType says what an Event records. Later releases add types.
+type EventType string
+
+// The event types.
+const (
+	RunStarted EventType = "run.started" // Set is the input
+	RunRouted  EventType = "run.routed"  // the `start` route was taken
+	RunEnded   EventType = "run.ended"   // Value is the end node's output, if it has one
+
+	SuperstepStarted   EventType = "superstep.started"
+	SuperstepCompleted EventType = "superstep.completed"
+
+	NodeStarted   EventType = "node.started" // a timer has Due
+	NodeCompleted EventType = "node.completed"
+	NodeFailed    EventType = "node.failed"    // with Due it will be retried; with To it follows on_error
+	NodePostponed EventType = "node.postponed" // until Due, with no attempt spent
+	NodeRequeued  EventType = "node.requeued"  // its task was lost, or run too early
+	NodeSkipped   EventType = "node.skipped"
+	NodeCancelled EventType = "node.cancelled"
+	// NodeLate records how a call ended that was under way when its node was
+	// cancelled: Value is its result, or Error its failure. It may follow RunEnded.
+	NodeLate EventType = "node.late"
+
+	BranchStarted  EventType = "branch.started"
+	BranchArrived  EventType = "branch.arrived" // Set is what the merge collects from it
+	BranchLeft     EventType = "branch.left"    // its parent goes on at To, with the branch's variables
+	BranchesJoined EventType = "branches.joined"
+
+	ApprovalRequested EventType = "approval.requested"
+	ApprovalDecided   EventType = "approval.decided" // Value is the decision's data
+	ApprovalClosed    EventType = "approval.closed"  // undecided, because its node was cancelled
+
+	// IncidentRaised holds in Value the result of a node that succeeded but could
+	// not be routed, so that a retry does not run the node again.
+	IncidentRaised  EventType = "incident.raised"
+	IncidentRetried EventType = "incident.retried"
+)
+
+// Origin is what is fixed about a run when it starts.
+type Origin struct {
+	ID       string `json:"id"`
+	Workflow string `json:"workflow"`
+	Version  int    `json:"version"`
+	Digest   string `json:"digest"`          // of the definition
+	Engine   int    `json:"engine"`          // the version of Stride's workflow rules
+	Nonce    string `json:"nonce"`           // part of each idempotency key
+	Trace    string `json:"trace,omitempty"` // W3C traceparent of the caller
+}
+
+// Fork describes the branches that a parallel node opened: one for each of
+// Branches, or one at Branch for each of Items.
+type Fork struct {
+	Branches []string          `json:"branches,omitempty"`
+	Branch   string            `json:"branch,omitempty"`
+	As       string            `json:"as,omitempty"`
+	Items    []json.RawMessage `json:"items,omitempty"`
+	Limit    int               `json:"limit,omitempty"`
+}

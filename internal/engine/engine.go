@@ -1,0 +1,140 @@
+// Package engine drives durable runs: it loads a run, takes a step, and commits
+// it. Clients, workers and schedulers all go through it.
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store"
+)
+
+// DefaultRedisURL is where Redis is looked for when no URL is given.
+const DefaultRedisURL = "redis://127.0.0.1:6379"
+
+const cachedGraphs = 1024
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	*store.Store
+	graphs    *lru.Cache[string, *graph.Graph] // by digest
+	compiling singleflight.Group
+	current   sync.Map // workflow name -> store.Revision, which each start's commit checks
+}
+
+// Open connects to Redis.
+func Open(ctx context.Context, redisURL string) (*Engine, error) {
+	if redisURL == "" {
+		redisURL = DefaultRedisURL
+	}
+	graphs, err := lru.New[string, *graph.Graph](cachedGraphs)
+	if err != nil {
+		return nil, err
+	}
+	s, err := store.Open(ctx, redisURL)
+	if err != nil {
+		return nil, err
+	}
+	return &Engine{Store: s, graphs: graphs}, nil
+}
+
+// Await is Open for a process that may start before its Redis does.
+func Await(ctx context.Context, redisURL string, log *slog.Logger) (e *Engine, err error) {
+	var warn sync.Once
+	err = queue.Persist(ctx, func() (err error) {
+		if e, err = Open(ctx, redisURL); queue.Transient(err) && ctx.Err() == nil {
+			warn.Do(func() { log.Warn("waiting for Redis", "error", err) })
+		}
+		return err
+	})
+	return e, err
+}
+
+func (e *Engine) graphOf(ctx context.Context, h *step.Head) (*graph.Graph, error) {
+	return e.graph(ctx, store.Revision{Workflow: h.Workflow, Version: h.Version, Digest: h.Digest})
+}
+
+func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, error) {
+	if g, ok := e.graphs.Get(r.Digest); ok {
+		return g, nil
+	}
+	compiled, err, _ := e.compiling.Do(r.Digest, func() (any, error) {
+		source, err := e.Source(context.WithoutCancel(ctx), r.Workflow, r.Version)
+		if err != nil {
+			return nil, err
+		}
+		g, problems := graph.Compile(r.Workflow, source)
+		if len(problems) > 0 {
+			return nil, fmt.Errorf("this build cannot read version %d of workflow %q: %s", r.Version, r.Workflow, problems[0])
+		}
+		e.graphs.Add(step.ShortDigest(g), g)
+		return g, nil
+	})
+	g, _ := compiled.(*graph.Graph)
+	return g, err
+}
+
+// step takes a step on c.State, and commits it.
+func (e *Engine) step(ctx context.Context, in step.Input, c store.Commit) error {
+	g, err := e.graphOf(ctx, &c.State.Head)
+	if err != nil {
+		return err
+	}
+	plan, err := step.Step(g, c.State, in, e.Now(ctx))
+	if err != nil {
+		return err
+	}
+	if len(plan.Events) == 0 && c.Claim == nil && c.Drain == "" {
+		return nil // a repeated command
+	}
+	c.Plan = &plan
+	return e.Commit(ctx, c)
+}
+
+// After this many lost races a writer takes the run's turn, for longer with
+// each further one, so that a busy run cannot keep a slow writer out.
+const (
+	racesBeforeTurn = 2
+	turnPerRace     = 50 * time.Millisecond
+	longestTurn     = 2 * time.Second
+)
+
+// update calls try with the run, and again with a fresh load after a lost race.
+func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.State, step.Reports) error) error {
+	pauses := queue.NewBackOff(time.Millisecond/4, 50*time.Millisecond)
+	for races := 0; ; {
+		if races >= racesBeforeTurn {
+			l.Turn = min(time.Duration(races)*turnPerRace, longestTurn)
+		}
+		state, reports, err := e.Load(ctx, l)
+		if err == nil {
+			err = try(state, reports)
+		}
+		if !errors.Is(err, store.ErrRace) {
+			return err
+		}
+		races++
+		if !queue.Sleep(ctx, pauses.NextBackOff()) {
+			return ctx.Err()
+		}
+	}
+}
+
+// Command applies outside input to a run, and returns once it is committed.
+// hints name records that the step will read.
+func (e *Engine) Command(ctx context.Context, run string, in step.Input, hints ...string) error {
+	token := e.Token()
+	return e.update(ctx, store.Loading{Run: run, Token: token, Hints: hints}, func(state *step.State, _ step.Reports) error {
+		return e.step(ctx, in, store.Commit{State: state, Token: token})
+	})
+}

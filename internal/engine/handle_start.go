@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/hibiken/asynq"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/wire"
+)
+
+// handleStart starts a run for a service that has only Asynq. With no ID of its
+// own, the run takes the task's, so that a redelivery starts nothing.
+func (s *Server) handleStart(ctx context.Context, t *asynq.Task) error {
+	start, err := wire.ParseStart(t.Payload())
+	if err != nil {
+		return dead(err)
+	}
+	if start.ID == "" {
+		start.ID, _ = asynq.GetTaskID(ctx)
+	}
+	err = queue.Persist(ctx, func() error {
+		_, _, err := s.Start(ctx, Start{Start: start})
+		return err
+	})
+	refusals := []error{flow.ErrInvalid, flow.ErrNotFound, flow.ErrConflict, flow.ErrTooLarge}
+	if slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
+		return dead(err)
+	}
+	return err
+}

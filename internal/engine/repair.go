@@ -1,0 +1,54 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store"
+)
+
+// One scheduler checks on at most 1,000 runs a second, whatever the backlog.
+const (
+	repairEvery = 250 * time.Millisecond
+	repairBatch = 250
+)
+
+// Maintain does a scheduler's background work until ctx ends.
+func (e *Engine) Maintain(ctx context.Context, log *slog.Logger) {
+	var loops sync.WaitGroup
+	loops.Go(func() { queue.Maintain(ctx, e.Redis, log) })
+	queue.Every(ctx, repairEvery, log.With("job", "repair runs"), func() (bool, error) {
+		runs, err := e.DueChecks(ctx, repairBatch)
+		for _, run := range runs {
+			if err = errors.Join(err, e.Repair(ctx, run, log)); queue.Transient(err) {
+				break
+			}
+		}
+		return false, err
+	})
+	loops.Wait()
+}
+
+// Repair reports each task of a run that Asynq will never deliver, so that the
+// next step issues it again.
+func (e *Engine) Repair(ctx context.Context, run string, log *slog.Logger) error {
+	claims, err := e.LostTasks(ctx, run)
+	if len(claims) > 0 {
+		log.Warn("reissuing tasks that are no longer in Asynq", "run", run, "tasks", len(claims))
+	}
+	for _, claim := range claims {
+		report := step.Report{TaskID: claim.TaskID, Lost: true}
+		if claim.Abandoned {
+			report = step.Abandoned(claim.TaskID, "")
+		}
+		if err := e.Post(ctx, &claim, &report); err != nil && !errors.Is(err, store.ErrStale) {
+			return err
+		}
+	}
+	return err
+}

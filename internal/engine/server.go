@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hibiken/asynq"
+
+	"github.com/stride/stride/internal/exec"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/tasks"
+)
+
+// DefaultShutdownTimeout fits within Kubernetes' default grace period of 30 s.
+const DefaultShutdownTimeout = 25 * time.Second
+
+// lastReports is how long abandoned calls get to be reported at shutdown.
+const lastReports = time.Second
+
+// Server handles Stride's tasks. A task is acknowledged only after its report is
+// in Redis, or is known not to be wanted.
+type Server struct {
+	*Engine
+	queue.ServerConfig
+	// Executor runs calls. A scheduler has none.
+	Executor *exec.Executor
+	// Inline lets a task that is alone commit its own step, and so saves a drain.
+	Inline bool
+
+	// alive outlasts each task's context: a result is worth reporting even after
+	// Asynq has given up on its task.
+	alive    context.Context // Asynq gives handlers only the task's context
+	handlers sync.RWMutex    // each handler holds it for reading
+}
+
+// Serve handles tasks until ctx ends, and then shuts down gracefully.
+func (s *Server) Serve(ctx context.Context, ready func()) error {
+	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	s.alive = alive
+	err := queue.Serve(ctx, s.Redis, s.ServerConfig, s.handle, ready)
+	defer time.AfterFunc(lastReports, stop).Stop()
+	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
+	defer s.handlers.Unlock()
+	return err
+}
+
+func (s *Server) handle(ctx context.Context, t *asynq.Task) (err error) {
+	s.handlers.RLock()
+	defer s.handlers.RUnlock()
+	switch kind := t.Type(); {
+	case kind == tasks.TypeStart:
+		err = s.handleStart(traced(ctx, t), t)
+	case kind == store.TypeDrain:
+		err = s.handleDrain(ctx, t)
+	case strings.HasPrefix(kind, store.TypePrefix):
+		err = s.handleNode(traced(ctx, t), t)
+	default:
+		err = dead(fmt.Errorf("unknown task type %q: a run starts with %q", kind, tasks.TypeStart))
+	}
+	if errors.Is(err, store.ErrStale) {
+		return nil
+	}
+	if err != nil && s.alive.Err() == nil {
+		id, _ := asynq.GetTaskID(ctx)
+		s.Logger.Warn("a task failed", "task", id, "type", t.Type(), "error", err)
+	}
+	return err
+}
+
+// deadError has Asynq archive a task, with only the cause as its message.
+type deadError struct{ error }
+
+func (deadError) Is(target error) bool { return target == asynq.SkipRetry }
+
+func dead(cause error) error { return deadError{cause} }
+
+// UnlessStopped drops the error of a process that was told to stop while it
+// waited for Redis.
+func UnlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,62 @@
+package queue
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// leaseTime is Asynq's. A live server renews its leases every 5 s.
+const leaseTime = 30 * time.Second
+
+// conn is the Redis client that Asynq's server gets. It tells Asynq's scripts
+// apart by their keys; a call that it does not know passes through.
+type conn struct {
+	redis.UniversalClient
+	redis   *Redis
+	feed    *feed
+	serving context.Context // Asynq's calls do not carry the server's lifetime
+}
+
+func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
+	switch {
+	case len(keys) == 4 && strings.HasSuffix(keys[1], "}:paused"):
+		queue := strings.TrimSuffix(strings.TrimPrefix(keys[1], "asynq:{"), "}:paused")
+		return redis.NewCmdResult(c.feed.next(ctx, queue))
+	case len(keys) == 1 && strings.HasSuffix(keys[0], "}:lease"):
+		// Asynq's recoverer goes by the local clock and spends retries. Maintain does its job.
+		return redis.NewCmdResult([]any{}, nil)
+	case slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(key, "}:active") }):
+		return c.acknowledge(func() *redis.Cmd { return c.UniversalClient.EvalSha(ctx, sha, keys, args...) })
+	default:
+		return c.UniversalClient.EvalSha(ctx, sha, keys, args...)
+	}
+}
+
+// acknowledge outlasts an outage, because Asynq's own second try uses a context
+// that it has already cancelled. A task that is no longer active was requeued,
+// or acknowledged by a call whose reply was lost: neither is an error.
+func (c *conn) acknowledge(call func() *redis.Cmd) (cmd *redis.Cmd) {
+	err := Persist(c.serving, func() error {
+		cmd = call()
+		return cmd.Err()
+	})
+	if err != nil && redis.HasErrorPrefix(err, "NOT FOUND") {
+		return redis.NewCmdResult("OK", nil)
+	}
+	return cmd
+}
+
+// ZAddXX extends leases by Redis's clock.
+func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
+	if strings.HasSuffix(key, "}:lease") {
+		expiry := float64(c.redis.Now(ctx).Add(leaseTime).Unix())
+		for i := range members {
+			members[i].Score = expiry
+		}
+	}
+	return c.UniversalClient.ZAddXX(ctx, key, members...)
+}

@@ -1,0 +1,27 @@
+-- Requeues the tasks of servers that have stopped extending their leases.
+-- Silence counts only while Redis is known to have accepted writes: after an
+-- outage, live servers get the whole time again.
+--
+-- KEYS: a hash of when this script last ran, and since when it has run with no gap
+-- ARGV: seconds of lease, seconds of silence allowed, seconds that make a gap
+-- Reply: the names of the queues
+
+local lease, silence, gap = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local now = tonumber(redis.call('TIME')[1])
+local seen = redis.call('HMGET', KEYS[1], 'last', 'since')
+local since = tonumber(seen[2])
+if not seen[1] or math.abs(now - seen[1]) > gap then
+  since = now
+end
+redis.call('HSET', KEYS[1], 'last', now, 'since', since)
+
+local queues = redis.call('SMEMBERS', prefix .. 'queues')
+if now - since >= silence then
+  for _, queue in ipairs(queues) do
+    local key = queue_key(queue, 'lease')
+    for _, id in ipairs(redis.call('ZRANGEBYSCORE', key, '-inf', now + lease - silence, 'LIMIT', '0', '1000')) do
+      requeue(queue, id)
+    end
+  end
+end
+return queues

@@ -1,0 +1,77 @@
+package queue
+
+import (
+	"context"
+	_ "embed"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+var (
+	//go:embed lua/promote.lua
+	promoteSource string
+	//go:embed lua/reap.lua
+	reapSource string
+
+	promoteScript = redis.NewScript(Library() + promoteSource)
+	reapScript    = redis.NewScript(Library() + requeueSource + reapSource)
+)
+
+const (
+	promoteEvery = 25 * time.Millisecond
+	promoteBatch = 500
+	reapEvery    = time.Second
+	// silence is three missed heartbeats.
+	silence = 15 * time.Second
+	// outage is the gap between reaps that counts as Redis having been away.
+	outage = 4 * time.Second
+)
+
+// Maintain keeps all of Stride's queues moving until ctx ends: it promotes due
+// tasks and requeues those of dead servers. Any number of processes may run it.
+func Maintain(ctx context.Context, r *Redis, log *slog.Logger) {
+	var loops sync.WaitGroup
+	loops.Go(func() {
+		Every(ctx, promoteEvery, log.With("job", "promote due tasks"), func() (bool, error) {
+			return promoteScript.Run(ctx, r.Pool, nil, promoteBatch).Bool()
+		})
+	})
+	Every(ctx, reapEvery, log.With("job", "requeue abandoned tasks"), func() (bool, error) {
+		return false, reap(ctx, r, silence)
+	})
+	loops.Wait()
+}
+
+func reap(ctx context.Context, r *Redis, silence time.Duration) error {
+	queues, err := reapScript.Run(ctx, r.Pool, []string{Prefix + "reaper"},
+		leaseTime.Seconds(), silence.Seconds(), outage.Seconds()).StringSlice()
+	if err != nil {
+		return err
+	}
+	return register(ctx, r, queues)
+}
+
+// Every calls job at an interval until ctx ends, and at once if it reports that
+// there is more to do. It logs the first of a series of errors, and slows down.
+func Every(ctx context.Context, interval time.Duration, log *slog.Logger, job func() (more bool, err error)) {
+	failing := false
+	for {
+		more, err := job()
+		pause := interval
+		if err != nil {
+			if !failing && ctx.Err() == nil {
+				log.Warn("a background job failed, and will be tried again", "error", err)
+			}
+			pause = max(interval, errorPause)
+		} else if more {
+			pause = 0
+		}
+		failing = err != nil
+		if !Sleep(ctx, pause) {
+			return
+		}
+	}
+}

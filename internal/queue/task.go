@@ -1,0 +1,92 @@
+// Package queue runs a stock Asynq server on a Redis connection that gives it
+// wake-ups, batched dequeue and leases on Redis's clock, and lets Stride's own
+// scripts enqueue. It is the only package that knows Asynq's keys and message
+// format; its tests pin each assumption against the real library.
+package queue
+
+import (
+	_ "embed"
+	"strconv"
+	"time"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// Prefix starts every key of the one partition that a single Redis has. Redis
+// Cluster hashes it as "{0", as it does the keys of a queue named "{0}name".
+const Prefix = "stride:{{0}:"
+
+//go:embed lua/library.lua
+var library string
+
+// Library is the Lua that a script needs before it to work on queues.
+func Library() string { return "local prefix = '" + Prefix + "'\n" + library }
+
+// TraceHeader is the task header that holds the W3C trace context.
+const TraceHeader = "traceparent"
+
+// Task is an Asynq task.
+type Task struct {
+	Queue   string
+	ID      string
+	Type    string
+	Payload []byte
+	Trace   string
+	Timeout time.Duration
+
+	// These are for the monitor. Stride counts attempts itself.
+	MaxRetry  int
+	Retried   int
+	LastError string
+}
+
+// The field numbers of Asynq's TaskMessage.
+const (
+	fieldType     = 1
+	fieldPayload  = 2
+	fieldID       = 3
+	fieldQueue    = 4
+	fieldMaxRetry = 5
+	fieldRetried  = 6
+	fieldError    = 7
+	fieldTimeout  = 8
+	fieldHeaders  = 15
+)
+
+// Message is the task as asynq.Client would store it.
+func (t *Task) Message() []byte {
+	b := make([]byte, 0, 160+len(t.ID)+len(t.Payload))
+	b = appendString(b, fieldType, t.Type)
+	b = protowire.AppendBytes(protowire.AppendTag(b, fieldPayload, protowire.BytesType), t.Payload)
+	b = appendString(b, fieldID, t.ID)
+	b = appendString(b, fieldQueue, t.Queue)
+	b = appendInt(b, fieldMaxRetry, min(t.MaxRetry, 1<<31-1))
+	b = appendInt(b, fieldRetried, t.Retried)
+	b = appendString(b, fieldError, t.LastError)
+	b = appendInt(b, fieldTimeout, int(t.Timeout/time.Second))
+	if t.Trace != "" {
+		entry := appendString(appendString(nil, 1, TraceHeader), 2, t.Trace)
+		b = protowire.AppendBytes(protowire.AppendTag(b, fieldHeaders, protowire.BytesType), entry)
+	}
+	return b
+}
+
+func appendString(b []byte, field protowire.Number, s string) []byte {
+	if s == "" {
+		return b
+	}
+	return protowire.AppendString(protowire.AppendTag(b, field, protowire.BytesType), s)
+}
+
+func appendInt(b []byte, field protowire.Number, n int) []byte {
+	if n <= 0 {
+		return b
+	}
+	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), uint64(n))
+}
+
+// Score is a due time as "seconds.millis". Asynq's own scores are whole
+// seconds, and it reads these as well.
+func Score(due time.Time) string {
+	return strconv.FormatFloat(float64(due.UnixMilli())/1000, 'f', 3, 64)
+}

@@ -1,0 +1,87 @@
+package step
+
+import (
+	"hash/fnv"
+	"strconv"
+	"time"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// A task that no worker offers is put back for half of the time that it has
+// waited, within these bounds: quick in a rolling deploy, and cheap for days.
+const (
+	minUnofferedDelay = 250 * time.Millisecond
+	maxUnofferedDelay = 30 * time.Second
+)
+
+// takeCall applies the report on an action or a Go condition.
+func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
+	switch {
+	case r.Failure != nil:
+		st.takeFailure(p, node, r)
+	case r.Unoffered:
+		waited := st.at.Sub(timeOf(p.Since))
+		st.postpone(p, min(max(waited/2, minUnofferedDelay), maxUnofferedDelay), r.Reason)
+	case r.Delay > 0:
+		st.postpone(p, r.Delay, r.Reason)
+	default:
+		st.complete(p, outcome{result: r.Result})
+	}
+}
+
+func (st *stepper) postpone(p *path, delay time.Duration, reason string) {
+	st.dispatch(p, flow.Event{Type: flow.NodePostponed, Due: new(st.after(delay)), Message: reason})
+}
+
+func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
+	failed := flow.Event{Type: flow.NodeFailed, Attempt: p.Attempt, Error: r.Failure}
+	if !r.Permanent && p.Attempt < node.Call.Retry.Attempts {
+		failed.Due = new(st.after(max(st.backoff(p, node.Call.Retry), r.Delay)))
+		st.dispatch(p, failed)
+		return
+	}
+	cause := r.Failure
+	// A call that may have succeeded is not routed as one that failed.
+	if node.OnError != nil && cause.Kind != flow.FailureUnknown {
+		sc := st.scope(p)
+		sc.error = failureValue(cause)
+		if cause = st.follow(sc, "on_error", node.OnError, failed); cause == nil {
+			return
+		}
+	}
+	st.emitOn(p, failed)
+	st.raise(p, cause)
+}
+
+// backoff doubles with each attempt. Up to a tenth is added, fixed by the visit
+// and attempt, so that runs which failed together do not return together.
+func (st *stepper) backoff(p *path, policy graph.Retry) time.Duration {
+	delay := policy.Backoff
+	for n := 1; n < p.Attempt && 0 < delay && delay < policy.MaxBackoff; n++ {
+		delay += min(delay, policy.MaxBackoff-delay)
+	}
+	hash := fnv.New32a()
+	hash.Write([]byte(strconv.Itoa(p.Attempt) + st.visitKey(p)))
+	return delay + delay/1000*time.Duration(hash.Sum32()%100)
+}
+
+// failureValue has every field, so that a route can test any of them.
+func failureValue(f *flow.Failure) *expr.Value {
+	return expr.NewValue(jsonx.Object(flow.Vars{
+		"kind":    jsonx.String(string(f.Kind)),
+		"message": jsonx.String(f.Message),
+		"status":  []byte(strconv.Itoa(f.Status)),
+		"body":    orNull(f.Body),
+	}))
+}
+
+func orNull(value []byte) []byte {
+	if value == nil {
+		return []byte("null")
+	}
+	return value
+}

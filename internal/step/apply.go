@@ -1,0 +1,151 @@
+package step
+
+import (
+	"fmt"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/expr"
+)
+
+// Replay rebuilds a state from a run's history, or from the start of one.
+func Replay(s *State, events []flow.Event) (err error) {
+	defer s.guard(&err)
+	for i := range events {
+		if events[i].Seq != s.Seq+1 {
+			return fmt.Errorf("%w history: event %d follows event %d", flow.ErrInvalid, events[i].Seq, s.Seq)
+		}
+		s.apply(&events[i])
+	}
+	return nil
+}
+
+// apply is the only function that changes a state. It needs no graph and
+// evaluates no expression, so a history means the same in every release.
+func (s *State) apply(e *flow.Event) {
+	at := e.At.UnixMilli()
+	s.Seq, s.Updated = e.Seq, at
+	s.HistoryBytes += eventBytes(e)
+	if e.Stage != "" {
+		s.Stage = e.Stage
+	}
+	switch e.Type {
+	case flow.RunStarted:
+		s.Origin, s.Starter, s.Started = *e.Run, e.Actor, at
+		s.paths.put(s.stored, pathKey(mainPath), &path{})
+		s.editPath(mainPath, func(p *path) { s.assign(p, e.Set) })
+	case flow.RunEnded:
+		s.applyEnd(e)
+	case flow.SuperstepStarted:
+		s.Superstep, s.Open = e.Superstep, true
+	case flow.SuperstepCompleted:
+		s.Open, s.Members = false, 0
+	case flow.BranchStarted:
+		s.applyBranchStart(e)
+	case flow.BranchArrived:
+		s.applyArrival(e)
+	case flow.BranchLeft:
+		s.applyLeave(e)
+	case flow.ApprovalRequested, flow.ApprovalDecided, flow.ApprovalClosed:
+		s.applyToApproval(e)
+	case flow.NodeLate:
+	default:
+		s.editPath(e.Branch, func(p *path) { s.applyToPath(p, e, at) })
+	}
+}
+
+func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
+	switch e.Type {
+	case flow.NodeStarted:
+		p.Attempt = 1
+		if e.Due == nil {
+			p.enter(running, at)
+			s.Members++
+		} else {
+			p.enter(sleeping, at)
+		}
+		p.dispatch(e)
+	case flow.NodeRequeued:
+		p.dispatch(e)
+	case flow.NodePostponed:
+		p.Phase, p.Reason = delayed, e.Message
+		p.dispatch(e)
+	case flow.NodeFailed:
+		if e.Due != nil {
+			p.Phase, p.Reason = delayed, e.Error.Message
+			p.Attempt++
+			p.dispatch(e)
+		} else if e.To != "" {
+			s.move(p, e.Set, e.To, at)
+		}
+	case flow.RunRouted, flow.NodeCompleted, flow.NodeSkipped:
+		if e.Fork != nil {
+			s.fork(p, e.Fork, at)
+		} else {
+			s.move(p, e.Set, e.To, at)
+		}
+	case flow.BranchesJoined:
+		p.moveTo(e.To, at)
+	case flow.NodeCancelled:
+		p.enter(stopped, at)
+	case flow.IncidentRaised:
+		p.enter(blocked, at)
+		p.Incident = &incident{Seq: e.Seq, Failure: *e.Error, Result: e.Value, Verdict: e.Decision}
+	case flow.IncidentRetried:
+		s.assign(p, e.Set)
+		p.enter(ready, at)
+	}
+}
+
+func (p *path) dispatch(e *flow.Event) {
+	p.Dispatch, p.Due = e.Seq, 0
+	if e.Due != nil {
+		p.Due = e.Due.UnixMilli()
+	}
+}
+
+// move takes a path on from its node, which ends any block that it held.
+func (s *State) move(p *path, set flow.Vars, to string, at int64) {
+	s.dropBlock(p)
+	s.assign(p, set)
+	p.moveTo(to, at)
+}
+
+func (p *path) moveTo(node string, at int64) {
+	p.Node, p.Attempt = node, 0
+	if node == "" {
+		p.enter(stopped, at)
+		return
+	}
+	p.Visits = p.Visits.add(node)
+	p.enter(ready, at)
+}
+
+func (s *State) applyEnd(e *flow.Event) {
+	s.Final, s.Ended, s.Message = e.Status, e.At.UnixMilli(), e.Message
+	if e.Value != nil {
+		s.vars.put(s.stored, outputKey, expr.NewValue(e.Value))
+	}
+	s.dropPath(s.path(mainPath))
+}
+
+// eventBytes is near an event's size as JSON. Every runtime counts this way,
+// so that the limit on history means the same in each.
+func eventBytes(e *flow.Event) int {
+	const fixed = 96
+	n := fixed + len(e.Node) + len(e.To) + len(e.ID) + len(e.Actor) + len(e.Comment) + len(e.Message) + len(e.Value)
+	for name, value := range e.Set {
+		n += sizeOf(name, value) + len(`"":,`)
+	}
+	if e.Error != nil {
+		n += len(e.Error.Message) + len(e.Error.Body)
+	}
+	if e.Fork != nil {
+		for _, item := range e.Fork.Items {
+			n += len(item) + 1
+		}
+	}
+	if e.Approval != nil {
+		n += len(e.Approval.Title) + len(e.Approval.With)
+	}
+	return n
+}

@@ -1,0 +1,140 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strconv"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/graph"
+)
+
+func (st *stepper) raise(p *path, cause *flow.Failure) { st.raiseHolding(p, cause, outcome{}) }
+
+func (st *stepper) raiseHolding(p *path, cause *flow.Failure, out outcome) {
+	st.emitOn(p, flow.Event{
+		Type: flow.IncidentRaised, ID: strconv.Itoa(st.Seq + 1),
+		Error: cause, Value: out.result, Decision: out.verdict,
+	})
+}
+
+// blockedPaths returns the path that an incident blocks or, with no ID, all
+// that are blocked.
+func (st *stepper) blockedPaths(incidentID string) ([]*path, error) {
+	if err := st.requireUnfinished(); err != nil {
+		return nil, err
+	}
+	var found []*path
+	st.walk(st.path(mainPath), func(p *path) {
+		if p.Phase == blocked && (incidentID == "" || incidentID == strconv.Itoa(p.Incident.Seq)) {
+			found = append(found, p)
+		}
+	})
+	switch {
+	case len(found) > 0:
+		return found, nil
+	case incidentID == "":
+		return nil, fmt.Errorf("%w: run %q has no open incident", flow.ErrConflict, st.ID)
+	default:
+		return nil, fmt.Errorf("%w: run %q has no open incident %q", flow.ErrConflict, st.ID, incidentID)
+	}
+}
+
+// Retry takes up a blocked path again, or all of them, after assigning Vars.
+// A call gets new attempts under its old idempotency key; one that had
+// succeeded is only routed again.
+type Retry struct {
+	Actor    string
+	Incident string
+	Vars     flow.Vars
+}
+
+func (in Retry) take(st *stepper) error {
+	paths, err := st.blockedPaths(in.Incident)
+	if err != nil {
+		return err
+	}
+	for _, p := range paths {
+		if len(in.Vars) > 0 && st.bytesAfter(p, in.Vars) > MaxVarBytes {
+			return fmt.Errorf("vars %w: a run's variables are limited to %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+		}
+	}
+	for _, p := range paths {
+		if p.Phase == blocked { // an earlier one may have cancelled it
+			st.retry(p, in)
+		}
+	}
+	return nil
+}
+
+func (st *stepper) retry(p *path, in Retry) {
+	was := p.Incident
+	st.emitOn(p, flow.Event{Type: flow.IncidentRetried, ID: strconv.Itoa(was.Seq), Actor: in.Actor, Set: in.Vars})
+	switch {
+	case p.Node == "":
+		st.routeStart(p)
+	case was.Result != nil:
+		st.complete(p, outcome{result: was.Result, verdict: was.Verdict})
+	case p.Block != nil:
+		st.merge(p, st.node(p), in.Vars)
+	default:
+		st.settle(p)
+	}
+}
+
+// Skip takes a blocked call or timer for done. Its `set` sees Result; with no
+// Result, those variables become null.
+type Skip struct {
+	Actor    string
+	Incident string
+	Result   json.RawMessage
+}
+
+func (in Skip) take(st *stepper) error {
+	paths, err := st.blockedPaths(in.Incident)
+	if err != nil {
+		return err
+	}
+	for _, p := range paths {
+		// Skipping an approval would pass it with nobody's name on it.
+		if node := st.node(p); node == nil || node.Call == nil && node.Type != graph.Timer {
+			return fmt.Errorf("%w: %q cannot be skipped, as it is neither a call nor a timer: retry it, or cancel the run",
+				flow.ErrConflict, cmp.Or(p.Node, "start"))
+		}
+	}
+	for _, p := range paths {
+		if p.Phase == blocked {
+			st.skip(p, in.Result, flow.Event{Actor: in.Actor, ID: strconv.Itoa(p.Incident.Seq)})
+		}
+	}
+	return nil
+}
+
+func (st *stepper) skip(p *path, result json.RawMessage, e flow.Event) {
+	node, sc := st.node(p), st.scope(p)
+	sc.result = expr.NewValue(orNull(result))
+	var failure *flow.Failure
+	if result != nil {
+		failure = sc.assign("set", node.Set)
+	} else if len(node.Set) > 0 {
+		sc.set = flow.Vars{}
+		for _, a := range node.Set {
+			sc.set[a.Name] = orNull(nil)
+		}
+	}
+	e.Type, e.Value = flow.NodeSkipped, result
+	if failure == nil {
+		failure = st.follow(sc, "next", node.Next, e)
+	}
+	if failure == nil {
+		return
+	}
+	// The call may have succeeded before it was skipped: never lose that.
+	var held outcome
+	if p.Incident != nil {
+		held.result = p.Incident.Result
+	}
+	st.raiseHolding(p, failure, held)
+}

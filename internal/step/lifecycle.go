@@ -1,0 +1,105 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// Start begins a run. Step fills in the Origin's Workflow, Digest and Engine.
+type Start struct {
+	flow.Origin
+	Starter string
+	Input   json.RawMessage // clean JSON
+}
+
+// Vars checks the input against the schema, and returns the first variables.
+func (in Start) Vars(g *graph.Graph) (flow.Vars, error) {
+	if len(in.Input) > MaxVarBytes {
+		return nil, fmt.Errorf("input %w: the limit is %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+	}
+	vars, err := g.Input.Apply(in.Input)
+	if err != nil {
+		return nil, fmt.Errorf("%w input for workflow %q: %w", flow.ErrInvalid, g.Name, err)
+	}
+	return vars, nil
+}
+
+func (in Start) take(st *stepper) error {
+	vars, err := in.Vars(st.graph)
+	if err != nil {
+		return err
+	}
+	in.Workflow, in.Digest, in.Engine = st.graph.Name, ShortDigest(st.graph), Engine
+	st.emit(flow.Event{Type: flow.RunStarted, Run: &in.Origin, Actor: in.Starter, Set: vars})
+	st.routeStart(st.path(mainPath))
+	return nil
+}
+
+// ShortDigest is the part of a definition's digest that each of its runs keeps.
+func ShortDigest(g *graph.Graph) string { return g.Digest[:16] }
+
+func (st *stepper) routeStart(p *path) {
+	if failure := st.follow(st.scope(p), "start", st.graph.Start, flow.Event{Type: flow.RunRouted}); failure != nil {
+		st.raise(p, failure)
+	}
+}
+
+// Cancel ends a run. Cancelling it again does nothing.
+type Cancel struct {
+	Actor   string
+	Comment string
+}
+
+func (in Cancel) take(st *stepper) error {
+	if st.Final == flow.Cancelled {
+		return nil
+	}
+	if err := cmp.Or(st.requireUnfinished(), checkComment(in.Comment)); err != nil {
+		return err
+	}
+	st.end(flow.Event{Status: flow.Cancelled, Actor: in.Actor, Comment: in.Comment})
+	return nil
+}
+
+func (st *stepper) requireUnfinished() error {
+	if st.Final != "" {
+		return fmt.Errorf("%w: run %q has already ended as %s", flow.ErrConflict, st.ID, st.Final)
+	}
+	return nil
+}
+
+func (st *stepper) reachEnd(p *path, spec *graph.EndSpec) {
+	sc := st.scope(p)
+	output, badOutput := sc.eval("output", spec.Output)
+	message, badMessage := sc.text("message", spec.Message)
+	if failure := cmp.Or(badOutput, badMessage); failure != nil {
+		st.raise(p, failure)
+		return
+	}
+	node := p.Node
+	st.emitOn(p, flow.Event{Type: flow.NodeCompleted})
+	st.end(flow.Event{Node: node, Status: flow.Status(spec.Status), Value: output, Message: message})
+}
+
+func (st *stepper) fail(message string) { st.end(flow.Event{Status: flow.Failed, Message: message}) }
+
+// end stops every path, and ends the run with the status that e holds.
+func (st *stepper) end(e flow.Event) {
+	st.cancel(st.path(mainPath))
+	st.closeSuperstep()
+	e.Type = flow.RunEnded
+	st.emit(e)
+}
+
+// output is the end node's, or else the variables.
+func (s *State) output(vars flow.Vars) json.RawMessage {
+	if value := s.vars.get(s.stored, outputKey); value != nil {
+		return value.JSON()
+	}
+	return jsonx.Object(vars)
+}

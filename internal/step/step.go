@@ -1,0 +1,153 @@
+// Package step holds all of Stride's workflow rules as one function, Step. It
+// does no I/O and reads no clock: a runtime gives it a state and an input, and
+// carries out the plan that it returns.
+package step
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// Engine is the version of the rules in this package. Raise it when the same
+// state and input would give another plan.
+const Engine = 1
+
+// A run's limits.
+const (
+	MaxVarBytes     = jsonx.MaxValueBytes
+	MaxBranches     = 10_000
+	MaxSupersteps   = 100_000
+	MaxHistoryBytes = 64 << 20
+)
+
+// One plan starts no more than this, so that no commit holds up Redis for long.
+// What is left makes Head.HasWork true.
+const (
+	maxPlanStarts = 1000
+	maxPlanBytes  = 8 << 20
+)
+
+// ReleaseAfter is how long a runtime holds a report for the other members of
+// its superstep.
+const ReleaseAfter = time.Second
+
+// Input is what moves a run: Start, Reports, or a command such as Decide.
+type Input interface {
+	// take records the input, or refuses it before any event.
+	take(*stepper) error
+}
+
+// Plan is what a runtime must do, all or nothing, after a step.
+type Plan struct {
+	Events []flow.Event
+	Tasks  []Task
+	// Revoked tasks must not start. One that has is still to be reported.
+	Revoked []TaskID
+}
+
+// Step applies an input to a state and starts the nodes that it makes ready,
+// as a new superstep. An error that wraps one of flow's refusals leaves the
+// state as it was; after any other, the state must be thrown away.
+func Step(g *graph.Graph, s *State, in Input, now time.Time) (plan Plan, err error) {
+	defer s.guard(&err)
+	st := stepper{State: s, graph: g, now: now, at: timeOf(max(now.UnixMilli(), s.Updated))}
+	st.plan.Events = make([]flow.Event, 0, 5)
+	if err := in.take(&st); err != nil {
+		return Plan{}, err
+	}
+	st.advance()
+	return st.plan, nil
+}
+
+// stepper is one Step in progress.
+type stepper struct {
+	*State
+	graph *graph.Graph
+	now   time.Time
+	at    time.Time // for events: in milliseconds, and never before the last one
+	plan  Plan
+
+	opened          bool // this step started a superstep
+	starts, payload int
+}
+
+func (st *stepper) emit(e flow.Event) {
+	e.Seq, e.At = st.Seq+1, st.at
+	e.Superstep = max(e.Superstep, st.Superstep)
+	st.plan.Events = append(st.plan.Events, e)
+	st.apply(&st.plan.Events[len(st.plan.Events)-1])
+}
+
+// emitOn emits an event about a path and its node.
+func (st *stepper) emitOn(p *path, e flow.Event) {
+	e.Node, e.Branch = p.Node, p.ID
+	st.emit(e)
+}
+
+func (st *stepper) node(p *path) *graph.Node { return st.graph.Node(p.Node) }
+
+// advance starts what is ready, as far as one plan allows.
+func (st *stepper) advance() {
+	if st.Final == "" && st.HistoryBytes > MaxHistoryBytes {
+		st.fail(fmt.Sprintf("the history passed the limit of %d MiB", MaxHistoryBytes>>20))
+	}
+	st.prefetchPaths(st.Ready[:min(len(st.Ready), maxPlanStarts)])
+	for st.HasWork() && st.hasRoom() {
+		if p := st.path(st.Ready[0]); p.Phase == forked {
+			st.startBranches(p)
+		} else {
+			st.start(p)
+		}
+	}
+	if st.opened && st.Members == 0 {
+		st.closeSuperstep()
+	}
+	for i := range st.plan.Tasks {
+		t := &st.plan.Tasks[i]
+		t.Alone = t.Path == mainPath || t.Superstep != 0 && st.Members == 1
+	}
+}
+
+func (st *stepper) hasRoom() bool { return st.starts < maxPlanStarts && st.payload < maxPlanBytes }
+
+// start begins a ready path's node.
+func (st *stepper) start(p *path) {
+	st.starts++
+	if !st.opened {
+		if st.Superstep >= MaxSupersteps {
+			st.fail(fmt.Sprintf("the run reached the limit of %d supersteps at node %q", MaxSupersteps, p.Node))
+			return
+		}
+		st.closeSuperstep()
+		st.emit(flow.Event{Type: flow.SuperstepStarted, Superstep: st.Superstep + 1})
+		st.opened = true
+	}
+	node := st.node(p)
+	started := flow.Event{Type: flow.NodeStarted, Stage: node.Stage}
+	if node.Timer != nil {
+		due, failure := st.timerDue(p, node.Timer)
+		if failure != nil {
+			st.raise(p, failure)
+			return
+		}
+		started.Due = &due
+	}
+	st.dispatch(p, started)
+}
+
+// closeSuperstep ends the wait for the open superstep's tasks. Those that are
+// unfinished go on, and are applied as soon as they report.
+func (st *stepper) closeSuperstep() {
+	if st.Open {
+		st.emit(flow.Event{Type: flow.SuperstepCompleted})
+	}
+}
+
+// after rounds up to a millisecond, so that nothing is due early.
+func (st *stepper) after(d time.Duration) time.Time { return roundUp(st.now.Add(d)) }
+
+func roundUp(t time.Time) time.Time { return timeOf(t.Add(time.Millisecond - 1).UnixMilli()) }

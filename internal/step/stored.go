@@ -1,0 +1,127 @@
+package step
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// HeadField names the record that holds the Head.
+const HeadField = "head"
+
+// Fetch returns the named records, with nil for those that do not exist. It
+// must fail if the run has changed since its head was read.
+type Fetch func(fields []string) ([][]byte, error)
+
+// stored is where a durable run's records come from.
+type stored struct {
+	head    Head // as loaded
+	records map[string][]byte
+	fetch   Fetch
+	err     error
+}
+
+// Open returns the state that the records hold; with none, a run that has not
+// started. fetch supplies the rest, and is nil if there is no rest. The state
+// is good for one Step, whose Changes are then to be saved.
+func Open(records map[string][]byte, fetch Fetch) (*State, error) {
+	s := &State{stored: &stored{records: records, fetch: fetch}}
+	if data := records[HeadField]; data != nil {
+		if err := jsonx.Unmarshal(data, &s.Head); err != nil {
+			return nil, fmt.Errorf("record %s: %w", HeadField, err)
+		}
+	}
+	s.stored.head = s.Head
+	return s, nil
+}
+
+// PathField names the record of a path, which a step on its task will read.
+func PathField(id int) string { return pathKey(id).field() }
+
+// ApprovalField names the record of an approval.
+func ApprovalField(seq int) string { return approvalKey(seq).field() }
+
+func (src *stored) complete() bool { return src.fetch == nil }
+
+func (src *stored) load(fields ...string) {
+	if src.complete() {
+		return
+	}
+	var missing []string
+	for _, field := range fields {
+		if _, known := src.records[field]; !known {
+			missing = append(missing, field)
+		}
+	}
+	if len(missing) == 0 {
+		return
+	}
+	values, err := src.fetch(missing)
+	if err != nil {
+		src.fail(err)
+	}
+	for i, field := range missing {
+		src.records[field] = values[i]
+	}
+}
+
+// fail unwinds to guard, which spares every read of a record an error check.
+// The error is kept as well, because CEL recovers panics.
+func (src *stored) fail(err error) {
+	src.err = err
+	panic(err)
+}
+
+// guard is deferred by each exported function that reads records.
+func (s *State) guard(err *error) {
+	if s.stored != nil && s.stored.err != nil {
+		_ = recover()
+		*err = s.stored.err
+	}
+}
+
+// Record is one part of a stored state.
+type Record struct {
+	Field string
+	Data  []byte
+}
+
+// Changes is what a commit must write to save a state.
+type Changes struct {
+	Put    []Record
+	Delete []string
+	List   []Listing
+	Unlist []Listing
+}
+
+// Changes returns what has changed since Open.
+func (s *State) Changes() (c Changes, err error) {
+	defer s.guard(&err)
+	c.Put = append(make([]Record, 0, 4), Record{HeadField, encodeRow(&s.Head)})
+	s.paths.collect(s.stored, &c)
+	s.vars.collect(s.stored, &c)
+	s.names.collect(s.stored, &c)
+	s.approvals.collect(s.stored, &c)
+
+	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
+		c.relist(was.listings(), s.listings())
+	}
+	for k := range s.approvals.dirty {
+		c.relist(decodeRow[approval](s.stored, k).listings(&s.Head), s.approvals.rows[k].listings(&s.Head))
+	}
+	return c, nil
+}
+
+func (c *Changes) relist(was, now []Listing) {
+	for _, l := range was {
+		if !slices.Contains(now, l) {
+			c.Unlist = append(c.Unlist, l)
+		}
+	}
+	for _, l := range now {
+		if !slices.Contains(was, l) {
+			c.List = append(c.List, l)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package step
+
+import (
+	"fmt"
+	"strconv"
+
+	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// key names a record of the state.
+type key struct {
+	kind byte
+	id   int
+	name string
+}
+
+func pathKey(id int) key               { return key{kind: 'p', id: id} }
+func varKey(path int, name string) key { return key{kind: 'v', id: path, name: name} }
+func approvalKey(seq int) key          { return key{kind: 'a', id: seq} }
+
+var (
+	namesKey  = key{kind: 'n'}
+	outputKey = key{kind: 'o'} // kept in the table of variables
+)
+
+// field is the record's name in storage.
+func (k key) field() string {
+	if k.kind == 'v' {
+		return "v" + strconv.Itoa(k.id) + ":" + k.name
+	}
+	return string(k.kind) + strconv.Itoa(k.id)
+}
+
+// table holds the records of one type. Those of a stored state are decoded, and
+// if need be fetched, when first read. A nil row is known not to exist.
+type table[T any] struct {
+	rows  map[key]*T
+	dirty map[key]struct{}
+}
+
+func (t *table[T]) get(src *stored, k key) *T {
+	row, known := t.rows[k]
+	if !known && src != nil {
+		row = decodeRow[T](src, k)
+		t.keep(k, row)
+	}
+	return row
+}
+
+func (t *table[T]) put(src *stored, k key, row *T) {
+	if row == nil && src == nil {
+		delete(t.rows, k)
+		return
+	}
+	t.keep(k, row)
+	t.touch(src, k)
+}
+
+func (t *table[T]) keep(k key, row *T) {
+	if t.rows == nil {
+		t.rows = map[key]*T{}
+	}
+	t.rows[k] = row
+}
+
+func (t *table[T]) touch(src *stored, k key) {
+	if src == nil {
+		return
+	}
+	if t.dirty == nil {
+		t.dirty = map[key]struct{}{}
+	}
+	t.dirty[k] = struct{}{}
+}
+
+// prefetch gets in one round trip the records that are about to be read.
+func (t *table[T]) prefetch(src *stored, keys []key) {
+	if src == nil || src.complete() {
+		return
+	}
+	var fields []string
+	for _, k := range keys {
+		if _, known := t.rows[k]; !known {
+			fields = append(fields, k.field())
+		}
+	}
+	src.load(fields...)
+}
+
+func (t *table[T]) collect(src *stored, into *Changes) {
+	for k := range t.dirty {
+		field := k.field()
+		if row := t.rows[k]; row != nil {
+			into.Put = append(into.Put, Record{field, encodeRow(row)})
+		} else if !src.complete() || src.records[field] != nil {
+			into.Delete = append(into.Delete, field)
+		}
+	}
+}
+
+// decodeRow returns the record as it was when the state was loaded, or nil.
+func decodeRow[T any](src *stored, k key) *T {
+	field := k.field()
+	src.load(field)
+	data := src.records[field]
+	if data == nil {
+		return nil
+	}
+	row := new(T)
+	if value, ok := any(row).(*expr.Value); ok {
+		*value = *expr.NewValue(data)
+	} else if err := jsonx.Unmarshal(data, row); err != nil {
+		src.fail(fmt.Errorf("record %s: %w", field, err))
+	}
+	return row
+}
+
+func encodeRow[T any](row *T) []byte {
+	if value, ok := any(row).(*expr.Value); ok {
+		return value.JSON()
+	}
+	data, err := jsonx.Marshal(row)
+	if err != nil {
+		panic(err) // records hold only strings, numbers, checked times and clean JSON
+	}
+	return data
+}

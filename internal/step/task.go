@@ -1,0 +1,189 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// TaskID names a task within its run. Each reissue has a higher Dispatch.
+type TaskID struct {
+	Path     int `json:"branch,omitempty"`
+	Dispatch int `json:"dispatch"`
+}
+
+// Task is one execution of a node. A runtime reports on it exactly once: after
+// making its Call or, if it has none, as soon as it is due.
+type Task struct {
+	Node string `json:"node"`
+	TaskID
+	// Superstep is the one whose barrier waits for the task, or 0 for none.
+	Superstep int `json:"superstep,omitempty"`
+	// Alone says that no other report is to be waited for or expected with it.
+	Alone bool  `json:"alone,omitempty"`
+	Call  *Call `json:"call,omitempty"`
+
+	Type graph.Type `json:"-"`
+	Due  time.Time  `json:"-"` // zero is now
+}
+
+// Call is what a worker needs to run an action, with no state or graph at hand.
+type Call struct {
+	Action    string          `json:"action"`
+	With      json.RawMessage `json:"with,omitempty"`
+	Key       string          `json:"key"` // the same on every attempt
+	Attempt   int             `json:"attempt"`
+	Timeout   time.Duration   `json:"timeout"`
+	Breaker   string          `json:"breaker,omitempty"`
+	Condition bool            `json:"condition,omitempty"`
+
+	Queue    string `json:"-"`
+	Attempts int    `json:"-"`
+	Reason   string `json:"-"` // why this attempt is delayed
+}
+
+// Report says how a task ended. With only its ID, the task was done.
+type Report struct {
+	TaskID
+	Node string `json:"node,omitempty"`
+
+	Result    json.RawMessage `json:"result,omitempty"`
+	Failure   *flow.Failure   `json:"failure,omitempty"`
+	Permanent bool            `json:"permanent,omitempty"`
+	// Delay is the least time before the next attempt. With no Failure, the call
+	// was postponed for Reason.
+	Delay  time.Duration `json:"delay,omitempty"`
+	Reason string        `json:"reason,omitempty"`
+	// Unoffered says that the worker has no such action.
+	Unoffered bool `json:"unoffered,omitempty"`
+	// Lost says that the task vanished before any call was made.
+	Lost bool `json:"lost,omitempty"`
+}
+
+// Abandoned is the report on a call that its worker claimed and never finished.
+func Abandoned(id TaskID, node string) Report {
+	return Report{TaskID: id, Node: node, Failure: &flow.Failure{
+		Kind:    flow.FailureUnknown,
+		Message: "outcome unknown: the worker was lost during the call",
+	}}
+}
+
+// Reports are applied together, in branch order, and complete the open
+// superstep. A runtime holds the reports of a superstep's members until it has
+// all Head.Members of them or ReleaseAfter has passed.
+type Reports []Report
+
+func (reports Reports) take(st *stepper) error {
+	if len(reports) > 1 {
+		slices.SortStableFunc(reports, func(a, b Report) int { return cmp.Compare(a.Path, b.Path) })
+		ids := make([]int, len(reports))
+		for i := range reports {
+			ids[i] = reports[i].Path
+		}
+		st.prefetchPaths(ids)
+	}
+	for i := range reports {
+		st.takeReport(&reports[i])
+	}
+	if len(reports) > 0 {
+		st.closeSuperstep()
+	}
+	return nil
+}
+
+func (st *stepper) takeReport(r *Report) {
+	p := st.path(r.Path)
+	switch {
+	case p == nil || p.Dispatch != r.Dispatch:
+		if r.Result != nil || r.Failure != nil {
+			st.emit(flow.Event{Type: flow.NodeLate, Node: r.Node, Branch: r.Path, Value: r.Result, Error: r.Failure})
+		}
+	case r.Lost, p.Phase == sleeping && st.now.UnixMilli() < p.Due:
+		st.dispatch(p, flow.Event{Type: flow.NodeRequeued, Due: optionalTime(p.Due)})
+	default:
+		st.execute(p, r)
+	}
+}
+
+// execute finishes a node whose task is done.
+func (st *stepper) execute(p *path, r *Report) {
+	switch node := st.node(p); {
+	case node.Call != nil:
+		st.takeCall(p, node, r)
+	case node.Type == graph.Approval:
+		st.requestApproval(p, node)
+	case node.Type == graph.Parallel:
+		st.split(p, node.Parallel)
+	case node.Type == graph.Merge:
+		st.merge(p, node, nil)
+	case node.Type == graph.End:
+		st.reachEnd(p, node.End)
+	case node.Type == graph.Timer:
+		st.complete(p, outcome{result: orNull(nil)}) // so that a retry does not sleep again
+	default:
+		st.complete(p, outcome{})
+	}
+}
+
+// dispatch emits an event that issues a task for p's node, and plans the task.
+func (st *stepper) dispatch(p *path, e flow.Event) {
+	node := st.node(p)
+	task := Task{Node: node.Name, Type: node.Type}
+	if node.Call != nil {
+		with, failure := st.callInput(p, node)
+		if failure != nil {
+			st.raise(p, failure)
+			return
+		}
+		st.payload += len(with)
+		task.Call = &Call{With: with}
+	}
+	st.emitOn(p, e)
+	task.TaskID = TaskID{p.ID, p.Dispatch}
+	if e.Due != nil {
+		task.Due = *e.Due
+	} else if e.Type == flow.NodeStarted {
+		task.Superstep = st.Superstep
+	}
+	if c, spec := task.Call, node.Call; c != nil {
+		c.Action, c.Queue, c.Breaker, c.Timeout = spec.Action, spec.Queue, spec.Breaker, spec.Timeout
+		c.Key, c.Attempt, c.Attempts, c.Reason = st.visitKey(p), p.Attempt, spec.Retry.Attempts, p.Reason
+		c.Condition = node.Type == graph.Condition
+	}
+	st.plan.Tasks = append(st.plan.Tasks, task)
+}
+
+// callInput is the node's `with`. A condition that has none gets the variables.
+func (st *stepper) callInput(p *path, node *graph.Node) (json.RawMessage, *flow.Failure) {
+	if node.With == nil && node.Type == graph.Condition {
+		return jsonx.Object(st.visible(p.ID)), nil
+	}
+	return st.scope(p).eval("with", node.With)
+}
+
+// visitKey names p's visit to its node by its place in the graph and not by
+// its place in the history, which timing can change.
+func (st *stepper) visitKey(p *path) string {
+	visit := "/" + p.Node + "/" + strconv.Itoa(p.Visits.count(p.Node))
+	if p.ID == mainPath {
+		return st.Nonce + visit
+	}
+	parent := st.path(p.Parent)
+	return st.visitKey(parent) + "/" + strconv.Itoa(p.ID-parent.Block.First) + visit
+}
+
+// revoke withdraws p's task, which this very plan may have issued.
+func (st *stepper) revoke(p *path) {
+	id := TaskID{p.ID, p.Dispatch}
+	if len(st.plan.Events) > 0 && p.Dispatch >= st.plan.Events[0].Seq {
+		st.plan.Tasks = slices.DeleteFunc(st.plan.Tasks, func(t Task) bool { return t.TaskID == id })
+		return
+	}
+	st.plan.Revoked = append(st.plan.Revoked, id)
+}

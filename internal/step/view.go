@@ -1,0 +1,88 @@
+package step
+
+import (
+	"strconv"
+
+	"github.com/stride/stride/flow"
+)
+
+// Summary is what a list shows of the run.
+func (h *Head) Summary() flow.RunSummary {
+	return flow.RunSummary{
+		ID: h.ID, Workflow: h.Workflow, Version: h.Version, Status: h.Status(), Stage: h.Stage,
+		Message: h.Message, Starter: h.Starter, Superstep: h.Superstep,
+		StartedAt: timeOf(h.Started), EndedAt: optionalTime(h.Ended),
+	}
+}
+
+// Run is the whole run as users see it. It reads every record.
+func (s *State) Run() (run flow.Run, err error) {
+	defer s.guard(&err)
+	run = flow.Run{
+		RunSummary: s.Summary(), Seq: s.Seq, Vars: s.visible(mainPath),
+		WaitingOn: []flow.Wait{}, Incidents: []flow.Incident{},
+	}
+	if s.Final != "" {
+		run.Output = s.output(run.Vars)
+		return run, nil
+	}
+	s.walk(s.path(mainPath), func(p *path) {
+		wait := s.waitOf(p)
+		if wait.Kind != "" {
+			run.WaitingOn = append(run.WaitingOn, wait)
+		}
+		if p.Phase == blocked {
+			run.Incidents = append(run.Incidents, flow.Incident{
+				ID: wait.ID, Node: p.Node, Branch: p.ID, Failure: p.Incident.Failure, At: wait.Since,
+			})
+		}
+	})
+	return run, nil
+}
+
+// waitOf has no Kind for a path that waits only for other paths.
+func (s *State) waitOf(p *path) flow.Wait {
+	wait := flow.Wait{Node: p.Node, Branch: p.ID, Reason: p.Reason, Since: timeOf(p.Since), Until: optionalTime(p.Due)}
+	switch p.Phase {
+	case ready, running:
+		wait.Kind = flow.WaitTask
+	case delayed:
+		wait.Kind = flow.WaitRetry
+	case sleeping:
+		wait.Kind = flow.WaitTimer
+	case asking:
+		wait.Kind, wait.ID = flow.WaitApproval, approvalID(s.ID, p.Approval)
+	case blocked:
+		wait.Kind, wait.ID, wait.Reason = flow.WaitIncident, strconv.Itoa(p.Incident.Seq), p.Incident.Failure.Message
+	case forked, arrived, stopped:
+	}
+	return wait
+}
+
+// Approval returns one approval of the run, open or not.
+func (s *State) Approval(seq int) (task flow.ApprovalTask, err error) {
+	defer s.guard(&err)
+	a := s.approval(seq)
+	if a == nil {
+		return task, NoApproval(approvalID(s.ID, seq))
+	}
+	return s.viewApproval(a), nil
+}
+
+// OpenApprovals returns the approvals that the run waits for, in branch order.
+func (s *State) OpenApprovals() (tasks []flow.ApprovalTask, err error) {
+	defer s.guard(&err)
+	s.walk(s.path(mainPath), func(p *path) {
+		if p.Phase == asking {
+			tasks = append(tasks, s.viewApproval(s.approval(p.Approval)))
+		}
+	})
+	return tasks, nil
+}
+
+func (s *State) viewApproval(a *approval) flow.ApprovalTask {
+	return flow.ApprovalTask{
+		ID: approvalID(s.ID, a.Seq), Run: s.ID, Workflow: s.Workflow, Node: a.Node, Starter: s.Starter,
+		Request: a.Request, Status: a.Status, RequestedAt: timeOf(a.At), Votes: append([]flow.Vote{}, a.Votes...),
+	}
+}

@@ -1,0 +1,229 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+)
+
+var commitScript = script(queue.Library(), "turn", "drain", "commit")
+
+// ErrOutdated says that another version of the workflow has become current.
+var ErrOutdated = errors.New("the definition is not current")
+
+const (
+	// largeRecord is the size past which a run is no longer loaded whole.
+	largeRecord = 4 << 10
+	// maxWords keeps one operation within what Lua can unpack. It is even, so
+	// that pairs stay together.
+	maxWords = 2000
+)
+
+// Commit is a step to save. At most one of Start, Claim and Drain says where its
+// input came from; with none, the input was a command.
+type Commit struct {
+	State *step.State
+	Plan  *step.Plan
+	Token string // see Loading
+
+	Start *Revision // the revision that must still be current
+	Watch bool      // with Start: tell this process when the run settles
+
+	Claim *Claim
+
+	Drain   string // the drain task's ID
+	Drained int    // how many reports it read
+}
+
+// Commit saves a step whole or not at all. Besides the errors of Redis, it
+// returns ErrRace, ErrStale or ErrOutdated. Trying again is safe.
+func (s *Store) Commit(ctx context.Context, c Commit) error {
+	changes, err := c.State.Changes()
+	if err != nil {
+		return err
+	}
+	head := &c.State.Head
+	w := commitWriter{Commit: c, store: s, head: head, keys: runKeys(head.ID), now: s.Now(ctx)}
+	w.header()
+	w.records(&changes)
+	if err := errors.Join(w.events(), w.tasks()); err != nil {
+		return err
+	}
+	w.settleInput()
+	w.check()
+
+	reply, err := commitScript.Run(ctx, s.connFor(w.bytes), w.keys, w.args...).Text()
+	switch {
+	case err != nil || reply == "ok":
+		return err
+	case reply == "conflict":
+		return ErrRace
+	case c.Start != nil:
+		return ErrOutdated
+	default:
+		return ErrStale
+	}
+}
+
+// commitWriter builds the arguments of commit.lua.
+type commitWriter struct {
+	Commit
+	store *Store
+	head  *step.Head
+	keys  []string
+	now   time.Time
+
+	args  []any
+	bytes int
+}
+
+func (w *commitWriter) op(words ...any) { w.args = append(append(w.args, len(words)), words...) }
+
+// each adds a command on a key, in as many parts as its words need.
+func (w *commitWriter) each(command, key string, words []any) {
+	for part := range slices.Chunk(words, maxWords) {
+		w.args = append(append(w.args, len(part)+2, command, key), part...)
+	}
+}
+
+func (w *commitWriter) fromTask() bool { return w.Claim != nil || w.Drain != "" }
+
+func (w *commitWriter) header() {
+	version := ""
+	if w.Start == nil {
+		version = strconv.Itoa(w.head.Seq - len(w.Plan.Events))
+	}
+	var guard [3]string
+	switch {
+	case w.Start != nil:
+		guard = [3]string{currentKey, w.Start.Workflow, w.Start.value()}
+	case w.Claim != nil:
+		guard = [3]string{w.keys[1], taskField(w.Claim.TaskID), w.Claim.holder}
+	case w.Drain != "":
+		guard = [3]string{w.keys[1], drainField, w.Drain}
+	}
+	w.args = append(make([]any, 0, 80),
+		w.head.ID, version, w.Token, guard[0], guard[1], guard[2], SettledOf(w.head) != Unsettled)
+}
+
+func (w *commitWriter) records(changes *step.Changes) {
+	put := append(make([]any, 0, 16+2*len(changes.Put)), versionField, w.head.Seq, settledField, int(SettledOf(w.head)))
+	large := false
+	for _, r := range changes.Put {
+		put = append(put, r.Field, r.Data)
+		w.bytes += len(r.Data)
+		large = large || len(r.Data) > largeRecord
+	}
+	if large {
+		put = append(put, largeField, 1)
+	}
+	if !w.fromTask() { // a task's own field shows whether its report is in
+		put = append(put, inputPrefix+w.Token, 1)
+	}
+	if w.Watch {
+		put = append(put, watchersField, w.store.channel())
+	}
+	w.each("HSET", w.keys[0], w.barrier(put))
+
+	deleted := make([]any, len(changes.Delete))
+	for i, field := range changes.Delete {
+		deleted[i] = field
+	}
+	w.each("HDEL", w.keys[0], deleted)
+	for _, l := range changes.Unlist {
+		w.op("ZREM", listKey(l.List), listMember(l))
+	}
+	for _, l := range changes.List {
+		w.op("ZADD", listKey(l.List), "0", listMember(l))
+	}
+}
+
+// barrier tells post.lua which reports to hold. A run that has never branched
+// has none.
+func (w *commitWriter) barrier(put []any) []any {
+	switch {
+	case w.head.LastBranch == 0:
+		return put
+	case w.head.Members < 2:
+		return append(put, barrierField, 0)
+	case slices.ContainsFunc(w.Plan.Events, func(e flow.Event) bool { return e.Type == flow.SuperstepStarted }):
+		return append(put, barrierField, w.head.Superstep, awaitedField, w.head.Members)
+	default:
+		return put
+	}
+}
+
+func (w *commitWriter) events() error {
+	entries := make([]any, len(w.Plan.Events))
+	for i := range w.Plan.Events {
+		entry, err := jsonx.Marshal(&w.Plan.Events[i])
+		if err != nil {
+			return err
+		}
+		entries[i] = entry
+		w.bytes += len(entry)
+	}
+	w.each("RPUSH", eventsKey(w.head.ID), entries)
+	return nil
+}
+
+func (w *commitWriter) tasks() error {
+	entries := make([]any, 0, 2*len(w.Plan.Tasks))
+	for i := range w.Plan.Tasks {
+		t := &w.Plan.Tasks[i]
+		task, err := nodeTask(subjectOf(w.head), t)
+		if err != nil {
+			return err
+		}
+		message := task.Message()
+		w.bytes += len(message)
+		entries = append(entries, taskField(t.TaskID), task.Queue)
+		switch {
+		case t.Due.IsZero():
+			w.op("enqueue", task.Queue, task.ID, message, w.now.UnixNano())
+		case task.Retried > 0:
+			w.op("enqueue_at", task.Queue, task.ID, message, "retry", queue.Score(t.Due))
+		default:
+			w.op("enqueue_at", task.Queue, task.ID, message, "scheduled", queue.Score(t.Due))
+		}
+	}
+	w.each("HSET", w.keys[1], entries)
+	for _, id := range w.Plan.Revoked {
+		w.op("revoke", taskField(id))
+	}
+	return nil
+}
+
+// settleInput uses up the task that brought the input, and has a drain follow
+// where one is needed.
+func (w *commitWriter) settleInput() {
+	if w.Claim != nil {
+		w.op("HDEL", w.keys[1], taskField(w.Claim.TaskID))
+	}
+	if w.Drain != "" {
+		w.op("HDEL", w.keys[1], drainField)
+		w.op("LTRIM", w.keys[2], w.Drained, -1)
+	}
+	if w.Drain != "" || w.head.HasWork() {
+		id, message := w.store.drainTask(subjectOf(w.head))
+		w.op("drain", w.head.HasWork(), id, message, w.now.UnixNano())
+	}
+}
+
+// check keeps the run among those to check on for as long as it has tasks. A
+// run whose task has just reported is there already, and soon due.
+func (w *commitWriter) check() {
+	switch {
+	case len(w.Plan.Tasks) == 0 && !w.head.HasWork():
+		w.op("uncheck", checksKey)
+	case !w.fromTask():
+		w.op("ZADD", checksKey, "LT", w.now.Add(checkEvery).Unix(), w.head.ID)
+	}
+}

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/step"
+)
+
+var publishScript = script("", "publish")
+
+// Revision names one version of a definition. The digest keeps caches right
+// when a restored backup hands out a version number again.
+type Revision struct {
+	Workflow string
+	Version  int
+	Digest   string
+}
+
+func (r Revision) value() string { return strconv.Itoa(r.Version) + " " + r.Digest }
+
+func parseRevision(workflow, value string) (r Revision, err error) {
+	version, digest, _ := strings.Cut(value, " ")
+	r.Workflow, r.Digest = workflow, digest
+	r.Version, err = strconv.Atoi(version)
+	return r, err
+}
+
+// Publish saves a definition and makes it current. Every partition has its own
+// record of what is current, so that a start can check it as it commits.
+func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
+	version, err := publishScript.Run(ctx, s.Pool, []string{workflowKey(g.Name)}, g.Digest, g.Source).Int()
+	if err != nil {
+		return Revision{}, err
+	}
+	r := Revision{g.Name, version, step.ShortDigest(g)}
+	pipe := s.Pool.TxPipeline()
+	pipe.HSet(ctx, currentKey, g.Name, r.value())
+	pipe.ZAdd(ctx, workflowsKey, redis.Z{Member: g.Name})
+	_, err = pipe.Exec(ctx)
+	return r, err
+}
+
+// Current returns the revision with which new runs of a workflow start.
+func (s *Store) Current(ctx context.Context, workflow string) (Revision, error) {
+	value, err := s.Shared.HGet(ctx, currentKey, workflow).Result()
+	if errors.Is(err, redis.Nil) {
+		return Revision{}, fmt.Errorf("workflow %.100q %w: publish it first", workflow, flow.ErrNotFound)
+	} else if err != nil {
+		return Revision{}, err
+	}
+	return parseRevision(workflow, value)
+}
+
+// Source returns a version of a definition as it was published.
+func (s *Store) Source(ctx context.Context, workflow string, version int) ([]byte, error) {
+	source, err := s.Pool.HGet(ctx, workflowKey(workflow), "v"+strconv.Itoa(version)).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return nil, fmt.Errorf("version %d of workflow %.100q %w", version, workflow, flow.ErrNotFound)
+	}
+	return source, err
+}
+
+// Workflows returns the current revisions of the workflows after a name.
+func (s *Store) Workflows(ctx context.Context, after string, limit int) ([]Revision, error) {
+	names, err := s.Pool.ZRangeArgs(ctx, redis.ZRangeArgs{
+		Key: workflowsKey, ByLex: true, Start: "(" + after, Stop: "+", Count: int64(limit),
+	}).Result()
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	values, err := s.Pool.HMGet(ctx, currentKey, names...).Result()
+	if err != nil {
+		return nil, err
+	}
+	revisions := make([]Revision, len(names))
+	for i, name := range names {
+		if revisions[i], err = parseRevision(name, text(values[i])); err != nil {
+			return nil, err
+		}
+	}
+	return revisions, nil
+}

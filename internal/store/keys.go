@@ -1,0 +1,72 @@
+package store
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+)
+
+// Users' text comes last in every key, so that it cannot form another key.
+const (
+	metaKey      = "stride:meta"            // hash: the format, and this installation's ID
+	workflowsKey = "stride:workflows"       // sorted set: the names
+	currentKey   = queue.Prefix + "current" // hash: name -> "version digest"
+	checksKey    = queue.Prefix + "checks"  // sorted set: runs with tasks, by when to check on them
+)
+
+// workflowKey is a hash: "v<version>" -> source, "d<digest>" -> version, "last".
+func workflowKey(name string) string { return "stride:workflow:" + name }
+
+// runKey is a hash of the state's records, and of the fields below.
+func runKey(run string) string { return queue.Prefix + "run:" + run }
+
+// eventsKey is a list; an event's index is its seq less one.
+func eventsKey(run string) string { return queue.Prefix + "events:" + run }
+
+// tasksKey is a hash of the run's unreported tasks: "<path>.<dispatch>" ->
+// "<queue>" or, once claimed, "<queue> <claim>"; and "drain" -> its task's ID.
+func tasksKey(run string) string { return queue.Prefix + "tasks:" + run }
+
+// mailKey is a list of the reports that wait for the scheduler.
+func mailKey(run string) string { return queue.Prefix + "mail:" + run }
+
+// listKey is a sorted set, ordered by member: see listMember.
+func listKey(list string) string { return queue.Prefix + "list:" + list }
+
+func runKeys(run string) []string { return []string{runKey(run), tasksKey(run), mailKey(run)} }
+
+// The store's own fields in a run's hash. The scripts name them too.
+const (
+	versionField  = "_version"  // the seq of the last event
+	largeField    = "_large"    // some record is too large to load unasked
+	barrierField  = "_barrier"  // the superstep whose reports are held, or 0
+	awaitedField  = "_awaited"  // how many of them are still to come
+	settledField  = "_settled"  // see Settled
+	watchersField = "_watchers" // channels to tell when the run settles
+	inputPrefix   = "_in:"      // marks a command as committed
+)
+
+const drainField = "drain"
+
+func taskField(id step.TaskID) string {
+	return strconv.Itoa(id.Path) + "." + strconv.Itoa(id.Dispatch)
+}
+
+func parseTaskField(field string) (id step.TaskID, err error) {
+	_, err = fmt.Sscanf(field, "%d.%d", &id.Path, &id.Dispatch)
+	return id, err
+}
+
+// asynqID is the ID of a task in Asynq. The scripts build it the same way.
+func asynqID(run, field string) string { return run + ":" + field }
+
+const listTimeDigits = 12
+
+// listMember sorts by time and then by ID, which makes it its own cursor.
+func listMember(l step.Listing) string {
+	at := strconv.FormatInt(l.At, 16)
+	return strings.Repeat("0", max(listTimeDigits-len(at), 0)) + at + l.ID
+}

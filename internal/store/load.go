@@ -1,0 +1,133 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/step"
+)
+
+var loadScript = script("", "snapshot", "turn", "load")
+
+// The outcomes of a load or commit that call for something other than giving up.
+var (
+	// ErrRace says that another writer came between: load again.
+	ErrRace = errors.New("the run has changed")
+	// ErrStale says that the task has been reported on, reissued or revoked.
+	ErrStale = errors.New("the task is stale")
+)
+
+// One drain takes no more of the mailbox than this.
+const (
+	maxDrainReports = 1000
+	maxDrainBytes   = 8 << 20
+)
+
+// Loading says who loads a run, and what for.
+type Loading struct {
+	Run   string
+	Token string        // the writer's, the same for all of its tries
+	Turn  time.Duration // if not 0, other writers are kept out for this long
+	Drain string        // the ID of the drain task, to read the mailbox as well
+	Hints []string      // records that the step will read
+}
+
+// Load reads a run for a step.
+func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports, error) {
+	args := []any{l.Token, l.Turn.Milliseconds(), l.Drain, maxDrainReports, maxDrainBytes, step.PathField(0)}
+	for _, hint := range l.Hints {
+		args = append(args, hint)
+	}
+	conn := s.connFor(0)
+	if l.Drain != "" {
+		conn = s.Pool
+	}
+	reply, err := loadScript.Run(ctx, conn, runKeys(l.Run), args...).Slice()
+	if err != nil {
+		return nil, nil, err
+	}
+	switch reply[0] {
+	case "stale":
+		return nil, nil, ErrStale
+	case "busy":
+		return nil, nil, ErrRace
+	}
+	mail, _ := reply[1].([]any)
+	reports := make(step.Reports, len(mail))
+	for i, report := range mail {
+		if err := jsonx.Unmarshal([]byte(text(report)), &reports[i]); err != nil {
+			return nil, nil, fmt.Errorf("mailbox of run %q: %w", l.Run, err)
+		}
+	}
+	state, err := s.openSnapshot(ctx, l.Run, reply[2:])
+	return state, reports, err
+}
+
+// text is a string in a reply; a nil is empty.
+func text(reply any) string {
+	s, _ := reply.(string)
+	return s
+}
+
+// record is nil for a field that does not exist: no record is empty.
+func record(reply any) []byte {
+	if s := text(reply); s != "" {
+		return []byte(s)
+	}
+	return nil
+}
+
+// openSnapshot opens what the Lua function snapshot returned.
+func (s *Store) openSnapshot(ctx context.Context, run string, snapshot []any) (*step.State, error) {
+	fields, _ := snapshot[1].([]any)
+	records := make(map[string][]byte, len(fields)/2)
+	for i := 0; i < len(fields); i += 2 {
+		if name := text(fields[i]); name[0] != '_' {
+			records[name] = record(fields[i+1])
+		}
+	}
+	if snapshot[0] == "all" {
+		return openRecords(run, records, nil)
+	}
+	var version string
+	state, err := openRecords(run, records, func(fields []string) ([][]byte, error) {
+		return s.fetch(ctx, run, version, fields)
+	})
+	if err == nil {
+		version = strconv.Itoa(state.Seq)
+	}
+	return state, err
+}
+
+func noRun(run string) error { return fmt.Errorf("run %.200q %w", run, flow.ErrNotFound) }
+
+func openRecords(run string, records map[string][]byte, fetch step.Fetch) (*step.State, error) {
+	if records[step.HeadField] == nil {
+		return nil, noRun(run)
+	}
+	state, err := step.Open(records, fetch)
+	if err != nil {
+		return nil, fmt.Errorf("run %q: %w", run, err)
+	}
+	return state, nil
+}
+
+func (s *Store) fetch(ctx context.Context, run, version string, fields []string) ([][]byte, error) {
+	reply, err := s.Pool.HMGet(ctx, runKey(run), append([]string{versionField}, fields...)...).Result()
+	if err != nil {
+		return nil, err
+	}
+	if reply[0] != version {
+		return nil, ErrRace
+	}
+	values := make([][]byte, len(fields))
+	for i := range values {
+		values[i] = record(reply[i+1])
+	}
+	return values, nil
+}

@@ -1,0 +1,51 @@
+-- Finds a run's unreported tasks that Asynq will never deliver: deleted,
+-- archived, or active with no lease. It replaces a lost drain itself. A run whose
+-- tasks are all delayed is next checked when the first is due.
+--
+-- KEYS: run, tasks, mail, checks
+-- ARGV: the run's ID, the time of its next check, the ID and message for a drain
+--       task, now in nanoseconds
+-- Reply: the field and value of each lost task
+
+local tasks, checks = KEYS[2], KEYS[4]
+local run, next_check, drain_id, drain_message, nanos = unpack(ARGV)
+
+-- due_time is 0 for a task that is not delayed, and nil for one that is lost.
+local function due_time(queue, id)
+  local state = redis.call('HGET', task_key(queue, id), 'state')
+  if state == 'scheduled' or state == 'retry' then
+    return tonumber(redis.call('ZSCORE', queue_key(queue, state), id))
+  elseif state == 'pending' or state == 'active' and redis.call('ZSCORE', queue_key(queue, 'lease'), id) then
+    return 0
+  elseif state == 'active' then
+    redis.call('LREM', queue_key(queue, 'active'), '0', id)
+    redis.call('DEL', task_key(queue, id))
+  end
+  return nil
+end
+
+local entries = redis.call('HGETALL', tasks)
+if #entries == 0 then
+  redis.call('ZREM', checks, run)
+  return {}
+end
+local lost, first_due = {}, math.huge
+for i = 1, #entries, 2 do
+  local field, value = entries[i], entries[i + 1]
+  local due
+  if field == 'drain' then
+    due = due_time(scheduler_queue, value)
+    if not due then
+      enqueue_drain(tasks, drain_id, drain_message, nanos)
+    end
+  else
+    due = due_time(string.match(value, '^%S+'), run .. ':' .. field)
+    if not due then
+      table.insert(lost, field)
+      table.insert(lost, value)
+    end
+  end
+  first_due = math.min(first_due, due or 0)
+end
+redis.call('ZADD', checks, math.max(math.ceil(first_due), tonumber(next_check)), run)
+return lost

@@ -1,0 +1,33 @@
+-- Puts a task's one report in its run's mailbox, with no version check, and
+-- sees that a drain task follows: at once, or at the release time while other
+-- members of the report's superstep are still to come.
+--
+-- KEYS: run, tasks, mail
+-- ARGV: the task's field, the value that it must have, the report, its superstep,
+--       the ID and message for a drain task, now in nanoseconds, the release time
+-- Reply: 1, or 0 if the task has been reported on, reissued or revoked
+
+local run, tasks, mail = KEYS[1], KEYS[2], KEYS[3]
+local field, holder, report, superstep, drain_id, drain_message, nanos, release = unpack(ARGV)
+
+local found = redis.call('HMGET', tasks, field, 'drain')
+if found[1] ~= holder then
+  return 0
+end
+redis.call('RPUSH', mail, report)
+redis.call('HDEL', tasks, field)
+
+local hold = superstep ~= '0' and redis.call('HGET', run, '_barrier') == superstep
+  and redis.call('HINCRBY', run, '_awaited', '-1') > 0
+local drain = found[2]
+if drain then
+  if not hold then
+    expedite(scheduler_queue, drain, 'scheduled', nanos)
+  end
+elseif hold then
+  redis.call('HSET', tasks, 'drain', drain_id)
+  enqueue_at(scheduler_queue, drain_id, drain_message, 'scheduled', release)
+else
+  enqueue_drain(tasks, drain_id, drain_message, nanos)
+end
+return 1

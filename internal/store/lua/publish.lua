@@ -1,0 +1,13 @@
+-- Gives a definition its version: the one that the same content had before, or
+-- else the next.
+--
+-- KEYS: the workflow
+-- ARGV: the digest, the source
+-- Reply: the version
+
+local version = redis.call('HGET', KEYS[1], 'd' .. ARGV[1])
+if not version then
+  version = redis.call('HINCRBY', KEYS[1], 'last', '1')
+  redis.call('HSET', KEYS[1], 'd' .. ARGV[1], version, 'v' .. version, ARGV[2])
+end
+return tonumber(version)

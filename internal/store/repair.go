@@ -1,0 +1,46 @@
+package store
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/stride/stride/internal/queue"
+)
+
+var (
+	dueChecksScript = script("", "due_checks")
+	checkScript     = script(queue.Library(), "drain", "check")
+)
+
+// checkEvery is how often a run with a task under way is checked for lost ones.
+const checkEvery = 10 * time.Second
+
+// DueChecks takes up to limit runs that are due for LostTasks. Runs that wait
+// only for people are never among them, nor are those with only timers until
+// one is due.
+func (s *Store) DueChecks(ctx context.Context, limit int) ([]string, error) {
+	now := s.Now(ctx)
+	return dueChecksScript.Run(ctx, s.Pool, []string{checksKey}, now.Unix(), now.Add(checkEvery).Unix(), limit).StringSlice()
+}
+
+// LostTasks returns a claim on each task of a run that Asynq will never deliver.
+func (s *Store) LostTasks(ctx context.Context, run string) ([]Claim, error) {
+	now, subject := s.Now(ctx), Subject{Run: run}
+	drainID, drainMessage := s.drainTask(subject)
+	lost, err := checkScript.Run(ctx, s.Pool, append(runKeys(run), checksKey),
+		run, now.Add(checkEvery).Unix(), drainID, drainMessage, now.UnixNano()).StringSlice()
+	if err != nil {
+		return nil, err
+	}
+	var claims []Claim
+	for i := 0; i < len(lost); i += 2 {
+		id, err := parseTaskField(lost[i])
+		if err != nil {
+			return nil, err
+		}
+		holder := lost[i+1]
+		claims = append(claims, Claim{Subject: subject, TaskID: id, holder: holder, Abandoned: strings.Contains(holder, " ")})
+	}
+	return claims, nil
+}

@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/tasks"
+)
+
+var (
+	claimScript = script("", "snapshot", "claim")
+	postScript  = script(queue.Library(), "drain", "post")
+)
+
+// A node's task has the type TypePrefix plus the node's type. A task of
+// TypeDrain applies the reports in a run's mailbox.
+const (
+	TypePrefix = "stride:"
+	TypeDrain  = TypePrefix + "superstep"
+)
+
+// taskSlack is added to a call's timeout for Asynq's own, which is only a last
+// resort: it must leave time to report through an outage.
+const taskSlack = 30 * time.Minute
+
+// Subject is the run that a task belongs to, and all of a drain's payload.
+type Subject struct {
+	Workflow string `json:"workflow,omitempty"`
+	Run      string `json:"run"`
+	Trace    string `json:"-"` // travels as a header
+}
+
+func subjectOf(h *step.Head) Subject { return Subject{h.Workflow, h.ID, h.Trace} }
+
+// Payload is the payload of a node's task.
+type Payload struct {
+	Subject
+	step.Task
+}
+
+func nodeTask(subject Subject, t *step.Task) (queue.Task, error) {
+	payload, err := jsonx.Marshal(&Payload{subject, *t})
+	task := queue.Task{
+		Queue: tasks.SchedulerQueue, ID: asynqID(subject.Run, taskField(t.TaskID)), Type: TypePrefix + string(t.Type),
+		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,
+	}
+	if c := t.Call; c != nil {
+		task.Queue, task.Timeout = tasks.QueuePrefix+c.Queue, max(c.Timeout+taskSlack, c.Timeout)
+		task.MaxRetry, task.Retried, task.LastError = c.Attempts-1, c.Attempt-1, c.Reason
+	}
+	return task, err
+}
+
+// drainTask returns the ID and message of a drain task, for a script to enqueue
+// if the run has none.
+func (s *Store) drainTask(subject Subject) (id string, message []byte) {
+	payload, _ := jsonx.Marshal(&subject) // strings always encode
+	task := queue.Task{
+		Queue: tasks.SchedulerQueue, ID: asynqID(subject.Run, s.Token()), Type: TypeDrain,
+		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,
+	}
+	return task.ID, task.Message()
+}
+
+// Claim is the right to report on a task.
+type Claim struct {
+	Subject
+	step.TaskID
+	Superstep int
+	// Abandoned says that the claim is another worker's. Its call may have been
+	// made, and must be reported as of unknown outcome.
+	Abandoned bool
+
+	holder string
+}
+
+// NewClaim prepares a claim on a task that was delivered from a queue. Only a
+// call is marked as claimed: any other task can safely be done twice.
+func (s *Store) NewClaim(p *Payload, queueName string) Claim {
+	c := Claim{Subject: p.Subject, TaskID: p.TaskID, Superstep: p.Superstep, holder: queueName}
+	if p.Call != nil {
+		c.holder += " " + s.Token()
+	}
+	return c
+}
+
+// Claim takes a claim, or returns ErrStale. Trying again is safe. With
+// withState it returns the run as well, unless reports wait in its mailbox.
+func (s *Store) Claim(ctx context.Context, c *Claim, queueName string, withState bool) (*step.State, error) {
+	args := []any{taskField(c.TaskID), queueName, c.holder}
+	if withState {
+		args = append(args, step.PathField(c.Path))
+	}
+	reply, err := claimScript.Run(ctx, s.Shared, runKeys(c.Run), args...).Slice()
+	switch {
+	case err != nil:
+		return nil, err
+	case reply[0] == "stale":
+		return nil, ErrStale
+	case reply[0] == "taken":
+		c.Abandoned, c.holder = true, text(reply[1])
+		return nil, nil
+	case len(reply) == 1:
+		return nil, nil
+	}
+	return s.openSnapshot(ctx, c.Run, reply[1:])
+}
+
+// Post puts a report in the run's mailbox, or returns ErrStale.
+func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
+	report, err := jsonx.Marshal(r)
+	if err != nil {
+		return err
+	}
+	now := s.Now(ctx)
+	drainID, drainMessage := s.drainTask(c.Subject)
+	posted, err := postScript.Run(ctx, s.connFor(len(report)), runKeys(c.Run), taskField(c.TaskID), c.holder,
+		report, c.Superstep, drainID, drainMessage, now.UnixNano(), queue.Score(now.Add(step.ReleaseAfter))).Bool()
+	if err == nil && !posted {
+		return ErrStale
+	}
+	return err
+}

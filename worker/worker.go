@@ -1,0 +1,96 @@
+// Package worker runs actions. Any number of workers may share a Redis, each
+// with the built-in `echo` and `http` actions and whatever Go actions it is given.
+package worker
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/stride/stride/internal/actions"
+	"github.com/stride/stride/internal/engine"
+	"github.com/stride/stride/internal/exec"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/tasks"
+)
+
+// DefaultConcurrency suits actions that mostly wait for the network.
+const DefaultConcurrency = 256
+
+// Config describes a worker. Every field has a default.
+type Config struct {
+	RedisURL string // redis://127.0.0.1:6379
+	// Queues are the `queue` names to work on, with their weights: {"default": 1}.
+	Queues      map[string]int
+	Concurrency int // calls at a time
+
+	Actions   []tasks.Handler
+	Endpoints map[string]tasks.Endpoint // what `http` may reach; see tasks.EndpointsFromEnv
+
+	// DisableInline leaves every step to a scheduler. By default a worker takes
+	// the step after a lone node itself, which is about twice as fast.
+	DisableInline bool
+	// ShutdownTimeout is how long calls under way get to finish: 25 s.
+	ShutdownTimeout time.Duration
+	Logger          *slog.Logger
+	// Ready is called once the worker takes tasks.
+	Ready func()
+}
+
+// Run works until ctx ends, and then shuts down gracefully. It waits for a Redis
+// that is not up yet, and outlasts one that restarts.
+func Run(ctx context.Context, cfg Config) error {
+	server, err := cfg.server()
+	if err != nil {
+		return err
+	}
+	if server.Engine, err = engine.Await(ctx, cfg.RedisURL, server.Logger); err != nil {
+		return engine.UnlessStopped(ctx, err)
+	}
+	defer server.Close()
+	return server.Serve(ctx, cfg.Ready)
+}
+
+func (cfg *Config) server() (*engine.Server, error) {
+	queues, err := cfg.queues()
+	if err != nil {
+		return nil, err
+	}
+	http, err := actions.HTTP(cfg.Endpoints)
+	if err != nil {
+		return nil, err
+	}
+	executor, err := exec.New(append([]tasks.Handler{http}, cfg.Actions...)...)
+	if err != nil {
+		return nil, err
+	}
+	return &engine.Server{Executor: executor, Inline: !cfg.DisableInline, ServerConfig: queue.ServerConfig{
+		Queues:          queues,
+		Concurrency:     cmp.Or(cfg.Concurrency, DefaultConcurrency),
+		ShutdownTimeout: cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout),
+		Logger:          cmp.Or(cfg.Logger, slog.Default()),
+	}}, nil
+}
+
+func (cfg *Config) queues() (map[string]int, error) {
+	if len(cfg.Queues) == 0 {
+		return map[string]int{tasks.DefaultQueue: 1}, nil
+	}
+	queues := map[string]int{}
+	for name, weight := range cfg.Queues {
+		if err := graph.CheckQueue(name); err != nil {
+			return nil, fmt.Errorf("queue: %w", err)
+		}
+		if weight < 1 || weight > maxWeight {
+			return nil, fmt.Errorf("queue %q: its weight must be from 1 to %d", name, maxWeight)
+		}
+		queues[tasks.QueuePrefix+name] = weight
+	}
+	return queues, nil
+}
+
+// maxWeight is low because Asynq shuffles a list of that length for each task.
+const maxWeight = 100
