@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// readJSON reads a flag that holds JSON, @FILE, or - for standard input. It
+// gives nil for a flag that was left out. An empty one is an error, since it is
+// more likely an unset shell variable than a wish for no value.
+func (t *terminal) readJSON(flag string, argument *string) (json.RawMessage, error) {
+	if argument == nil {
+		return nil, nil
+	}
+	var source io.Reader = strings.NewReader(*argument)
+	fix := fmt.Sprintf("\nQuote JSON for the shell, as in %s '{\"amount\": 120}', or name a file as @FILE", flag)
+	if path, isFile := strings.CutPrefix(*argument, "@"); isFile {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", flag, err)
+		}
+		defer file.Close()
+		source, flag, fix = file, flag+" "+*argument, ""
+	} else if *argument == "-" {
+		source, fix = t.in, ""
+	}
+	value, err := readValue(source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w%s", flag, err, fix)
+	}
+	return value, nil
+}
+
+func readValue(source io.Reader) (json.RawMessage, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), jsonx.MaxValueBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(text) > jsonx.MaxValueBytes {
+		return nil, fmt.Errorf("too large: the limit is %d MiB", jsonx.MaxValueBytes>>20)
+	}
+	return jsonx.Clean(text)
+}

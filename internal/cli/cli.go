@@ -1,0 +1,70 @@
+// Package cli is the `stride` command. A command is a field of root, whose type
+// has a Run method that asks for what it needs: a context, the *terminal, the
+// *remote API.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/alecthomas/kong"
+)
+
+type root struct {
+	JSON       bool `help:"Print JSON, as the API gives it."`
+	connection `embed:"" group:"For commands that call a scheduler:"`
+
+	Demo demoCommand `cmd:"" group:"Try it:" help:"Watch two purchases run. Needs nothing else, and keeps nothing."`
+	Dev  devCommand  `cmd:"" group:"Try it:" help:"Run a scheduler and a worker, with data in ./.stride."`
+
+	Validate  validateCommand  `cmd:"" group:"Workflows:" help:"Check definitions, with no server."`
+	Publish   publishCommand   `cmd:"" group:"Workflows:" help:"Make definitions the ones that new runs use."`
+	Workflows workflowsCommand `cmd:"" group:"Workflows:" help:"List published workflows."`
+
+	Start  startCommand  `cmd:"" group:"Runs:" help:"Start a run."`
+	Runs   runsCommand   `cmd:"" group:"Runs:" help:"List runs, newest first."`
+	Show   showCommand   `cmd:"" group:"Runs:" help:"Show where a run stands."`
+	Cancel cancelCommand `cmd:"" group:"Runs:" help:"Cancel a run."`
+	Retry  retryCommand  `cmd:"" group:"Runs:" help:"Try again what an incident blocks."`
+	Skip   skipCommand   `cmd:"" group:"Runs:" help:"Go on past the node that an incident blocks."`
+
+	Inbox   inboxCommand   `cmd:"" group:"Approvals:" help:"List open approvals; with --as, those that person may decide."`
+	Approve approveCommand `cmd:"" group:"Approvals:" help:"Approve a request."`
+	Reject  rejectCommand  `cmd:"" group:"Approvals:" help:"Reject a request."`
+}
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// Main runs one command, and returns its exit code. It exits the process itself
+// after printing help.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var flags root
+	t := &terminal{in: stdin, out: &stickyWriter{to: stdout}, errors: stderr}
+	parser := kong.Must(&flags, kong.Name("stride"), kong.Writers(stdout, stderr),
+		kong.Description("Durable workflows with human approvals. New here? Try `stride demo`."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(t),
+		kong.BindToProvider(func() (*remote, error) { return flags.remote() }))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		t.report(fmt.Errorf("%w\nAdd --help to see what a command takes", err))
+		return exitUsage
+	}
+	t.json = flags.JSON
+	if err := errors.Join(command.Run(), t.out.err); err != nil {
+		if problem, ok := errors.AsType[*refusal](err); ok {
+			t.emit(problem.raw)
+		}
+		t.report(err)
+		return exitFailure
+	}
+	return 0
+}

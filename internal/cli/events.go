@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stride/stride/flow"
+)
+
+// valueWidth keeps one large value from burying a history. --json has it whole.
+const valueWidth = 120
+
+func (t *terminal) showEvents(events []flow.Event) {
+	if len(events) == 0 {
+		return
+	}
+	rows := [][]string{{"SEQ", "TIME", "STEP", "EVENT", "NODE", "DETAILS"}}
+	for _, e := range events {
+		rows = append(rows, []string{
+			strconv.Itoa(e.Seq), localTime(e.At), strconv.Itoa(e.Superstep), string(e.Type), e.Node, describeEvent(&e),
+		})
+	}
+	t.section("Events", rows...)
+}
+
+// describeEvent puts in words all that an event says beyond its type and place.
+// It goes by fields, so it also covers types that a newer server adds.
+func describeEvent(e *flow.Event) string {
+	parts := []string{counted("branch", e.Branch), counted("attempt", e.Attempt), describeAct(e)}
+	if e.Approval != nil {
+		parts = append(parts, fmt.Sprintf("asks %s: %s", strings.Join(e.Approval.Assignees, ", "), describeRequest(e.Approval)))
+	}
+	if e.Fork != nil {
+		parts = append(parts, counted("branches:", len(e.Fork.Branches)+len(e.Fork.Items)))
+	}
+	if e.Error != nil {
+		parts = append(parts, describeFailure(e.Error))
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Set)) {
+		parts = append(parts, name+" = "+brief(e.Set[name]))
+	}
+	if e.Due != nil {
+		parts = append(parts, "due "+localTime(*e.Due))
+	}
+	parts = append(parts, labelled("value", brief(e.Value)), e.Message, labelled("stage", e.Stage))
+	return phrase(joinFilled(parts, ", "), labelled("→", e.To))
+}
+
+// describeAct says who did what, and why.
+func describeAct(e *flow.Event) string {
+	act := string(e.Status)
+	switch e.Decision {
+	case flow.Approve:
+		act = string(flow.ApprovalApproved)
+	case flow.Reject:
+		act = string(flow.ApprovalRejected)
+	}
+	if act = phrase(act, labelled("by", e.Actor)); e.Comment != "" {
+		act += `: "` + e.Comment + `"`
+	}
+	return act
+}
+
+func describeRequest(r *flow.Request) string { return phrase(r.Title, brief(r.With)) }
+
+func describeFailure(f *flow.Failure) string {
+	return phrase(string(f.Kind)+":", f.Message, brief(f.Body))
+}
+
+func brief(value []byte) string {
+	text := fmt.Sprintf("%.*s", valueWidth, value)
+	if len(text) < len(value) {
+		text += "…"
+	}
+	return text
+}
+
+// labelled gives nothing for an empty value.
+func labelled(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + " " + value
+}
+
+// counted gives nothing for zero.
+func counted(label string, n int) string {
+	if n == 0 {
+		return ""
+	}
+	return label + " " + strconv.Itoa(n)
+}
+
+// phrase joins the words that are not empty.
+func phrase(words ...string) string { return joinFilled(words, " ") }
+
+func joinFilled(parts []string, separator string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/stride/stride/flow"
+)
+
+// operation is the body of a call that acts on a run.
+type operation struct {
+	Comment  string          `json:"comment,omitempty"`
+	Incident string          `json:"incident,omitempty"`
+	Vars     json.RawMessage `json:"vars,omitempty"`
+	Result   json.RawMessage `json:"result,omitempty"`
+}
+
+func (o operation) send(ctx context.Context, t *terminal, api *remote, id, verb string) error {
+	run, err := post[flow.Run](ctx, api, route(nil, "runs", id, verb), o)
+	if err != nil {
+		return err
+	}
+	t.emit(run.raw)
+	t.showRun(&run.value)
+	return nil
+}
+
+type cancelCommand struct {
+	ID      string `arg:"" name:"run" help:"The run's ID."`
+	Comment string `placeholder:"TEXT" help:"Why, for the audit trail."`
+}
+
+func (c *cancelCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	return operation{Comment: c.Comment}.send(ctx, t, api, c.ID, "cancel")
+}
+
+// blockedRun names what retry and skip act on.
+type blockedRun struct {
+	ID       string `arg:"" name:"run" help:"The run's ID."`
+	Incident string `placeholder:"ID" help:"Only this incident, of those that are open."`
+}
+
+type retryCommand struct {
+	blockedRun `embed:""`
+	Vars       *string `placeholder:"JSON" help:"Variables to assign first: a JSON object, @FILE or -."`
+}
+
+func (c *retryCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	vars, err := t.readJSON("--vars", c.Vars)
+	if err != nil {
+		return err
+	}
+	return operation{Incident: c.Incident, Vars: vars}.send(ctx, t, api, c.ID, "retry")
+}
+
+type skipCommand struct {
+	blockedRun `embed:""`
+	Result     *string `placeholder:"JSON" help:"The node's result: JSON, @FILE or -. With none, the variables that it sets become null."`
+}
+
+func (c *skipCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	result, err := t.readJSON("--result", c.Result)
+	if err != nil {
+		return err
+	}
+	return operation{Incident: c.Incident, Result: result}.send(ctx, t, api, c.ID, "skip")
+}

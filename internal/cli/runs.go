@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+type runsCommand struct {
+	Workflow string `placeholder:"NAME" help:"Only runs of this workflow."`
+	Status   string `placeholder:"STATUS" help:"Only runs with this status, such as waiting or blocked."`
+	paging   `embed:""`
+}
+
+func (c *runsCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	return listing[flow.RunSummary]{
+		paging: c.paging, name: "runs", query: url.Values{"workflow": {c.Workflow}, "status": {strings.ToLower(c.Status)}},
+		none:    "No runs.",
+		heading: []string{"RUN", "WORKFLOW", "STATUS", "STAGE", "STARTED"},
+		row: func(r flow.RunSummary) []string {
+			return []string{r.ID, r.Workflow, string(r.Status), cmp.Or(r.Stage, "-"), localTime(r.StartedAt)}
+		},
+	}.print(ctx, t, api)
+}
+
+type showCommand struct {
+	ID     string `arg:"" name:"run" help:"The run's ID."`
+	Events bool   `help:"Add its audit trail. With --json, print only that."`
+}
+
+func (c *showCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	if c.Events && t.json {
+		events, err := eventsAfter[json.RawMessage](ctx, api, c.ID, 0)
+		if err == nil {
+			t.emit(fmt.Appendf(nil, `{"items":%s,"next":""}`, jsonx.Array(events)))
+		}
+		return err
+	}
+	run, err := get[flow.Run](ctx, api, route(nil, "runs", c.ID))
+	if err != nil {
+		return err
+	}
+	t.emit(run.raw)
+	t.showRun(&run.value)
+	if !c.Events {
+		return nil
+	}
+	events, err := eventsAfter[flow.Event](ctx, api, c.ID, 0)
+	t.showEvents(events)
+	return err
+}
+
+func (t *terminal) showRun(run *flow.Run) {
+	t.table("", runFacts(run)...)
+	var variables, waits, incidents [][]string
+	for _, name := range slices.Sorted(maps.Keys(run.Vars)) {
+		variables = append(variables, []string{name, string(run.Vars[name])})
+	}
+	for _, wait := range run.WaitingOn {
+		if wait.Kind != flow.WaitIncident {
+			waits = append(waits, []string{wait.Node, describeWait(wait)})
+		}
+	}
+	for _, incident := range run.Incidents {
+		incidents = append(incidents, []string{incident.ID, cmp.Or(incident.Node, "start"), describeFailure(&incident.Failure)})
+	}
+	t.section("Variables", variables...)
+	t.section("Waiting for", waits...)
+	t.section("Incidents", incidents...)
+	if len(incidents) > 0 {
+		t.say("")
+		t.say("Once the cause is mended: stride retry %s", shellWord(run.ID))
+	}
+}
+
+func runFacts(run *flow.Run) [][]string {
+	var ended, output string
+	if run.EndedAt != nil {
+		ended = localTime(*run.EndedAt)
+	}
+	if jsonx.Kind(run.Output) != "null" && !jsonx.Equal(run.Output, jsonx.Object(run.Vars)) {
+		output = string(run.Output)
+	}
+	return slices.DeleteFunc([][]string{
+		{"Run", run.ID},
+		{"Workflow", fmt.Sprintf("%s, version %d", run.Workflow, run.Version)},
+		{"Status", string(run.Status)},
+		{"Stage", run.Stage},
+		{"Message", run.Message},
+		{"Started", phrase(localTime(run.StartedAt), labelled("by", run.Starter))},
+		{"Ended", ended},
+		{"Output", output},
+	}, func(row []string) bool { return row[1] == "" })
+}
+
+func describeWait(wait flow.Wait) string {
+	when := "since " + localTime(wait.Since)
+	if wait.Until != nil {
+		when = "until " + localTime(*wait.Until)
+	}
+	return phrase(string(wait.Kind), wait.ID, when, labelled("because", wait.Reason))
+}
