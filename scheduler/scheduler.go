@@ -24,31 +24,58 @@ const concurrency = 128
 type Config struct {
 	RedisURL string // redis://127.0.0.1:6379
 
+	// Listen is the address of the HTTP API, such as 127.0.0.1:8480. Empty means no HTTP.
+	Listen string
+	// AdminToken is the API's bearer token. With none, no one gets in.
+	AdminToken string
+
 	// DisableInline sends the result of every control node through the mailbox.
 	DisableInline bool
 	// ShutdownTimeout is how long work under way gets to finish: 25 s.
 	ShutdownTimeout time.Duration
 	Logger          *slog.Logger
-	// Ready is called once the scheduler takes tasks.
-	Ready func()
+	// Ready is called once the scheduler takes tasks and the API answers. addr is
+	// the address that the API is bound to, or empty with no HTTP.
+	Ready func(addr string)
 }
 
 // Run works until ctx ends, and then shuts down gracefully. It waits for a Redis
 // that is not up yet, and outlasts one that restarts.
-func Run(ctx context.Context, cfg Config) (err error) {
+func Run(ctx context.Context, cfg Config) error {
+	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	if cfg.Ready == nil {
+		cfg.Ready = func(string) {}
+	}
+	parts, ctx := errgroup.WithContext(ctx)
+	web := &httpAPI{}
+	defer web.close()
+	if cfg.Listen != "" {
+		if err := web.open(ctx, parts, &cfg); err != nil {
+			return err
+		}
+	}
+	parts.Go(func() error { return cfg.schedule(ctx, web) })
+	return parts.Wait()
+}
+
+func (cfg *Config) schedule(ctx context.Context, web *httpAPI) (err error) {
 	server := &engine.Server{Inline: !cfg.DisableInline, ServerConfig: queue.ServerConfig{
 		Queues:          map[string]int{tasks.SchedulerQueue: 1},
 		Concurrency:     concurrency,
-		ShutdownTimeout: cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout),
-		Logger:          cmp.Or(cfg.Logger, slog.Default()),
+		ShutdownTimeout: cfg.ShutdownTimeout,
+		Logger:          cfg.Logger,
 	}}
 	if server.Engine, err = engine.Await(ctx, cfg.RedisURL, server.Logger); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
+	if err := web.connect(ctx, cfg.RedisURL); err != nil {
+		return engine.UnlessStopped(ctx, err)
+	}
 
 	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return server.Serve(ctx, cfg.Ready) })
+	parts.Go(func() error { return server.Serve(ctx, func() { cfg.Ready(web.addr) }) })
 	parts.Go(func() error {
 		server.Maintain(ctx, server.Logger)
 		return nil

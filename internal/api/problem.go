@@ -1,0 +1,103 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/queue"
+)
+
+const problemType = "application/problem+json"
+
+// problemDetails is an error as RFC 9457 has it.
+type problemDetails struct {
+	Title  string         `json:"title"`
+	Status int            `json:"status"`
+	Detail string         `json:"detail" doc:"The cause."`
+	Errors []flow.Problem `json:"errors,omitempty" doc:"Every fault of a definition."`
+}
+
+func refuse(status int, format string, args ...any) *problemDetails {
+	return &problemDetails{Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
+}
+
+func unavailable() *problemDetails {
+	return refuse(http.StatusServiceUnavailable, "Redis is out of reach or not ready; send the call again")
+}
+
+func (p *problemDetails) Error() string             { return p.Detail }
+func (p *problemDetails) GetStatus() int            { return p.Status }
+func (p *problemDetails) ContentType(string) string { return problemType }
+
+func (p *problemDetails) GetHeaders() http.Header {
+	switch p.Status {
+	case http.StatusUnauthorized:
+		return http.Header{"Www-Authenticate": {"Bearer"}}
+	case http.StatusServiceUnavailable:
+		return http.Header{"Retry-After": {"1"}}
+	default:
+		return nil
+	}
+}
+
+// write answers a request that never reached huma.
+func (p *problemDetails) write(w http.ResponseWriter) {
+	maps.Copy(w.Header(), p.GetHeaders())
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(p.Status)
+	_ = writeJSON(w, p) // text and numbers always encode
+}
+
+var refusals = []struct {
+	reason error
+	status int
+}{
+	{flow.ErrTooLarge, http.StatusRequestEntityTooLarge},
+	{flow.ErrInvalid, http.StatusUnprocessableEntity},
+	{flow.ErrNotFound, http.StatusNotFound},
+	{flow.ErrForbidden, http.StatusForbidden},
+	{flow.ErrConflict, http.StatusConflict},
+}
+
+// problemOf passes on the text of a refusal. Any other error may name hosts or
+// stored data, and goes only to the log.
+func (a *API) problemOf(ctx context.Context, operation string, err error) *problemDetails {
+	if p, ok := errors.AsType[*problemDetails](err); ok {
+		return p
+	}
+	for _, refusal := range refusals {
+		if errors.Is(err, refusal.reason) {
+			p := refuse(refusal.status, "%v", err)
+			if definition, ok := errors.AsType[*flow.DefinitionError](err); ok {
+				p.Errors = definition.Problems
+			}
+			return p
+		}
+	}
+	if queue.Transient(err) || ctx.Err() != nil { // an outage is logged once elsewhere, and a caller may leave
+		a.log.Debug("an API call was cut short", "operation", operation, "error", err)
+		return unavailable()
+	}
+	a.log.Error("an API call failed", "operation", operation, "error", err)
+	return refuse(http.StatusInternalServerError, "the call failed; the scheduler's log says why")
+}
+
+// restateHumaError gives huma's refusals of parameters the form of all others.
+func restateHumaError(_ huma.Context, _ string, body any) (any, error) {
+	model, ok := body.(*huma.ErrorModel)
+	if !ok {
+		return body, nil
+	}
+	causes := make([]string, len(model.Errors))
+	for i, cause := range model.Errors {
+		causes[i] = fmt.Sprintf("%.60q: %s", cause.Location, cause.Message)
+	}
+	return refuse(model.Status, "%s: %s", model.Detail, strings.Join(causes, "; ")), nil
+}

@@ -1,0 +1,107 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/google/uuid"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/tasks"
+)
+
+func (a *API) addRuns() {
+	start := post[tasks.Start](a, "/v1/runs", "start-run", "Start a run")
+	start.RequestBody.Required, start.DefaultStatus = true, http.StatusCreated
+	start.Responses = map[string]*huma.Response{
+		"200": {Description: "The run that this ID and input started before", Content: content[flow.Run](a, jsonType)},
+	}
+	route(a, start, (*call).startRun)
+	route(a, get("/v1/runs/{id}", "get-run", "Get a run"), (*call).getRun)
+	route(a, get("/v1/runs", "list-runs", "List runs, newest first"), (*call).listRuns)
+	route(a, get("/v1/runs/{id}/events", "list-events", "List a run's history, oldest first"), (*call).listEvents)
+}
+
+// RunID is a path parameter.
+type RunID struct {
+	ID string `path:"id" doc:"The run's ID."`
+}
+
+func (c *call) startRun(ctx context.Context, in *Waiting) (*answer[flow.Run], error) {
+	wait, err := in.duration()
+	if err != nil {
+		return nil, err
+	}
+	body, err := c.read(commandLimit)
+	if err != nil {
+		return nil, err
+	}
+	req, err := wire.ParseStart(body)
+	if err != nil {
+		return nil, err
+	}
+	if req.ID == "" {
+		req.ID = uuid.NewString() // chosen here, so that the start can be repeated below
+	}
+	id, starter := client.WithID(req.ID), client.WithStarter(c.starter())
+	var started client.Started
+	if wait > 0 {
+		held, release := c.untilShutdown(ctx)
+		defer release()
+		started, err = c.client.Start(held, req.Workflow, req.Input, id, starter, client.WithWait(wait))
+	}
+	// Shutdown may cut a held start short before or after its commit.
+	if wait == 0 || err != nil && c.serving.Err() != nil {
+		created := started.Created
+		started, err = c.client.Start(ctx, req.Workflow, req.Input, id, starter)
+		started.Created = started.Created || created
+	}
+	if started.Created {
+		return &answer[flow.Run]{http.StatusCreated, started.Run}, err
+	}
+	return ok(started.Run, err)
+}
+
+type runQuery struct {
+	RunID
+	Waiting
+}
+
+func (c *call) getRun(ctx context.Context, in *runQuery) (*answer[flow.Run], error) {
+	wait, err := in.duration()
+	if err != nil {
+		return nil, err
+	}
+	if wait > 0 {
+		held, release := c.untilShutdown(ctx)
+		defer release()
+		held, cancel := context.WithTimeout(held, wait)
+		defer cancel()
+		if run, err := c.client.Wait(held, in.ID); err == nil || held.Err() == nil {
+			return ok(run, err)
+		}
+	}
+	return ok(c.client.Run(ctx, in.ID))
+}
+
+type runsQuery struct {
+	Workflow string      `query:"workflow"`
+	Status   flow.Status `query:"status"`
+	Paging
+}
+
+func (c *call) listRuns(ctx context.Context, in *runsQuery) (*answer[flow.Page[flow.RunSummary]], error) {
+	return ok(c.client.Runs(ctx, client.RunFilter{Workflow: in.Workflow, Status: in.Status, Paging: client.Paging(in.Paging)}))
+}
+
+type eventsQuery struct {
+	RunID
+	Paging
+}
+
+func (c *call) listEvents(ctx context.Context, in *eventsQuery) (*answer[flow.Page[flow.Event]], error) {
+	return ok(c.client.Events(ctx, in.ID, client.Paging(in.Paging)))
+}

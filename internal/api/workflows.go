@@ -1,0 +1,66 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+)
+
+func (a *API) addWorkflows() {
+	definition := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeObject, Description: "A workflow definition."}}
+	route(a, huma.Operation{
+		Method: http.MethodPut, Path: "/v1/workflows/{name}", OperationID: "publish-workflow", Summary: "Publish a definition",
+		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/yaml": definition, jsonType: definition}},
+	}, (*call).publishWorkflow)
+	route(a, get("/v1/workflows/{name}", "get-workflow", "Get a version of a workflow"), (*call).getWorkflow)
+	route(a, get("/v1/workflows", "list-workflows", "List workflows by name"), (*call).listWorkflows)
+}
+
+// WorkflowName is a path parameter.
+type WorkflowName struct {
+	Name string `path:"name"`
+}
+
+func (c *call) publishWorkflow(ctx context.Context, in *WorkflowName) (*answer[client.Published], error) {
+	source, err := c.read(definitionLimit)
+	if err != nil {
+		return nil, err
+	}
+	w, err := flow.Parse(source)
+	if err != nil {
+		return nil, err
+	}
+	if w.Name() != in.Name {
+		return nil, fmt.Errorf("%w name: the URL has %.200q, and the definition %q", flow.ErrInvalid, in.Name, w.Name())
+	}
+	return ok(c.client.Publish(ctx, w))
+}
+
+type workflowQuery struct {
+	WorkflowName
+	Version int `query:"version" minimum:"1" doc:"By default, the current one."`
+}
+
+type workflow struct {
+	client.Published
+	Definition json.RawMessage `json:"definition" doc:"The definition as JSON, with anchors expanded."`
+	Source     string          `json:"source" doc:"The text that was published."`
+}
+
+func (c *call) getWorkflow(ctx context.Context, in *workflowQuery) (*answer[workflow], error) {
+	w, version, err := c.client.Workflow(ctx, in.Name, in.Version)
+	if err != nil {
+		return nil, err
+	}
+	return ok(workflow{client.Published{Name: w.Name(), Version: version}, w.Definition(), string(w.Source())}, nil)
+}
+
+func (c *call) listWorkflows(ctx context.Context, in *Paging) (*answer[flow.Page[client.Published]], error) {
+	return ok(c.client.Workflows(ctx, client.Paging(*in)))
+}

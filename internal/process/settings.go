@@ -1,0 +1,96 @@
+package process
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/stride/stride/tasks"
+	"github.com/stride/stride/worker"
+)
+
+// Redis says where Redis is.
+type Redis struct {
+	RedisURL string `env:"STRIDE_REDIS_URL" default:"redis://127.0.0.1:6379" placeholder:"URL" help:"A redis://, rediss:// or unix:// URL (default: ${default})."`
+}
+
+// Logging says what a process writes to its standard error.
+type Logging struct {
+	LogLevel  string `env:"STRIDE_LOG_LEVEL" default:"info" help:"One of debug, info, warn and error."`
+	LogFormat string `env:"STRIDE_LOG_FORMAT" default:"text" help:"Either text or json."`
+}
+
+// Engine holds the settings that schedulers and workers share.
+type Engine struct {
+	Inline          bool          `env:"STRIDE_INLINE" default:"true" negatable:"" help:"Take the step after a lone node in that node's own commit (default: on)."`
+	ShutdownTimeout time.Duration `env:"STRIDE_SHUTDOWN_TIMEOUT" default:"25s" help:"How long work under way gets to finish after SIGTERM."`
+}
+
+// API holds the settings of a scheduler's HTTP API.
+type API struct {
+	Listen     string `env:"STRIDE_LISTEN" default:"127.0.0.1:8480" help:"Address of the HTTP API; empty for none."`
+	AdminToken string `env:"STRIDE_ADMIN_TOKEN" placeholder:"TOKEN" help:"Bearer token of the API. With none, no one gets in."`
+}
+
+// Worker holds the settings that only a worker has.
+type Worker struct {
+	Queues      string   `env:"STRIDE_QUEUES" default:"default" help:"Queues to work on, with optional weights, as in default,payments=3."`
+	Concurrency int      `env:"STRIDE_CONCURRENCY" default:"256" help:"Calls at a time."`
+	Endpoint    []string `sep:"none" placeholder:"NAME=URL" help:"Base URL behind an http action's endpoint; repeatable ($STRIDE_ENDPOINT_<NAME>, with credentials in $STRIDE_ENDPOINT_<NAME>_HEADERS)."`
+}
+
+// Config describes the worker that the settings and the environment ask for.
+func (w *Worker) Config(redisURL string, engine Engine, log *slog.Logger) (cfg worker.Config, err error) {
+	cfg = worker.Config{
+		RedisURL: redisURL, Concurrency: w.Concurrency, Logger: log,
+		DisableInline: !engine.Inline, ShutdownTimeout: engine.ShutdownTimeout,
+	}
+	if cfg.Queues, err = parseQueues(w.Queues); err != nil {
+		return cfg, err
+	}
+	cfg.Endpoints, err = endpoints(os.Environ(), w.Endpoint)
+	return cfg, err
+}
+
+func parseQueues(list string) (map[string]int, error) {
+	queues := map[string]int{}
+	for entry := range strings.SplitSeq(list, ",") {
+		if entry = strings.TrimSpace(entry); entry == "" {
+			continue
+		}
+		name, text, weighted := strings.Cut(entry, "=")
+		if !weighted {
+			text = "1"
+		}
+		weight, err := strconv.Atoi(strings.TrimSpace(text))
+		if err != nil {
+			return nil, fmt.Errorf("--queues (STRIDE_QUEUES): in %q, the weight must be a whole number", entry)
+		}
+		name = strings.TrimSpace(name)
+		if _, twice := queues[name]; twice {
+			return nil, fmt.Errorf("--queues (STRIDE_QUEUES): %q is listed twice", name)
+		}
+		queues[name] = weight
+	}
+	return queues, nil
+}
+
+// endpoints lets each flag stand in for its variable, so that a URL from a flag
+// goes with headers from the environment.
+func endpoints(environ, flags []string) (map[string]tasks.Endpoint, error) {
+	var given []string
+	for i, flag := range flags {
+		name, url, _ := strings.Cut(flag, "=")
+		if name == "" || url == "" || strings.ContainsAny(name, ":/") {
+			return nil, fmt.Errorf("--endpoint number %d: expected NAME=URL", i+1) // the text may hold a secret
+		}
+		prefix := tasks.EndpointVariable(name) + "="
+		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, prefix) })
+		given = append(given, prefix+url)
+	}
+	return tasks.EndpointsFromEnv(append(environ, given...))
+}
