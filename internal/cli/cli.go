@@ -54,6 +54,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
+	if err == nil {
+		err = refuseEmptyArguments(command)
+	}
 	if err != nil {
 		t.report(fmt.Errorf("%w\nAdd --help to see what a command takes", err))
 		return exitUsage
@@ -67,4 +70,14 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		return exitFailure
 	}
 	return 0
+}
+
+// refuseEmptyArguments catches an unset shell variable in the place of an ID.
+func refuseEmptyArguments(command *kong.Context) error {
+	for _, step := range command.Path {
+		if step.Positional != nil && step.Positional.Target.IsZero() {
+			return fmt.Errorf("<%s> is empty", step.Positional.Name)
+		}
+	}
+	return nil
 }

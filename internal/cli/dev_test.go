@@ -1,0 +1,160 @@
+//go:build unix
+
+package cli
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/examples/purchase"
+	"github.com/stride/stride/internal/redistest"
+)
+
+const startLarge = `stride start purchase --input '{"amount": 9000}' --id server --as bob --wait`
+
+// shellBlocks returns the scripts in a page of the docs.
+func shellBlocks(t *testing.T, page string, want int) (scripts []string) {
+	text, err := os.ReadFile(filepath.Join("../..", page))
+	must(t, err)
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(text, -1) {
+		scripts = append(scripts, string(block[1]))
+	}
+	if len(scripts) != want {
+		t.Fatalf("%s has %d scripts, want %d", page, len(scripts), want)
+	}
+	return scripts
+}
+
+func TestDevRunsTheExampleAcrossARestart(t *testing.T) {
+	w := newWorkspace(t)
+	if output, err := exec.Command("go", "build", "-o", w.dir, "../../examples/purchase/finance").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	finance := w.start(w.path("finance"), "-listen", anyLoopbackPort)
+	finance.await("\n")
+	_, financeURL, _ := strings.Cut(strings.TrimSpace(finance.output()), "=")
+	scripts := shellBlocks(t, "examples/purchase/README.md", 2)
+
+	dev := w.dev(purchaseFile, "--endpoint", "finance="+financeURL)
+	w.run(scripts[0], 0, `"pay_1"`, "approval server~9")
+	token := w.read(".stride/token")
+	dev.stop()
+	if strings.Contains(dev.output(), token) {
+		t.Error("dev printed its token")
+	}
+
+	dev = w.dev("--endpoint", "finance="+financeURL)
+	if w.read(".stride/token") != token {
+		t.Error("the token changed with the restart")
+	}
+	w.run(scripts[1], 0, "Purchase of 9000", `approved by alice: "within budget"`)
+	w.run(startLarge, 0, "completed", `"pay_2"`)
+	w.run(shellBlocks(t, "docs/cli.md", 1)[0], 0, `"id":"order-17"`, "cancelled")
+	address := w.read(".stride/url")
+	dev.stop()
+	w.run("ls -A .stride | xargs", 0, ".gitignore redis token\n")
+	w.run("stride runs --url "+address, 1, "nothing answers at "+address, "`stride dev`")
+}
+
+func (w *workspace) childRedis() *redis.Client {
+	options, err := redis.ParseURL(w.read(".stride/redis-url"))
+	must(w.t, err)
+	client := redis.NewClient(options)
+	w.t.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+func TestDevKeepsItsDataPrivateAndSynced(t *testing.T) {
+	w := newWorkspace(t)
+	must(t, os.Mkdir(w.path(".stride"), 0o755))
+	w.dev()
+	for name, want := range map[string]os.FileMode{".stride": 0o700, ".stride/token": 0o600, ".stride/redis-url": 0o600} {
+		info, err := os.Stat(w.path(name))
+		must(t, err)
+		if info.Mode().Perm() != want {
+			t.Errorf("%s has mode %v, want %v", name, info.Mode(), want)
+		}
+	}
+	if got := w.read(".stride/.gitignore"); got != "*" {
+		t.Errorf(".gitignore holds %q", got)
+	}
+	settings, err := w.childRedis().ConfigGet(t.Context(), "*").Result()
+	must(t, err)
+	if settings["appendfsync"] != "always" || settings["requirepass"] == "" {
+		t.Errorf("Redis has appendfsync %q and password %q", settings["appendfsync"], settings["requirepass"])
+	}
+
+	w.run("stride dev", 1, "another server")
+	w.run("mkdir other; cd other; stride dev --listen "+strings.TrimPrefix(w.read(".stride/url"), "http://"), 1, "--listen takes another")
+	w.run("stride runs", 0, "No runs")
+}
+
+func TestDevFinishesACallBeforeItStops(t *testing.T) {
+	w := newWorkspace(t)
+	called, release := make(chan struct{}, 10), make(chan struct{})
+	payments := new(purchase.Finance).Handler()
+	finance := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		called <- struct{}{}
+		_, _ = receive(t.Context(), release)
+		payments.ServeHTTP(reply, r)
+	}))
+	t.Cleanup(finance.Close)
+
+	dev := w.dev(purchaseFile, "--endpoint", "finance="+finance.URL)
+	const start = `stride start purchase --input '{"amount": 1}' --id small`
+	w.run(start, 0)
+	redistest.Eventually(t, "the call", func() bool { return len(called) == 1 })
+	dev.interrupt()
+	dev.await("shutting down")
+	close(release)
+	dev.wait(0, "Stopped.")
+
+	w.dev() // with no endpoint, a second call would fail
+	w.run(start+" --wait", 0, `"pay_1"`)
+}
+
+func TestDevExitsWhenItsRedisDies(t *testing.T) {
+	w := newWorkspace(t)
+	dev := w.dev(purchaseFile)
+	w.run(startLarge, 0)
+	pid, err := strconv.Atoi(w.childRedis().InfoMap(t.Context(), "server").Item("Server", "process_id"))
+	must(t, err)
+	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	dev.wait(1, "the child Redis has died")
+
+	w.dev()
+	w.run("stride inbox", 0, "server~9")
+}
+
+func TestDevOnAGivenRedisAndToken(t *testing.T) {
+	const token = "a-token-of-the-users-own"
+	server := redistest.Start(t)
+	w := newWorkspace(t, "STRIDE_REDIS_URL="+server.URL(), "STRIDE_ADMIN_TOKEN="+token)
+	dev := w.start("stride", "dev", purchaseFile, "--json")
+	dev.await(`"published":[{"name":"purchase","version":1}]`)
+	w.run("stride workflows", 1, "Set STRIDE_TOKEN")
+	w.run("STRIDE_TOKEN="+token+" stride workflows", 0, "purchase")
+	dev.interrupt()
+	dev.wait(0)
+	w.run(`echo "[$(ls .stride)]"`, 0, "[]")
+	if keys := server.Client().Keys(t.Context(), "stride:*").Val(); len(keys) == 0 {
+		t.Error("the given Redis is down or was not used")
+	}
+}
+
+func TestDevWritesNothingIfItCannotStart(t *testing.T) {
+	w := newWorkspace(t)
+	w.run(`stride=$(command -v stride); PATH= $stride dev`, 1, "apt-get install redis-server", "STRIDE_REDIS_URL")
+	w.run("stride dev missing.yaml", 1, "missing.yaml")
+	w.run("test ! -e .stride", 0)
+}
