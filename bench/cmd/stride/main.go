@@ -1,0 +1,74 @@
+// Command stride measures Stride with default settings and history on. As with
+// the other peers, client, scheduler and worker share the driver's process; they
+// talk only through Redis.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/stride/stride/bench/bench"
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/scheduler"
+	"github.com/stride/stride/tasks"
+	"github.com/stride/stride/worker"
+)
+
+var addr = flag.String("addr", "127.0.0.1:17379", "Redis address")
+
+const patience = time.Minute
+
+func action(name string, fn bench.Step) tasks.Handler {
+	return tasks.Define[bench.Value, bench.Value](name).Handle(fn)
+}
+
+// output is the committed output of a completed run.
+func output(run flow.Run, err error) (out bench.Value, _ error) {
+	if err != nil {
+		return out, err
+	}
+	if run.Status != flow.Completed {
+		return out, fmt.Errorf("the run is %s: %v", run.Status, run.Incidents)
+	}
+	return out, json.Unmarshal(run.Output, &out)
+}
+
+func main() {
+	flag.Parse()
+	ctx, url := context.Background(), "redis://"+*addr
+	go func() { bench.Check(scheduler.Run(ctx, scheduler.Config{RedisURL: url})) }()
+	go func() {
+		bench.Check(worker.Run(ctx, worker.Config{RedisURL: url, Actions: []tasks.Handler{
+			action("auto_approve", bench.AutoApprove), action("add_one", bench.AddOne), action("record", bench.Record),
+		}}))
+	}()
+	c, err := client.Connect(ctx, url)
+	bench.Check(err)
+	for _, workflow := range []*flow.Builder{purchase(), chain(), fanout(), approval()} {
+		_, err := c.Publish(ctx, workflow.MustBuild())
+		bench.Check(err)
+	}
+
+	var approvals sync.Map // run ID -> approval ID
+	bench.Measure(bench.Peer{
+		InFlight: map[string]int{bench.Purchase: 256, bench.Chain: 256, bench.Fanout: 16, bench.Approval: 512},
+		Start: func(ctx context.Context, workload, id string, in bench.Value) (bench.Wait, error) {
+			started, err := c.Start(ctx, workload, in, client.WithID(id), client.WithWait(patience))
+			if err != nil || started.Status != flow.Waiting {
+				return func() (bench.Value, error) { return output(started.Run, nil) }, err
+			}
+			approvals.Store(id, started.WaitingOn[0].ID)
+			bench.Parked(id)
+			return func() (bench.Value, error) { return output(c.Result(ctx, id)) }, nil
+		},
+		Signal: func(ctx context.Context, id string, payload bench.Value) error {
+			approval, _ := approvals.LoadAndDelete(id)
+			return c.Approve(ctx, approval.(string), flow.Decision{Actor: flow.Actor{Name: "manager"}, Data: payload})
+		},
+	})
+}

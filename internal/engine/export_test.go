@@ -1,0 +1,20 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/hibiken/asynq"
+
+	"github.com/stride/stride/internal/queue"
+)
+
+// ServeOne is Serve for a single task.
+func (s *Server) ServeOne(ctx context.Context) error {
+	s.alive = ctx
+	serving, stop := context.WithCancel(ctx)
+	defer stop()
+	return queue.Serve(serving, s.Redis, s.ServerConfig, func(ctx context.Context, t *asynq.Task) error {
+		stop()
+		return s.handle(ctx, t)
+	}, nil)
+}

@@ -1,0 +1,173 @@
+// Package stridetest runs schedulers and workers inside a test, on a real Redis.
+package stridetest
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hibiken/asynq"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/scheduler"
+	"github.com/stride/stride/tasks"
+	"github.com/stride/stride/worker"
+)
+
+const patience = time.Minute
+
+// Fleet is a Redis, a client, and whatever processes the test adds.
+type Fleet struct {
+	*client.Client
+	Redis *redistest.Server
+	// DisableInline holds for the processes that are added afterwards.
+	DisableInline bool
+
+	tb testing.TB
+}
+
+// New returns a fleet with no scheduler or worker yet.
+func New(tb testing.TB, options ...redistest.Option) *Fleet {
+	tb.Helper()
+	f := &Fleet{tb: tb, Redis: redistest.Start(tb, options...)}
+	f.Client = Must(client.Connect(tb.Context(), f.Redis.URL()))(tb)
+	tb.Cleanup(func() { _ = f.Close() })
+	return f
+}
+
+// Running returns a fleet with one scheduler, and one worker that offers actions.
+func Running(tb testing.TB, actions ...tasks.Handler) *Fleet {
+	tb.Helper()
+	f := New(tb)
+	f.AddScheduler()
+	f.AddWorker(worker.Config{Actions: actions})
+	return f
+}
+
+// In returns the same fleet for use in a subtest.
+func (f *Fleet) In(tb testing.TB) *Fleet {
+	inner := *f
+	inner.tb = tb
+	return &inner
+}
+
+// AddScheduler runs a scheduler until the test ends or stop is called.
+func (f *Fleet) AddScheduler() (stop func()) {
+	return f.run(func(ctx context.Context) error {
+		return scheduler.Run(ctx, scheduler.Config{RedisURL: f.Redis.URL(), DisableInline: f.DisableInline, Logger: f.Logger()})
+	})
+}
+
+// AddWorker runs a worker until the test ends or stop is called.
+func (f *Fleet) AddWorker(cfg worker.Config) (stop func()) {
+	cfg.RedisURL, cfg.DisableInline, cfg.Logger = f.Redis.URL(), f.DisableInline, f.Logger()
+	return f.run(func(ctx context.Context) error { return worker.Run(ctx, cfg) })
+}
+
+func (f *Fleet) run(process func(context.Context) error) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ended := make(chan error)
+	go func() { ended <- process(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-ended; err != nil {
+			f.tb.Error(err)
+		}
+	})
+	f.tb.Cleanup(stop)
+	return stop
+}
+
+// Logger writes to the test's log.
+func (f *Fleet) Logger() *slog.Logger { return slog.New(slog.NewTextHandler(f.tb.Output(), nil)) }
+
+// Inspector is Asynq's own, on the fleet's Redis.
+func (f *Fleet) Inspector() *asynq.Inspector {
+	return asynq.NewInspectorFromRedisClient(f.Redis.Client())
+}
+
+// Context ends with the test, or after a minute.
+func (f *Fleet) Context() context.Context {
+	ctx, cancel := context.WithTimeout(f.tb.Context(), patience)
+	f.tb.Cleanup(cancel)
+	return ctx
+}
+
+// Define publishes a definition, and returns its name.
+func (f *Fleet) Define(source string) string {
+	f.tb.Helper()
+	workflow := Must(flow.Parse([]byte(source)))(f.tb)
+	return Must(f.Publish(f.Context(), workflow))(f.tb).Name
+}
+
+// Begin starts a run, and returns its ID.
+func (f *Fleet) Begin(workflow string, input any) string {
+	f.tb.Helper()
+	return Must(f.Start(f.Context(), workflow, input))(f.tb).ID
+}
+
+// Until returns a run once it is as cond wants.
+func (f *Fleet) Until(id, what string, cond func(flow.Run) bool) (run flow.Run) {
+	f.tb.Helper()
+	redistest.Eventually(f.tb, what, func() bool {
+		var err error
+		run, err = f.Run(f.tb.Context(), id)
+		return err == nil && cond(run)
+	})
+	return run
+}
+
+// Require waits until a run has ended or needs someone, and checks its status.
+func (f *Fleet) Require(id string, want flow.Status) flow.Run {
+	f.tb.Helper()
+	run := Must(f.Wait(f.Context(), id))(f.tb)
+	if run.Status != want {
+		f.tb.Fatalf("run %s is %s, want %s: %+v", id, run.Status, want, run)
+	}
+	return run
+}
+
+// History returns all of a run's events or, given types, those of the types.
+func (f *Fleet) History(id string, types ...flow.EventType) (events []flow.Event) {
+	f.tb.Helper()
+	for cursor := "0"; cursor != ""; {
+		page := Must(f.Events(f.Context(), id, client.Paging{Cursor: cursor}))(f.tb)
+		for _, e := range page.Items {
+			if len(types) == 0 || slices.Contains(types, e.Type) {
+				events = append(events, e)
+			}
+		}
+		cursor = page.Next
+	}
+	return events
+}
+
+// RequireTidy waits until Redis holds nothing but finished runs: no task, no
+// mailbox and no open approval.
+func (f *Fleet) RequireTidy() {
+	f.tb.Helper()
+	redistest.Eventually(f.tb, "only finished runs are left in Redis", func() bool {
+		for _, pattern := range []string{"asynq:*:t:*", "stride:*:tasks:*", "stride:*:mail:*", "stride:*:checks", "stride:*:list:inbox:*"} {
+			if keys, err := f.Redis.Client().Keys(f.tb.Context(), pattern).Result(); err != nil || len(keys) > 0 {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// Must(f())(tb) is f's value, and fails the test on f's error.
+func Must[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
+	}
+}

@@ -1,0 +1,65 @@
+package transcript
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// unshown events are those that timing may move, or that others imply.
+var unshown = []flow.EventType{flow.SuperstepStarted, flow.SuperstepCompleted, flow.NodeStarted, flow.RunStarted, flow.BranchStarted}
+
+func describe(events []flow.Event, run flow.Run) string {
+	var out strings.Builder
+	slices.SortStableFunc(events, func(a, b flow.Event) int { return cmp.Compare(a.Branch, b.Branch) })
+	for _, e := range events {
+		if !slices.Contains(unshown, e.Type) {
+			out.WriteString(describeEvent(&e) + "\n")
+		}
+	}
+	words := []string{"=", string(run.Status)}
+	if run.Stage != "" {
+		words = append(words, "("+run.Stage+")")
+	}
+	if run.Output != nil {
+		words = append(words, string(run.Output))
+	}
+	for _, wait := range run.WaitingOn {
+		words = append(words, string(wait.Kind)+":"+wait.Node)
+	}
+	return out.String() + strings.Join(words, " ") + "\n"
+}
+
+func describeEvent(e *flow.Event) string {
+	var words []string
+	add := func(format, value string) {
+		if value != "" {
+			words = append(words, fmt.Sprintf(format, value))
+		}
+	}
+	if e.Branch != 0 {
+		add("  [%s]", fmt.Sprint(e.Branch))
+	}
+	add("%s", string(e.Type))
+	add("%s", e.Node)
+	if e.Approval != nil {
+		add("%q", e.Approval.Title)
+		add("of %s", strings.Join(e.Approval.Assignees, ", "))
+	}
+	add("%s", string(e.Decision))
+	add("%s", string(e.Status))
+	add("by %s", e.Actor)
+	add("%q", cmp.Or(e.Comment, e.Message))
+	if e.Error != nil {
+		add("(%s)", string(e.Error.Kind)+": "+e.Error.Message)
+	}
+	if e.Set != nil {
+		add("%s", string(jsonx.Object(e.Set)))
+	}
+	add("-> %s", e.To)
+	return strings.Join(words, " ")
+}

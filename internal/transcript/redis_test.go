@@ -1,0 +1,83 @@
+package transcript
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/worker"
+)
+
+var runtimes = []struct {
+	name string
+	open func(*testing.T) runtime
+}{
+	{"redis", func(t *testing.T) runtime { return openRedis(t, true) }},
+	{"redis-no-inline", func(t *testing.T) runtime { return openRedis(t, false) }},
+}
+
+const (
+	starter  = "sam"
+	operator = "ops"
+)
+
+type redisRuntime struct{ *stridetest.Fleet }
+
+func openRedis(t *testing.T, inline bool) runtime {
+	f := stridetest.New(t)
+	f.DisableInline = !inline
+	f.AddScheduler()
+	f.AddWorker(worker.Config{Actions: actions()})
+	return redisRuntime{f}
+}
+
+func (r redisRuntime) start(t *testing.T, workflows []*flow.Workflow, input json.RawMessage) (run, error) {
+	f := r.In(t)
+	for _, w := range workflows {
+		stridetest.Must(f.Publish(f.Context(), w))(t)
+	}
+	started, err := f.Start(f.Context(), workflows[0].Name(), input, client.WithStarter(starter))
+	return redisRun{f, started.ID}, err
+}
+
+type redisRun struct {
+	*stridetest.Fleet
+	id string
+}
+
+func goesOnByItself(wait flow.Wait) bool {
+	return wait.Kind == flow.WaitTask || wait.Until != nil && wait.Until.Sub(wait.Since) < time.Minute
+}
+
+func (r redisRun) settle() (flow.Run, []flow.Event) {
+	run := r.Until(r.id, "the run settles", func(run flow.Run) bool {
+		return run.Status != flow.Running && !slices.ContainsFunc(run.WaitingOn, goesOnByItself)
+	})
+	return run, r.History(r.id)
+}
+
+func (r redisRun) decide(approval string, verdict flow.Verdict, d flow.Decision) error {
+	if verdict == flow.Reject {
+		return r.Reject(r.Context(), approval, d)
+	}
+	return r.Approve(r.Context(), approval, d)
+}
+
+func (r redisRun) cancel() error {
+	_, err := r.Cancel(r.Context(), r.id, client.Cancellation{Actor: operator})
+	return err
+}
+
+func (r redisRun) retry(vars json.RawMessage) error {
+	_, err := r.Retry(r.Context(), r.id, client.Retrying{Actor: operator, Vars: vars})
+	return err
+}
+
+func (r redisRun) skip(result json.RawMessage) error {
+	_, err := r.Skip(r.Context(), r.id, client.Skipping{Actor: operator, Result: result})
+	return err
+}
