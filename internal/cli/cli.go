@@ -49,7 +49,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		kong.Description("Durable workflows with human approvals. New here? Try `stride demo`."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(t),
-		kong.BindToProvider(func() (*remote, error) { return flags.remote() }))
+		kong.BindToProvider(flags.remote))
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

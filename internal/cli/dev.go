@@ -106,7 +106,7 @@ func (d *dev) serveOnChildRedis(ctx context.Context) error {
 	}
 	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisStopTimeout)
 	defer cancel()
-	return errors.Join(err, redis.Stop(stopping))
+	return errors.Join(redis.Stop(stopping), err) // Redis's log comes first, so that it buries nothing
 }
 
 func (d *dev) serve(ctx context.Context, redisURL string) error {
