@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -28,6 +29,14 @@ type Logging struct {
 type Engine struct {
 	Inline          bool          `env:"STRIDE_INLINE" default:"true" negatable:"" help:"Take the step after a lone node in that node's own commit (default: on)."`
 	ShutdownTimeout time.Duration `env:"STRIDE_SHUTDOWN_TIMEOUT" default:"25s" help:"How long work under way gets to finish after SIGTERM."`
+}
+
+// Validate is called by kong.
+func (e *Engine) Validate() error {
+	if e.ShutdownTimeout <= 0 {
+		return errors.New("--shutdown-timeout (STRIDE_SHUTDOWN_TIMEOUT): it must be more than 0s")
+	}
+	return nil
 }
 
 // API holds the settings of a scheduler's HTTP API.

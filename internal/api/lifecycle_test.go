@@ -1,0 +1,75 @@
+package api_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/api/apitest"
+	"github.com/stride/stride/internal/redistest"
+)
+
+func TestWaitThatRunsOutGivesTheRun(t *testing.T) {
+	s := newStack(t)
+	s.Post("/v1/runs?wait=20ms", `{"workflow": "nap", "id": "a"}`).Want(http.StatusCreated, `"output":null`)
+	for _, wait := range []string{"0", "1ns", "20ms"} {
+		s.Get("/v1/runs/a?wait="+wait).Want(http.StatusOK, `"id":"a"`, `"output":null`)
+	}
+}
+
+func TestShutdownAnswersHeldCalls(t *testing.T) {
+	s := newStack(t)
+	s.Post("/v1/runs", `{"workflow": "nap", "id": "a"}`).Want(http.StatusCreated)
+	got, started := make(chan apitest.Reply, 1), make(chan apitest.Reply, 1)
+	go func() { got <- s.Get("/v1/runs/a?wait=24h") }()
+	redistest.Eventually(t, "the GET to be held", func() bool {
+		return len(s.redis.Client().PubSubChannels(t.Context(), "stride:*").Val()) > 0
+	})
+	go func() { started <- s.Post("/v1/runs?wait=24h", `{"workflow": "nap"}`) }()
+	redistest.Eventually(t, "the POST to be held", func() bool {
+		return strings.Count(s.Get("/v1/runs?status=waiting").Body, `"id"`) == 2
+	})
+
+	s.stopScheduler() // a call that it cut off would have no status
+	(<-got).Want(http.StatusOK, `"id":"a"`)
+	if run := apitest.Read[flow.Run](<-started, http.StatusCreated); run.Status != flow.Waiting {
+		t.Errorf("%+v", run)
+	}
+}
+
+func TestRedisOutage(t *testing.T) {
+	s := newStack(t)
+	const start = `{"workflow": "expense", "id": "a", "input": {"amount": 1}}`
+	s.redis.Kill()
+	s.Get("/healthz").Want(http.StatusOK)
+	for _, reply := range []apitest.Reply{
+		s.Get("/readyz"), s.Post("/v1/runs", start), s.Post("/v1/runs?wait=1s", start), s.Get("/v1/runs/a?wait=10ms"),
+		s.Get("/v1/approvals"), s.Put("/v1/workflows/nap", nap), s.Post("/v1/runs/a/cancel", ""),
+	} {
+		if refused(t, reply, http.StatusServiceUnavailable, "Redis"); reply.Header.Get("Retry-After") == "" {
+			t.Errorf("headers %v", reply.Header)
+		}
+	}
+	s.redis.Restart()
+	redistest.Eventually(t, "readiness", func() bool { return s.Get("/readyz").Status == http.StatusOK })
+	redistest.Eventually(t, "a run to complete", func() bool {
+		return strings.Contains(s.Post("/v1/runs?wait=1s", start).Body, `"status":"completed"`)
+	})
+}
+
+func TestOtherFailuresGoOnlyToTheLog(t *testing.T) {
+	t.Parallel()
+	s := startScheduler(t, apitest.Token)
+	s.Put("/v1/workflows/nap", nap).Want(http.StatusOK)
+	for key := range s.stored() {
+		if strings.Contains(key, "workflow") {
+			s.redis.Client().Set(t.Context(), key, "of the wrong type", 0)
+		}
+	}
+	reply := s.Get("/v1/workflows/nap")
+	refused(t, reply, http.StatusInternalServerError, "log")
+	if strings.Contains(reply.Body, "WRONGTYPE") || !s.log.has("WRONGTYPE") {
+		t.Errorf("the cause belongs in the log alone: %s", reply.Body)
+	}
+}

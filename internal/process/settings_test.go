@@ -1,0 +1,65 @@
+package process_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/stride/stride/internal/engine"
+	"github.com/stride/stride/internal/process"
+	"github.com/stride/stride/worker"
+)
+
+func workerConfig(args ...string) (worker.Config, error) {
+	var s struct {
+		process.Redis
+		process.Worker
+		process.Engine
+	}
+	if _, err := kong.Must(&s).Parse(args); err != nil {
+		return worker.Config{}, err
+	}
+	return s.Config(s.RedisURL, s.Engine, nil)
+}
+
+func TestDefaultsAreThoseOfTheLibrary(t *testing.T) {
+	cfg, err := workerConfig()
+	if err != nil || cfg.RedisURL != engine.DefaultRedisURL || cfg.Concurrency != worker.DefaultConcurrency ||
+		cfg.ShutdownTimeout != engine.DefaultShutdownTimeout || cfg.DisableInline || !maps.Equal(cfg.Queues, map[string]int{"default": 1}) {
+		t.Errorf("%+v: %v", cfg, err)
+	}
+}
+
+func TestFlagsOverrideVariables(t *testing.T) {
+	t.Setenv("STRIDE_INLINE", "false")
+	t.Setenv("STRIDE_QUEUES", "default, payments = 3,")
+	t.Setenv("STRIDE_SHUTDOWN_TIMEOUT", "1s")
+	t.Setenv("STRIDE_ENDPOINT_MY_BANK", "http://old.test")
+	t.Setenv("STRIDE_ENDPOINT_MY_BANK_HEADERS", "X-Key: k")
+	cfg, err := workerConfig("--shutdown-timeout=2s", "--endpoint", "my-bank=http://new.test/a,b=c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !cfg.DisableInline || cfg.ShutdownTimeout != 2*time.Second || !maps.Equal(cfg.Queues, map[string]int{"default": 1, "payments": 3}) {
+		t.Errorf("%+v", cfg)
+	}
+	if bank := cfg.Endpoints["my_bank"]; bank.URL != "http://new.test/a,b=c" || bank.Headers.Get("X-Key") != "k" {
+		t.Errorf("%+v", bank)
+	}
+}
+
+func TestBadFlags(t *testing.T) {
+	for flag, cause := range map[string]string{
+		"--queues=a,b=x":               "b=x",
+		"--queues=a,a=2":               "twice",
+		"--endpoint=http://b.test?a=1": "NAME=URL",
+		"--shutdown-timeout=0s":        "more than 0s",
+	} {
+		if _, err := workerConfig(flag); err == nil || !strings.Contains(err.Error(), cause) {
+			t.Errorf("%s: %v", flag, err)
+		}
+	}
+}

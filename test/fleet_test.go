@@ -1,0 +1,94 @@
+package test
+
+import (
+	"net/http"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/hibiken/asynq"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/internal/api/apitest"
+	"github.com/stride/stride/internal/redistest"
+)
+
+// fleet is a deployment with the purchase workflow published, and a client of
+// each kind. The clients outlast a restart.
+type fleet struct {
+	t          *testing.T
+	redis      *redistest.Server
+	finance    *finance
+	schedulers []*process
+	workers    []*process
+
+	api       apitest.Caller // on the first scheduler
+	client    *client.Client
+	asynq     *asynq.Client
+	inspector *asynq.Inspector
+}
+
+func newFleet(t *testing.T, schedulers, workers int) *fleet {
+	t.Parallel()
+	f := &fleet{
+		t: t, redis: redistest.Start(t, redistest.FsyncAlways()), finance: newFinance(t),
+		schedulers: make([]*process, schedulers), workers: make([]*process, workers),
+	}
+	f.launchAll()
+	f.awaitReady()
+	definition, err := os.ReadFile("../flow/testdata/purchase.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.api.Put("/v1/workflows/purchase", string(definition)).Want(http.StatusOK)
+	if f.client, err = client.Connect(t.Context(), f.redis.URL()); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = f.client.Close() })
+	f.asynq, f.inspector = asynq.NewClientFromRedisClient(f.redis.Client()), asynq.NewInspectorFromRedisClient(f.redis.Client())
+	return f
+}
+
+func (f *fleet) launch(program string) *process {
+	return launch(f.t, program, []string{
+		"STRIDE_REDIS_URL=" + f.redis.URL(),
+		"STRIDE_ADMIN_TOKEN=" + apitest.Token,
+		"STRIDE_ENDPOINT_FINANCE=" + f.finance.url,
+	})
+}
+
+func (f *fleet) launchAll() {
+	for i := range f.schedulers {
+		f.schedulers[i] = f.launch("scheduler")
+	}
+	for i := range f.workers {
+		f.workers[i] = f.launch("worker")
+	}
+}
+
+func (f *fleet) processes() []*process { return slices.Concat(f.schedulers, f.workers) }
+
+func (f *fleet) awaitReady() {
+	for _, p := range f.processes() {
+		p.awaitReady()
+	}
+	f.api = apitest.New(f.t, f.schedulers[0].awaitReady())
+}
+
+// killAll sends SIGKILL to Redis and to every process.
+func (f *fleet) killAll() {
+	f.redis.Kill()
+	for _, p := range f.processes() {
+		p.kill()
+	}
+}
+
+// restartAll brings Redis back last, as nothing orders the start after a power cut.
+func (f *fleet) restartAll() {
+	f.launchAll()
+	for _, p := range f.processes() {
+		p.awaitLog("waiting for Redis")
+	}
+	f.redis.Restart()
+	f.awaitReady()
+}
