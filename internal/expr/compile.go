@@ -2,192 +2,89 @@ package expr
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
+	"strings"
 
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/checker"
+	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 )
-
-// code is a compiled node of the syntax tree. Its result means nothing when it
-// also returns an error.
-type code func(*evaluation) (*Value, error)
 
 type expression struct {
 	source       string
-	run          code
+	program      cel.Program
+	path         []ref.Val // The variable and keys of an expression such as a.b[0], or else nil.
+	fields       []string  // The keys that the source spells, which an error may quote.
 	mayBeBoolean bool
 }
 
-// compiler turns syntax trees into code. It keeps the first error and goes on,
-// so code is usable only if err is nil at the end.
+// compiler compiles the expressions of one Condition or Template.
 type compiler struct {
-	variables map[string]int // Slots by name.
-	locals    []local        // The loop variables in scope, innermost last.
-	slots     int
+	variables map[string]bool
 	nodes     int
-	err       error
+	unbounded bool // The work may be out of proportion to the variables.
 }
 
-type local struct {
-	name string
-	slot int
-}
+func (c *compiler) layout() layout { return layout{slices.Sorted(maps.Keys(c.variables))} }
 
 func (c *compiler) expression(source string) (expression, error) {
 	if source == "" {
 		return expression{}, errors.New("the expression is empty")
 	}
-	tree, err := parse(source)
+	x, err := c.compile(source)
 	if err != nil {
-		return expression{}, blame(source, err)
+		return x, blame(source, err)
 	}
-	run := c.compile(tree)
-	if c.err != nil {
-		return expression{}, blame(source, c.err)
-	}
-	return expression{source, run, mayBeBoolean(tree)}, nil
+	return x, nil
 }
 
-func (c *compiler) layout() layout {
-	return layout{slices.Sorted(maps.Keys(c.variables)), c.slots}
+func (c *compiler) compile(source string) (x expression, err error) {
+	text := common.NewTextSource(tokens.ReplaceAllStringFunc(source, mask))
+	tree, issues := lang().parser.Parse(text)
+	if all := issues.GetErrors(); len(all) > 0 {
+		return x, explainIssue("syntax error: " + strings.TrimPrefix(all[0].Message, "Syntax error: "))
+	}
+	if c.variables == nil {
+		c.variables = map[string]bool{}
+	}
+	r := rewriter{compiler: c, ExprFactory: ast.NewExprFactory(), lastID: ast.MaxID(tree)}
+	if r.rewrite(tree.Expr()); r.err != nil {
+		return x, r.err
+	}
+	tree, issues = checker.Check(tree, text, lang().checker)
+	if all := issues.GetErrors(); len(all) > 0 {
+		return x, explainIssue(all[0].Message)
+	}
+	options := []cel.ProgramOption{cel.CustomDecoratorV2(lang().decorate)}
+	if c.unbounded || c.nodes > maxUntrackedNodes {
+		options = append(options, cel.CostTracking(prices{}), cel.CostLimit(maxCost))
+	}
+	x = expression{source: source, path: pathOf(tree.Expr()), fields: r.fields}
+	x.mayBeBoolean = tree.GetType(tree.Expr().ID()).IsAssignableType(types.BoolType)
+	if x.program, err = lang().PlanProgram(tree, options...); err != nil {
+		return x, x.explain(err)
+	}
+	return x, nil
 }
 
-func (c *compiler) failf(format string, args ...any) code {
-	if c.err == nil {
-		c.err = fmt.Errorf(format, args...)
+func pathOf(node ast.Expr) []ref.Val {
+	var operand ast.Expr
+	var key ref.Val
+	switch {
+	case node.Kind() == ast.SelectKind && !node.AsSelect().IsTestOnly():
+		operand, key = node.AsSelect().Operand(), types.String(node.AsSelect().FieldName())
+	case node.AsCall().FunctionName() == operators.Index && node.AsCall().Args()[1].Kind() == ast.LiteralKind:
+		operand, key = node.AsCall().Args()[0], node.AsCall().Args()[1].AsLiteral()
+	default:
+		return nil
+	}
+	if path := pathOf(operand); path != nil || operand.AsIdent() == scopeName {
+		return append(path, key)
 	}
 	return nil
-}
-
-func (c *compiler) newSlot() int {
-	c.slots++
-	return c.slots - 1
-}
-
-func (c *compiler) compile(node ast.Expr) code {
-	c.nodes++
-	switch node.Kind() {
-	case ast.LiteralKind:
-		return c.literal(node)
-	case ast.IdentKind:
-		if isNumberLiteral(node) {
-			return c.number(unmask(node.AsIdent()))
-		}
-		return c.variable(nameOf(node.AsIdent()))
-	case ast.SelectKind:
-		return c.field(node.AsSelect().Operand(), nameOf(node.AsSelect().FieldName()), false)
-	case ast.CallKind:
-		return c.call(node.AsCall())
-	case ast.ListKind:
-		return c.listLiteral(node.AsList())
-	case ast.MapKind:
-		return c.objectLiteral(node.AsMap())
-	default:
-		return c.failf("syntax error: a name cannot be followed by {")
-	}
-}
-
-func (c *compiler) compileAll(nodes []ast.Expr) []code {
-	compiled := make([]code, len(nodes))
-	for i, node := range nodes {
-		compiled[i] = c.compile(node)
-	}
-	return compiled
-}
-
-// constant must be given a value with nothing left to parse, since it is shared.
-func constant(v *Value) code {
-	return func(*evaluation) (*Value, error) { return v, nil }
-}
-
-func (c *compiler) literal(node ast.Expr) code {
-	switch value := node.AsLiteral().(type) {
-	case types.Null:
-		return constant(null)
-	case types.Bool:
-		return constant(boolean(bool(value)))
-	case types.String, types.Int:
-		return constant(&Value{data: value})
-	case types.Uint:
-		return c.number(strconv.FormatUint(uint64(value), 10))
-	default:
-		return c.failf("%s literals are not supported", value.Type().TypeName())
-	}
-}
-
-func isNumberLiteral(node ast.Expr) bool {
-	return node.Kind() == ast.IdentKind && node.AsIdent()[0] != '.' && isNumber(unmask(node.AsIdent()))
-}
-
-func (c *compiler) number(digits string) code {
-	n, err := parseNumber([]byte(digits))
-	if err != nil {
-		return c.failf("%w", err)
-	}
-	return constant(&Value{data: n})
-}
-
-func (c *compiler) variable(name string) code {
-	lookup := c.lookup(name)
-	return func(e *evaluation) (*Value, error) {
-		if v := lookup(e); v != nil {
-			return v, nil
-		}
-		return nil, fmt.Errorf("%w %q", errNoVariable, name)
-	}
-}
-
-// lookup returns a function that gives nil if the variable is missing.
-func (c *compiler) lookup(name string) func(*evaluation) *Value {
-	for _, l := range slices.Backward(c.locals) {
-		if l.name == name {
-			return func(e *evaluation) *Value { return e.stack[l.slot] }
-		}
-	}
-	if name == "" || name[0] == '.' {
-		c.failf("syntax error: expected the name of a variable")
-	}
-	slot, known := c.variables[name]
-	if !known {
-		if c.variables == nil {
-			c.variables = map[string]int{}
-		}
-		slot = c.newSlot()
-		c.variables[name] = slot
-	}
-	return func(e *evaluation) *Value {
-		if e.stack[slot] == nil {
-			e.stack[slot] = e.scope.Lookup(name)
-		}
-		return e.stack[slot]
-	}
-}
-
-// booleanCalls are the operators and functions that can give a boolean.
-var booleanCalls = []string{
-	operators.LogicalAnd, operators.LogicalOr, operators.LogicalNot, operators.Equals, operators.NotEquals,
-	operators.Less, operators.LessEquals, operators.Greater, operators.GreaterEquals, operators.In, operators.Index,
-	"has", "all", "exists", "exists_one", "existsOne", "contains", "startsWith", "endsWith", "matches",
-	"bool", "dyn", "min", "max", "hasValue", "value", "orValue",
-}
-
-func mayBeBoolean(node ast.Expr) bool {
-	switch node.Kind() {
-	case ast.LiteralKind:
-		return node.AsLiteral().Type() == types.BoolType
-	case ast.IdentKind, ast.SelectKind:
-		return !isNumberLiteral(node)
-	case ast.CallKind:
-		call := node.AsCall()
-		if call.FunctionName() == operators.Conditional {
-			return mayBeBoolean(call.Args()[1]) && mayBeBoolean(call.Args()[2])
-		}
-		return slices.Contains(booleanCalls, call.FunctionName())
-	default:
-		return false
-	}
 }

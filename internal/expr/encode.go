@@ -1,116 +1,95 @@
 package expr
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
-	"time"
 
 	"cel.dev/cel-go/common/types"
-	"github.com/cockroachdb/apd/v3"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 
 	"github.com/stride/stride/internal/jsonx"
 )
 
-var errLongNumber = fmt.Errorf("the result has a number of more than %d characters (round it)", jsonx.MaxNumberChars)
-
-// encode returns a value as clean JSON. Whatever was not computed keeps its bytes.
-func encode(v *Value) (json.RawMessage, error) {
-	if v.raw != nil {
-		if len(v.raw) > jsonx.MaxValueBytes {
-			return nil, errTooLarge
-		}
-		return slices.Clip(v.raw), nil
-	}
-	out, err := appendJSON(make([]byte, 0, min(v.weight(), jsonx.MaxValueBytes)+16), v)
-	if err != nil {
-		return nil, err
-	}
-	if len(out) > jsonx.MaxValueBytes {
+// encode returns a value as clean JSON.
+func encode(v ref.Val) (json.RawMessage, error) {
+	w := writer{out: make([]byte, 0, 32), limit: jsonx.MaxValueBytes, asSent: true}
+	if w.value(v); len(w.out) > w.limit {
 		return nil, errTooLarge
 	}
-	if err := jsonx.CheckLimits(out); err != nil {
-		return nil, fmt.Errorf("the result is %w", err)
+	if err := jsonx.CheckLimits(w.out); err != nil {
+		return nil, fmt.Errorf("the result is past a limit: %w", err)
 	}
-	return out, nil
+	return w.out, nil
 }
 
-func appendJSON(out []byte, v *Value) ([]byte, error) {
-	if len(out) > jsonx.MaxValueBytes {
-		return nil, errTooLarge
-	}
-	if v.raw != nil {
-		return append(out, v.raw...), nil
-	}
-	switch data := v.data.(type) {
-	case *list:
-		return appendList(out, data)
+// sent returns the bytes of an object, list or decimal that was not computed.
+func sent(v ref.Val) json.RawMessage {
+	switch v := v.(type) {
 	case *object:
-		return appendObject(out, data)
-	case optional:
-		if data.value == nil {
-			return appendJSON(out, null)
-		}
-		return appendJSON(out, data.value)
-	case types.Int:
-		return strconv.AppendInt(out, int64(data), 10), nil
-	case *apd.Decimal:
-		plain := data.Text('f')
-		if len(plain) > jsonx.MaxNumberChars {
-			return nil, errLongNumber
-		}
-		return append(out, plain...), nil
+		return v.raw
+	case *list:
+		return v.raw
+	case *decimal:
+		return v.raw
 	default:
-		s, err := scalarText(v)
-		return jsonx.AppendString(out, s), err
+		return nil
 	}
 }
 
-func appendList(out []byte, l *list) (_ []byte, err error) {
-	out = append(out, '[')
-	for i := range l.items {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		if out, err = appendJSON(out, l.items[i]); err != nil {
-			return nil, err
-		}
-	}
-	return append(out, ']'), nil
+// writer writes JSON, and gives up once it is past its limit.
+type writer struct {
+	out    []byte
+	limit  int
+	asSent bool // Otherwise equal values give equal bytes.
 }
 
-func appendObject(out []byte, o *object) (_ []byte, err error) {
-	out = append(out, '{')
-	for i := range o.members {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(jsonx.AppendString(out, o.members[i].key), ':')
-		if out, err = appendJSON(out, o.members[i].value); err != nil {
-			return nil, err
-		}
+func (w *writer) value(v ref.Val) {
+	if raw := sent(v); raw != nil && w.asSent {
+		w.out = append(w.out, raw...)
+		return
 	}
-	return append(out, '}'), nil
-}
-
-// scalarText is string(v). Equal numbers give the same text.
-func scalarText(v *Value) (string, error) {
-	switch data := v.decoded().(type) {
-	case types.String:
-		return string(data), nil
-	case types.Bool:
-		return strconv.FormatBool(bool(data)), nil
+	switch v := v.(type) {
+	case traits.Lister:
+		w.each("[]", length(v), func(i int) { w.value(v.Get(types.Int(i))) })
+	case *object:
+		w.each("{}", len(v.members), func(i int) {
+			w.out = append(jsonx.AppendString(w.out, v.members[i].name), ':')
+			w.value(v.members[i].value.cel())
+		})
+	case *types.Optional:
+		if v.HasValue() {
+			w.value(v.GetValue())
+		} else {
+			w.value(types.NullValue)
+		}
 	case types.Int:
-		return strconv.FormatInt(int64(data), 10), nil
-	case *apd.Decimal:
-		return data.Text('f'), nil
+		w.out = strconv.AppendInt(w.out, int64(v), 10)
+	case *decimal:
+		w.out = v.Append(w.out, 'f')
+	case types.Bool, types.Null:
+		w.out = append(w.out, textOf(v)...)
+	case types.Bytes:
+		w.out = jsonx.AppendString(w.out, base64.StdEncoding.EncodeToString(v))
 	case types.Timestamp:
-		return data.Format(time.RFC3339Nano), nil
-	case types.Duration:
-		seconds, _ := new(apd.Decimal).Reduce(apd.New(data.Nanoseconds(), -9))
-		return seconds.Text('f') + "s", nil
+		if !w.asSent {
+			v.Time = v.UTC()
+		}
+		w.out = jsonx.AppendString(w.out, textOf(v))
 	default:
-		return "", errOperands
+		w.out = jsonx.AppendString(w.out, textOf(v))
 	}
+}
+
+func (w *writer) each(brackets string, n int, write func(i int)) {
+	w.out = append(w.out, brackets[0])
+	for i := 0; i < n && len(w.out) <= w.limit; i++ {
+		if i > 0 {
+			w.out = append(w.out, ',')
+		}
+		write(i)
+	}
+	w.out = append(w.out, brackets[1])
 }

@@ -1,74 +1,111 @@
 package expr
 
 import (
-	"errors"
-	"fmt"
+	"encoding/json"
 	"slices"
+
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/interpreter"
 
 	"github.com/stride/stride/internal/jsonx"
 )
 
-const (
-	// maxCost bounds one evaluation. A unit is one node of the syntax tree, one
-	// list item, bytesPerUnit of text made or bytesPerScan of text compared. It is
-	// counted, not timed, so that every machine gives the same answer.
-	maxCost      = 10_000_000
-	bytesPerUnit = 8
-	bytesPerScan = 256
-
-	// maxWeight bounds each value on the way to a result, in about its bytes as JSON.
-	maxWeight = 4 * jsonx.MaxValueBytes
-)
-
-var (
-	errTooCostly    = fmt.Errorf("too much work: past the cost limit of %d steps", maxCost)
-	errTooLarge     = fmt.Errorf("the result is larger than %d MiB", jsonx.MaxValueBytes>>20)
-	errNoVariable   = errors.New("no variable")
-	errNotCondition = errors.New("a condition must give true or false")
-)
-
-// isFatal tells the errors that no other operand of && or || can make up for.
-func isFatal(err error) bool {
-	return errors.Is(err, errNoVariable) || errors.Is(err, errTooCostly) || errors.Is(err, errTooLarge)
-}
-
 // layout is what the expressions of one Condition or Template have in common.
-type layout struct {
-	names []string
-	slots int
-}
+type layout struct{ names []string }
 
 // Names returns the variables that may be read, sorted.
 func (l *layout) Names() []string { return slices.Clone(l.names) }
 
-// evaluation is the state of one call to Holds or Eval.
+// evaluation is the state of one call to Holds or Eval. To cel-go it is both
+// the activation and the value of scopeName.
 type evaluation struct {
-	scope Scope
-	cost  int
-	stack []*Value // A slot for each variable, then the arguments of calls under way.
-	small [8]*Value
-
-	lastPattern pattern
+	ref.Val // Only its fields are ever read.
+	*layout
+	scope  Scope
+	values []*Value // In the order of names.
+	few    [4]*Value
+	frame  *interpreter.ExecutionFrame // Holds the cost, so a template has one budget.
 }
 
 func (l *layout) begin(scope Scope) *evaluation {
-	e := &evaluation{scope: scope}
-	e.stack = slices.Grow(e.small[:0], l.slots)[:l.slots]
+	e := &evaluation{Val: types.NullValue, layout: l, scope: scope}
+	e.values = slices.Grow(e.few[:0], len(l.names))[:len(l.names)]
 	return e
 }
 
-// spend must be called before the work that it pays for.
-func (e *evaluation) spend(units int) error {
-	if e.cost += units; e.cost > maxCost {
-		return errTooCostly
+func (e *evaluation) end() {
+	if e.frame != nil {
+		e.frame.Close()
 	}
-	return nil
 }
 
-// reserve pays for a value that is about to be built.
-func (e *evaluation) reserve(weight int) error {
-	if weight > maxWeight {
-		return errTooLarge
+func (e *evaluation) lookup(name ref.Val) *Value {
+	i, _ := slices.BinarySearch(e.names, string(name.(types.String)))
+	if e.values[i] == nil {
+		e.values[i] = e.scope.Lookup(e.names[i])
 	}
-	return e.spend(weight / bytesPerUnit)
+	return e.values[i]
+}
+
+func (e *evaluation) ResolveName(name string) (any, bool) { return e, name == scopeName }
+func (e *evaluation) Parent() interpreter.Activation      { return nil }
+func (e *evaluation) IsSet(name ref.Val) ref.Val          { return types.Bool(e.lookup(name) != nil) }
+
+func (e *evaluation) Get(name ref.Val) ref.Val {
+	v := e.lookup(name)
+	if v == nil {
+		abort(faultf("no variable %q", name))
+	}
+	return v.cel()
+}
+
+func (x *expression) run(e *evaluation) (_ ref.Val, err error) {
+	if e.frame == nil {
+		if e.frame, err = interpreter.NewExecutionFrame(e); err != nil {
+			return nil, err
+		}
+	}
+	result, _, err := x.program.Eval(e.frame)
+	if err != nil {
+		return nil, x.explain(err)
+	}
+	return result, nil
+}
+
+// follow returns what a plain path leads to, or nil to leave the answer to cel-go.
+func (x *expression) follow(e *evaluation) *Value {
+	if x.path == nil {
+		return nil
+	}
+	v := e.lookup(x.path[0])
+	for _, key := range x.path[1:] {
+		if v == nil {
+			break
+		}
+		from := v.cel()
+		v = nil
+		if o, ok := from.(*object); ok {
+			v = o.member(key)
+		} else if l, ok := from.(*list); ok {
+			if i, ok := key.(types.Int); ok && 0 <= i && int(i) < len(l.items) {
+				v = l.items[i]
+			}
+		}
+	}
+	return v
+}
+
+func (x *expression) evalJSON(e *evaluation) (raw json.RawMessage, err error) {
+	if v := x.follow(e); v != nil && len(v.raw) <= jsonx.MaxValueBytes {
+		return slices.Clip(v.raw), nil
+	}
+	result, err := x.run(e)
+	if err == nil {
+		raw, err = encode(result)
+	}
+	if err != nil {
+		return nil, blame(x.source, err)
+	}
+	return raw, nil
 }

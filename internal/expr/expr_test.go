@@ -78,9 +78,9 @@ func TestValuesComeBackAsSent(t *testing.T) {
 		order => {"z":1.50,"a":{"b":[1e2,"é"]},"7":"seven","first name":"Ada","价格":2}
 		order.a.b[0] => 1e2
 		order["first name"] => "Ada"
-		order[7] => "seven"
-		amount > 1 ? amount : null => 5000.00
-		{"b": amount, "a": [order.z]} => {"a":[1.50],"b":5000.00}
+		order["7"] => "seven"
+		amount > 1 ? order.a : null => {"b":[1e2,"é"]}
+		{"b": amount, "a": [order.z]} => {"a":[1.50],"b":5000}
 		items.map(i, i.price) => [19.90,5,0.1]`)
 }
 
@@ -102,7 +102,7 @@ func TestAnyNameWorks(t *testing.T) {
 func TestLogicAndPresence(t *testing.T) {
 	checkValues(t, `
 		[has(amount), has(absent), has(nothing), has(nothing.a)] => [true,false,true,false]
-		[has(order.a.b), has(order.b), has(order["7"]), has(order.?b.c)] => [true,false,true,false]
+		[has(order.a.b), has(order.b), "7" in order, has(order.?b.c)] => [true,false,true,false]
 		has(absent) && absent > 1 => false
 		order.absent > 1 || !false => true
 		order.absent > 1 && false => false
@@ -128,8 +128,12 @@ func TestLists(t *testing.T) {
 		items.sortBy(i, -i.qty).map(i, i.price) => [19.90,0.1,5]
 		["bb", "a", "aa", "b"].sortBy(s, size(s)) => ["a","b","bb","aa"]
 		[min(list), max(list), min(1, 0.5), max("a", "b")] => [1.5,3,0.5,"b"]
-		[amount, 5000, "5000", [1.5], [1.50], {"a": null}, {"a": null}].distinct() => [5000.00,"5000",[1.5],{"a":null}]
+		[amount, 5000, "5000", [1.5], [1.50], {"a": null}, {"a": null}].distinct() => [5000,"5000",[1.5],{"a":null}]
 		([[1], 2] + [[[3]]]).flatten().reverse() => [[3],2,1]
+		items.slice(1, 3).map(i, i.price) + [items.reverse()[0].qty, has(items.reverse()[0].raw)] => [5,0.1,2,false]
+		[id, 2, 1.5, -1e30, 2.5].sort() => [-1000000000000000000000000000000,1.5,2,2.5,9223372036854775809]
+		[{2: "b", 1: "a"}.map(k, k), {2: "b"}[2], {true: 1}, 7 in order] => [[1,2],"b",{"true":1},false]
+		list.map(x, has(x)) + [order.?z.optMap(z, z * 2).value()] => [true,true,true,3]
 		lists.range(5).slice(1, 3) => [1,2]
 		[list.first(), list.last(), [].last(), size(list), order.size()] => [3,2,null,3,5]`)
 }
@@ -142,8 +146,10 @@ func TestStringsAndTimes(t *testing.T) {
 		[type.matches("^g.+t$"), matches("gifts", type), ["a", "b"].join()] => [true,true,"ab"]
 		"%s: %.2f %.2f %d%% %f".format([type, 2.675, -0.001, amount, 1]) => "gift: 2.68 0.00 5000% 1.000000"
 		timestamp("2030-01-31T09:00:00Z") + duration("1d12h") => "2030-02-01T21:00:00Z"
+		"%.2f %d %s %s %x %.1e".format([9007199254740993, id, order.z, [items[0]], 255, 1.5]) => "9007199254740993.00 9223372036854775809 1.5 [{price: 19.9, qty: 3}] ff 1.5e+00"
+		[bytes(type), size(b"ab"), strings.quote(type), type(timestamp(0)) == google.protobuf.Timestamp] => ["Z2lmdA==",2,"\"gift\"",true]
 		timestamp(90) - timestamp(0) => "90s"
-		[duration("250ms"), -duration("1.5d"), duration("0s")] => ["0.25s","-129600s","0s"]
+		[duration("250ms"), duration("-1.5d"), duration("0s")] => ["0.25s","-129600s","0s"]
 		timestamp("2030-01-31T09:00:00+01:00") < timestamp("2030-01-31T09:00:00Z") => true
 		[timestamp(0).getFullYear(), timestamp(0).getHours("+02:00"), duration("2h").getMinutes(), int(timestamp(7))] => [1970,2,120,7]`)
 }
@@ -154,43 +160,48 @@ func TestErrorsNameTheCauseAndNoValue(t *testing.T) {
 		absent > 5000 || true => no variable "absent"
 		has(absent.a) => no variable "absent"
 		order.a.id => no field "id"
-		nothing.id => no field "id" in null
+		nothing.id => no field "id"
 		order[secret] => no such key in the object
-		order[list] => cannot use list as a key
-		list[3] => no such index in a list of 3
-		list[secret] => cannot index list with string
+		order[list] => cannot use list as a key or index
+		list[3] => no such index in the list
+		list[secret] => a list has no fields, and its index must be a whole number
+		list[0.5] => cannot use number as a key or index
+		[?secret] => expected an optional, such as order.?note, got string
+		[secret, 1].join() => join() needs a list of strings
+		timestamp(0).getHours(secret) => getHours() needs a time zone such as Europe/Paris or +01:00
+		list.exists(x, absent || true) => no variable "absent"
+		absent.?a.orValue(1) => no variable "absent"
 		order.absent > 1 || false => no field "absent"
 		secret > 5 => cannot compare string with number
 		nothing > 5 => cannot compare null with number
-		secret + 1 => cannot add string and number
-		secret - 1 => cannot subtract number from string
-		timestamp(0) + 1 => cannot add timestamp and number
-		timestamp("9999-12-31T00:00:00Z") + duration("2d") => the time is out of range
-		-secret => cannot negate string
-		1 in secret => cannot look for number in string
-		secret ? 1 : 2 => expected true or false, got string
+		secret + 1 => + cannot take string and number
+		secret - 1 => - cannot take string and number
+		timestamp(0) + 1 => no + for (timestamp, number)
+		timestamp("9999-12-31T00:00:00Z") + duration("2d") => + gives a time that is out of range
+		-secret => - cannot take string
+		1 in secret => in cannot take number and string
+		secret ? 1 : 2 => expected true or false in a test, or an optional before or() and orValue()
 		amount / 0 => division by zero
 		0 % 0.0 => division by zero
 		int(secret) => the text is not a number
 		double("NaN") => the text is not a number
 		round(1, 101) => the number of places must be between -100 and 100
 		1e400 * 1e400 => a number needs more than 500 digits
-		1e100 => the result has a number of more than 100 characters (round it)
+		1e100 => the result is past a limit: number is longer than 100 characters
 		sum([1, secret]) => sum() needs numbers, but item 1 is string
-		[1].join() => join() needs strings, but item 0 is number
+		[1].join() => no join() for list(number).()
 		min([]) => an empty list has no min or max
 		[secret, 1].sort() => cannot compare number with string
-		list.slice(2, 9) => slice() is out of range for a list of 3
+		list.slice(2, 9) => slice() was given a position that is out of range
 		secret.map(x, x) => cannot loop over string
-		secret.orValue(1) => expected an optional, such as order.?note, got string
+		secret.orValue(1) => expected true or false in a test, or an optional before or() and orValue()
 		{secret: 1, secret: 2} => the object has the same key twice
-		secret.startsWith(1) => startsWith() cannot take string, number
-		secret.substring(99) => substring() was given a position outside the string
+		secret.startsWith(amount) => startsWith() cannot take string and number
+		secret.substring(99) => substring() was given a position that is out of range
 		timestamp(secret) => timestamp() needs a time such as 2030-01-31T09:00:00Z
 		duration(secret) => duration() needs a duration such as 250ms, 90s, 2h or 3d
 		"a".matches(secret + "(") => invalid pattern: missing closing )
-		"%d".format([secret]) => format() cannot write string as a number
-		"%s".format([]) => format() needs as many values as it has verbs`,
+		"%d".format([secret]) => format() needs a value of the right type for each verb, such as %s, %d or %.2f`,
 		func(source, want string) {
 			if got, err := eval(source, vars); err == nil || err.Error() != source+": "+want {
 				t.Errorf("%s = %s, %v; want the error %s", source, got, err, want)
@@ -204,18 +215,20 @@ func TestMistakesShowAtCompileTime(t *testing.T) {
 		amount = 5 => syntax error
 		[金额 5.5] => syntax error
 		${} => the expression is empty
-		total(items) > 1 => no function "total" with 1 argument
-		items.sum() > 1 => no method "sum" with 0 arguments
-		type.startsWith() => no method "startsWith" with 0 arguments
-		items.all(1, true) => must be a name for each item
+		total(items) > 1 => no function "total"
+		items.sum() > 1 => no sum() for any.()
+		type.startsWith() => no startsWith() for any.()
+		items.all(1, true) => must be a simple name
+		items.all(1.5, true) => a number cannot name an item
 		has(1) => has() takes a variable or a field
 		type.matches("(") => invalid pattern
 		amount > 1e999 => exponent beyond
-		type == b"a" => bytes literals are not supported
+		size(items) == "3" => no == for (number, string)
+		timestamp("soon") > due => timestamp() needs a time
 		amount + 1 => a condition must give true or false
 		"true" => a condition must give true or false
 		5 => a condition must give true or false
-		a ? true : [] => a condition must give true or false
+		a ? true : [] => no ?: for
 		`+strings.Repeat("(", 5000)+` => syntax error`,
 		func(source, want string) {
 			if _, err := expr.CompileCondition(source); err == nil || !strings.Contains(err.Error(), want) {
@@ -258,15 +271,27 @@ func TestOnlyWhatIsReadIsLookedUp(t *testing.T) {
 	}
 }
 
+type brokenScope struct{}
+
+func (brokenScope) Lookup(string) *expr.Value { panic("hunter2") }
+
+func TestAPanicInLookupIsNeverAResult(t *testing.T) {
+	for _, source := range []string{"a > 1 || true", "has(a) || true", "[1].exists(x, a.?b.hasValue() || true)"} {
+		if got, err := eval(source, brokenScope{}); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s = %s, %v", source, got, err)
+		}
+	}
+}
+
 func TestGoroutinesShareATemplate(t *testing.T) {
-	template, err := expr.CompileTemplate([]byte(`["${sum(items.map(i, round(i.price * 1.075, 2)))}", "${[null, true, 0.5].distinct()}"]`))
+	template, err := expr.CompileTemplate([]byte(`["${sum(items.map(i, round(i.price * 1.075, 2)))}", "${[null, true, 0.5].distinct()}", "${(secret ? true : false) || secret.orValue(true) || secret || type.matches('g')}"]`))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var group sync.WaitGroup
 	for range 8 {
 		group.Go(func() {
-			if got, err := template.Eval(vars); string(got) != `[26.88,[null,true,0.5]]` {
+			if got, err := template.Eval(vars); string(got) != `[26.88,[null,true,0.5],true]` {
 				t.Errorf("got %s, %v", got, err)
 			}
 		})

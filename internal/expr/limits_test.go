@@ -19,6 +19,7 @@ const total = "sum(rows.filter(r, r.qty > 0).map(r, round(r.price * r.qty / 7, 2
 func TestLargeListsAreWithinTheLimits(t *testing.T) {
 	table(t, total+` => 856991.43
 		rows.sortBy(r, r.price)[0].qty => 0
+		size(rows.filter(r, string(r.price).matches("^19"))) => 99999
 		size(rows.distinct()) => 2
 		rows.all(r, size([rows][0]) > r.qty) => true`,
 		func(source, want string) {
@@ -31,6 +32,21 @@ func TestLargeListsAreWithinTheLimits(t *testing.T) {
 var runaways = `
 	rows.all(a, rows.all(b, true)) || true => cost limit
 	rows.exists(a, rows.map(b, b.absent) == []) => cost limit
+	rows.all(a, rows.filter(b, false) == []) => cost limit
+	rows.exists(a, rows.exists(b, b.absent > 1)) => cost limit
+	rows.map(a, rows.map(b, {"k": b})) => cost limit
+	rows.map(a, rows + rows) => cost limit
+	rows.map(a, page + "b") => cost limit
+	rows.map(a, page.split("")) => cost limit
+	rows.map(a, [` + strings.Repeat("1,", 1000) + `1]) => cost limit
+	rows.exists(a, {page: 1}[page] == 2) => cost limit
+	rows.exists(a, rows.exists(b, b.price / 7 < 0)) => cost limit
+	rows.exists(a, rows.distinct() == []) => cost limit
+	rows.exists(a, 1 in rows) => cost limit
+	rows.exists(a, rows.sortBy(b, b.price) == []) => cost limit
+	rows.exists(a, "a".matches("b{1000}" + string(a.qty))) => cost limit
+	[[1]]` + strings.Repeat(".map(x, [x, x])", 60) + `.exists(x, x == x) => larger than 4 MiB
+	[[1]]` + strings.Repeat(".map(x, x + x)", 60) + ` => cost limit
 	rows.exists(a, rows != rows) => cost limit
 	rows.exists(a, page.contains("b")) => cost limit
 	page.indexOf(page.substring(500000) + "b") => cost limit
@@ -43,6 +59,7 @@ var runaways = `
 	[1]` + strings.Repeat(".map(x, [x, x])", 60) + ` => larger than 4 MiB
 	["a"]` + strings.Repeat(".map(x, x + x)", 60) + ` => larger than 4 MiB
 	[1.1]` + strings.Repeat(".map(x, x * x)", 60) + ` => more than 500 digits
+	[1]` + strings.Repeat(".map(x, [[[[[[[[x]]]]]]]])", 60) + ` => nested more than 200
 	[deep] => nested more than 200`
 
 func TestRunawaysAreStopped(t *testing.T) {
@@ -57,6 +74,7 @@ func TestTheWholeTemplateIsLimited(t *testing.T) {
 	table(t, `
 		"${page}${page}${page}${page}" => larger than 4 MiB
 		["${page}", "${page}", "${page}", "${page}"] => larger than 4 MiB
+		[`+strings.Repeat(`"${page.contains('b')}",`, 200)+`0] => cost limit
 		["${deep}"] => nested more than 200`,
 		func(template, want string) {
 			if _, err := render([]byte(template), large); err == nil || !strings.Contains(err.Error(), want) {
@@ -104,9 +122,10 @@ func BenchmarkCondition(b *testing.B) {
 }
 
 func BenchmarkTemplate(b *testing.B) {
-	s := scope{"result": []byte(`{"amount":9000.50,"id":"p-1","ok":true}`), "rows": large["rows"]}
+	s := scope{"result": []byte(`{"amount":9000.50,"id":"p-1","ok":true}`), "n": []byte("41"), "rows": large["rows"]}
 	for name, source := range map[string]string{
 		"path":   `"${result.amount}"`,
+		"n+1":    `"${n + 1}"`,
 		"object": `{"path":"/payments/${result.id}","body":{"amount":"${result.amount * 2}"}}`,
 		"100000": `"${` + total + `}"`,
 	} {

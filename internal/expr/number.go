@@ -1,12 +1,13 @@
 package expr
 
 import (
-	"errors"
-	"fmt"
+	"bytes"
+	"encoding/json"
 	"math"
 	"strconv"
 
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 	"github.com/cockroachdb/apd/v3"
 
 	"github.com/stride/stride/internal/jsonx"
@@ -23,10 +24,8 @@ var (
 	rounding = decimalContext(maxDigits, 0)
 	division = decimalContext(quotientDigits, 0)
 
-	errDivisionByZero = errors.New("division by zero")
-	errOverflow       = fmt.Errorf("a number needs more than %d digits", maxDigits)
-	errNotNumber      = errors.New("the text is not a number")
-	errPlaces         = fmt.Errorf("the number of places must be between -%d and %[1]d", maxPlaces)
+	// decimalType keeps decimals out of cel-go's functions for floats.
+	decimalType = types.NewOpaqueType("decimal")
 )
 
 func decimalContext(digits uint32, traps apd.Condition) *apd.Context {
@@ -39,36 +38,32 @@ func decimalContext(digits uint32, traps apd.Condition) *apd.Context {
 	}
 }
 
-func parseNumber(digits []byte) (any, error) {
-	if isSmallInteger(digits) {
-		n, err := strconv.ParseInt(string(digits), 10, 64)
-		return types.Int(n), err
-	}
-	if err := jsonx.CheckLimits(digits); err != nil {
-		return nil, err
-	}
-	if len(digits) > jsonx.MaxNumberChars {
-		return nil, errNotNumber
-	}
-	d, _, err := apd.NewFromString(string(digits))
-	if err != nil || d.Form != apd.Finite {
-		return nil, errNotNumber
-	}
-	return normalize(d), nil
+// decimal is any number that a types.Int cannot hold. So each number has one
+// form, and cel-go's ==, in and indexing are right as they are.
+type decimal struct {
+	opaque
+	apd.Decimal
+	raw json.RawMessage // nil unless the number was sent.
 }
 
-func isSmallInteger(digits []byte) bool {
-	for _, c := range digits {
-		if c < '0' || c > '9' {
-			return false
-		}
-	}
-	return 0 < len(digits) && len(digits) <= 18
+func (d *decimal) Type() ref.Type { return decimalType }
+func (d *decimal) Value() any     { return &d.Decimal }
+
+func (d *decimal) Equal(other ref.Val) ref.Val {
+	e, ok := other.(*decimal)
+	return types.Bool(ok && d.Exponent == e.Exponent && d.Cmp(&e.Decimal) == 0)
 }
 
-// normalize gives each number one form. It takes over d.
-func normalize(d *apd.Decimal) any {
-	d.Reduce(d)
+func (d *decimal) ConvertToType(t ref.Type) ref.Val {
+	if t == types.StringType {
+		return types.String(d.Text('f'))
+	}
+	return onlyToType(t, types.DoubleType)
+}
+
+// normal must be applied to every new decimal.
+func (d *decimal) normal() ref.Val {
+	d.Reduce(&d.Decimal)
 	if d.Exponent >= 0 && d.NumDigits()+int64(d.Exponent) <= 19 {
 		if n, err := d.Int64(); err == nil {
 			return types.Int(n)
@@ -77,176 +72,130 @@ func normalize(d *apd.Decimal) any {
 	return d
 }
 
-// width is about the number of digits in d when written without an exponent.
-func width(d *apd.Decimal) int {
-	return d.Coeff.BitLen()/3 + int(max(d.Exponent, -d.Exponent))
+func parseNumber(digits []byte) ref.Val {
+	if len(digits) <= 18 && !bytes.ContainsAny(digits, ".eE") {
+		if n, err := strconv.ParseInt(string(digits), 10, 64); err == nil {
+			return types.Int(n)
+		}
+	}
+	d := &decimal{raw: digits}
+	if _, _, err := d.SetString(string(digits)); err != nil || d.Form != apd.Finite {
+		return failf("the text is not a number")
+	}
+	return d.normal()
 }
 
-// asDecimal returns a number, which the caller must not change.
-func (e *evaluation) asDecimal(v *Value) (*apd.Decimal, error) {
-	switch n := v.decoded().(type) {
+// asDecimal returns nil unless v is a number. The caller must not change it.
+func asDecimal(v ref.Val) *apd.Decimal {
+	switch n := v.(type) {
 	case types.Int:
-		return apd.New(int64(n), 0), e.spend(1)
-	case *apd.Decimal:
-		w := width(n)
-		return n, e.spend(1 + w/8 + w*w/256)
+		return apd.New(int64(n), 0)
+	case *decimal:
+		return &n.Decimal
 	default:
-		return nil, errOperands
+		return nil
 	}
-}
-
-func (e *evaluation) asDecimals(a, b *Value) (x, y *apd.Decimal, err error) {
-	if x, err = e.asDecimal(a); err == nil {
-		y, err = e.asDecimal(b)
-	}
-	return x, y, err
 }
 
 // arithmetic is one operator, in 64 bits where that is exact and else in decimal.
-type arithmetic struct {
-	small   func(a, b int64) (result int64, ok bool)
-	decimal func(result, a, b *apd.Decimal) (apd.Condition, error)
+func arithmetic(small func(a, b int64) (int64, bool), large func(result, a, b *apd.Decimal) (apd.Condition, error)) function {
+	return func(args ...ref.Val) ref.Val {
+		a, isInt := args[0].(types.Int)
+		if b, ok := args[1].(types.Int); ok && isInt {
+			if n, ok := small(int64(a), int64(b)); ok {
+				return types.Int(n)
+			}
+		}
+		x, y := asDecimal(args[0]), asDecimal(args[1])
+		if x == nil || y == nil {
+			return nil
+		}
+		result := new(decimal)
+		if _, err := large(&result.Decimal, x, y); err == nil {
+			return result.normal()
+		}
+		if y.IsZero() {
+			return failf("division by zero")
+		}
+		return types.WrapErr(errOverflow)
+	}
 }
 
 var (
-	addition = arithmetic{
-		func(a, b int64) (int64, bool) { return a + b, (a+b > a) == (b > 0) },
-		exact.Add,
-	}
-	subtraction = arithmetic{
-		func(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) },
-		exact.Sub,
-	}
-	multiplication = arithmetic{
-		func(a, b int64) (int64, bool) { return a * b, math.Abs(float64(a)*float64(b)) < 1<<62 },
-		exact.Mul,
-	}
-	quotient = arithmetic{
-		func(a, b int64) (int64, bool) {
-			if b <= 0 || a%b != 0 {
-				return 0, false
-			}
-			return a / b, true
-		},
-		division.Quo,
-	}
-	remainder = arithmetic{
-		func(a, b int64) (int64, bool) {
-			if b <= 0 {
-				return 0, false
-			}
-			return a % b, true
-		},
-		exact.Rem,
-	}
+	plus   = arithmetic(func(a, b int64) (int64, bool) { return a + b, (a+b > a) == (b > 0) }, exact.Add)
+	minus  = arithmetic(func(a, b int64) (int64, bool) { return a - b, (a-b < a) == (b > 0) }, exact.Sub)
+	times  = arithmetic(func(a, b int64) (int64, bool) { return a * b, math.Abs(float64(a)*float64(b)) < 1<<62 }, exact.Mul)
+	over   = arithmetic(func(a, b int64) (int64, bool) { return a / max(b, 1), b > 0 && a%b == 0 }, division.Quo)
+	modulo = arithmetic(func(a, b int64) (int64, bool) { return a % max(b, 1), b > 0 }, exact.Rem)
 )
 
-func (op arithmetic) apply(e *evaluation, a, b *Value) (*Value, error) {
-	if x, ok := a.decoded().(types.Int); ok {
-		if y, ok := b.decoded().(types.Int); ok {
-			if n, ok := op.small(int64(x), int64(y)); ok {
-				return integer(n), nil
-			}
-		}
+func negate(args ...ref.Val) ref.Val { return minus(types.IntZero, args[0]) }
+
+func abs(args ...ref.Val) ref.Val {
+	if d := asDecimal(args[0]); d != nil && !d.Negative {
+		return args[0]
 	}
-	x, y, err := e.asDecimals(a, b)
+	return negate(args...)
+}
+
+func round(args ...ref.Val) ref.Val {
+	places, ok := types.IntZero, true
+	if len(args) > 1 {
+		places, ok = args[1].(types.Int)
+	}
+	d := asDecimal(args[0])
+	if d == nil || !ok {
+		return nil
+	}
+	result, err := roundTo(d, int64(places))
 	if err != nil {
-		return nil, err
+		return types.WrapErr(err)
 	}
-	result := new(apd.Decimal)
-	if _, err := op.decimal(result, x, y); err != nil {
-		if y.IsZero() {
-			return nil, errDivisionByZero
-		}
-		return nil, errOverflow
-	}
-	return &Value{data: normalize(result)}, nil
-}
-
-func divide(e *evaluation, a, b *Value) (*Value, error) {
-	const divisionCost = 10
-	if err := e.spend(divisionCost); err != nil {
-		return nil, err
-	}
-	return quotient.apply(e, a, b)
-}
-
-var zero = integer(0)
-
-func negate(e *evaluation, v *Value) (*Value, error) {
-	if d, ok := v.decoded().(types.Duration); ok {
-		return fromCEL(e, d.Negate(), errOutOfRange)
-	}
-	return subtraction.apply(e, zero, v)
-}
-
-func abs(e *evaluation, v *Value) (*Value, error) {
-	d, err := e.asDecimal(v)
-	if err != nil || !d.Negative {
-		return v, err
-	}
-	return negate(e, v)
-}
-
-func round(e *evaluation, v, places *Value) (*Value, error) {
-	d, err := e.roundTo(v, places)
-	if err != nil {
-		return nil, err
-	}
-	return &Value{data: normalize(d)}, nil
+	return result.normal()
 }
 
 // roundTo rounds half away from zero, and keeps trailing zeros.
-func (e *evaluation) roundTo(v, places *Value) (*apd.Decimal, error) {
-	d, err := e.asDecimal(v)
-	if err != nil {
-		return nil, err
+func roundTo(d *apd.Decimal, places int64) (*decimal, error) {
+	if places < -maxPlaces || places > maxPlaces {
+		return nil, faultf("the number of places must be between -%d and %[1]d", maxPlaces)
 	}
-	n, err := as[types.Int](places)
-	if err != nil {
-		return nil, err
-	}
-	if n < -maxPlaces || n > maxPlaces {
-		return nil, errPlaces
-	}
-	result := new(apd.Decimal)
-	if _, err := rounding.Quantize(result, d, int32(-n)); err != nil {
+	result := new(decimal)
+	if _, err := rounding.Quantize(&result.Decimal, d, int32(-places)); err != nil {
 		return nil, errOverflow
 	}
 	result.Negative = result.Sign() < 0
-	return result, e.spend(width(result))
+	return result, nil
 }
 
 // toNumber is double(v), which stays exact in spite of its name.
-func toNumber(e *evaluation, v *Value) (*Value, error) {
-	switch data := v.decoded().(type) {
-	case types.Int, *apd.Decimal:
-		return &Value{data: data}, nil
+func toNumber(args ...ref.Val) ref.Val {
+	switch v := args[0].(type) {
+	case types.Int, *decimal:
+		return v
 	case types.String:
-		if err := e.reserve(len(data)); err != nil {
-			return nil, err
+		if len(v) > jsonx.MaxNumberChars {
+			return failf("a number has at most %d characters", jsonx.MaxNumberChars)
 		}
-		n, err := parseNumber([]byte(data))
-		return &Value{data: n}, err
+		if err := jsonx.CheckLimits([]byte(v)); err != nil {
+			return failf("%v", err)
+		}
+		n := parseNumber([]byte(v))
+		if d, ok := n.(*decimal); ok {
+			d.raw = nil // It need not be JSON.
+		}
+		return n
 	default:
-		return nil, errOperands
+		return nil
 	}
 }
 
 // truncate is int(v).
-func truncate(e *evaluation, v *Value) (*Value, error) {
-	if t, ok := v.decoded().(types.Timestamp); ok {
-		return integer(t.Unix()), nil
+func truncate(args ...ref.Val) ref.Val {
+	n := toNumber(args...)
+	if d, ok := n.(*decimal); ok {
+		whole := new(decimal)
+		d.Modf(&whole.Decimal, nil)
+		return whole.normal()
 	}
-	v, err := toNumber(e, v)
-	if err != nil {
-		return nil, err
-	}
-	d, err := e.asDecimal(v)
-	if err != nil {
-		return nil, err
-	}
-	whole := new(apd.Decimal)
-	d.Modf(whole, nil)
-	return &Value{data: normalize(whole)}, nil
+	return n
 }

@@ -119,6 +119,7 @@ func (t *Template) Eval(scope Scope) (json.RawMessage, error) {
 		return constant, nil
 	}
 	e := t.begin(scope)
+	defer e.end()
 	if len(t.holes) == 1 && len(t.tail) == 0 {
 		return t.holes[0].eval(e)
 	}
@@ -164,16 +165,4 @@ func (h *hole) eval(e *evaluation) (json.RawMessage, error) {
 		return nil, blame(h.parts[0].source, errTooLarge)
 	}
 	return quoted, nil
-}
-
-func (x *expression) evalJSON(e *evaluation) (json.RawMessage, error) {
-	value, err := x.run(e)
-	if err != nil {
-		return nil, blame(x.source, err)
-	}
-	raw, err := encode(value)
-	if err != nil {
-		return nil, blame(x.source, err)
-	}
-	return raw, nil
 }

@@ -1,13 +1,16 @@
 package expr
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
+	"errors"
+	"reflect"
 	"slices"
 	"strings"
 
 	"cel.dev/cel-go/common/types"
-	"github.com/cockroachdb/apd/v3"
+	"cel.dev/cel-go/common/types/ref"
+	"cel.dev/cel-go/common/types/traits"
 
 	"github.com/stride/stride/internal/jsonx"
 )
@@ -15,43 +18,14 @@ import (
 // Value is a JSON value that is parsed one level at a time, as it is read, and
 // keeps what it has parsed. Goroutines must not share one.
 type Value struct {
-	// raw is the value as it was sent, and nil for a computed value.
-	raw json.RawMessage
-	// data is nil until raw is parsed. Then it is a *list, *object, optional or
-	// *apd.Decimal, or CEL's Null, Bool, Int, String, Timestamp or Duration. A
-	// whole number that fits in 64 bits is always an Int.
-	data any
+	raw    json.RawMessage
+	parsed ref.Val
 }
-
-type (
-	list struct {
-		items  []*Value
-		weight int
-	}
-	object struct {
-		members []member // Sorted by key.
-		weight  int
-	}
-	member struct {
-		key   string
-		value *Value
-	}
-	// optional is the result of a.?b and the like. Its value is nil when absent.
-	optional struct{ value *Value }
-)
-
-// These are shared, which is safe because they have nothing left to parse.
-var (
-	null       = &Value{json.RawMessage("null"), types.NullValue}
-	trueValue  = &Value{json.RawMessage("true"), types.True}
-	falseValue = &Value{json.RawMessage("false"), types.False}
-	none       = &Value{data: optional{}}
-)
 
 // NewValue wraps clean JSON, which must not change afterwards. Empty means null.
 func NewValue(raw json.RawMessage) *Value {
 	if len(raw) == 0 {
-		raw = null.raw
+		raw = json.RawMessage("null")
 	}
 	return &Value{raw: raw}
 }
@@ -59,174 +33,186 @@ func NewValue(raw json.RawMessage) *Value {
 // JSON returns what NewValue was given.
 func (v *Value) JSON() json.RawMessage { return v.raw }
 
-func boolean(b bool) *Value {
-	if b {
-		return trueValue
+func (v *Value) cel() ref.Val {
+	if v.parsed == nil {
+		v.parsed = decode(v.raw)
 	}
-	return falseValue
+	return v.parsed
 }
 
-func integer(n int64) *Value { return &Value{data: types.Int(n)} }
-func text(s string) *Value   { return &Value{data: types.String(s)} }
-func some(v *Value) *Value   { return &Value{data: optional{v}} }
-
-// itemWeight is added for each item or member, so that many small ones weigh
-// something too.
-const itemWeight = 8
-
-func (e *evaluation) newList(items []*Value) (*Value, error) {
-	weight := 0
-	for _, item := range items {
-		weight += itemWeight + item.weight()
-	}
-	if weight > maxWeight {
-		return nil, errTooLarge
-	}
-	return &Value{data: &list{items, weight}}, e.spend(len(items))
-}
-
-func newObject(members []member) (*Value, error) {
-	sortMembers(members)
-	weight := 0
-	for i := range members {
-		if i > 0 && members[i].key == members[i-1].key {
-			return nil, errDuplicateKey
-		}
-		weight += itemWeight + len(members[i].key) + members[i].value.weight()
-	}
-	if weight > maxWeight {
-		return nil, errTooLarge
-	}
-	return &Value{data: &object{members, weight}}, nil
-}
-
-func sortMembers(members []member) {
-	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.key, b.key) })
-}
-
-// find returns nil if there is no such member.
-func (o *object) find(key string) *Value {
-	i, found := slices.BinarySearchFunc(o.members, key, func(m member, key string) int {
-		return strings.Compare(m.key, key)
-	})
-	if !found {
-		return nil
-	}
-	return o.members[i].value
-}
-
-// weight estimates the size as JSON in constant time. Shared parts count each
-// time they appear, so no walk over a value can take longer than its weight says.
-func (v *Value) weight() int {
-	if v.raw != nil {
-		return len(v.raw)
-	}
-	switch data := v.data.(type) {
-	case types.String:
-		return len(data)
-	case *list:
-		return data.weight
-	case *object:
-		return data.weight
-	case *apd.Decimal:
-		return width(data)
-	case optional:
-		if data.value != nil {
-			return data.value.weight()
-		}
-	}
-	return 1
-}
-
-func (v *Value) decoded() any {
-	if v.data == nil {
-		data, err := decode(v.raw)
-		if err != nil {
-			return err // No operation takes it, and kind says why.
-		}
-		v.data = data
-	}
-	return v.data
-}
-
-func decode(raw json.RawMessage) (any, error) {
+func decode(raw json.RawMessage) ref.Val {
 	switch raw[0] {
 	case '{':
-		return decodeObject(raw), nil
+		members := make([]member, 0, 4)
+		for name, value := range jsonx.EachMember(raw) {
+			members = append(members, member{name: name, value: Value{raw: value}})
+		}
+		return newObject(members, raw)
 	case '[':
-		return decodeList(raw)
+		raws, err := jsonx.Items(raw)
+		if err != nil {
+			return failf("a variable is not valid JSON")
+		}
+		items := make([]*Value, len(raws))
+		for i, item := range raws {
+			items[i] = NewValue(item)
+		}
+		return &list{types.NewList(adapter{}, items), items, raw}
 	case '"':
-		return types.String(jsonx.Text(raw)), nil
+		return types.String(jsonx.Text(raw))
 	case 't', 'f':
-		return types.Bool(raw[0] == 't'), nil
+		return types.Bool(raw[0] == 't')
 	case 'n':
-		return types.NullValue, nil
+		return types.NullValue
 	default:
 		return parseNumber(raw)
 	}
 }
 
-func decodeObject(raw json.RawMessage) *object {
-	members := make([]member, 0, 4)
-	for key, value := range jsonx.EachMember(raw) {
-		members = append(members, member{key, NewValue(value)})
-	}
-	sortMembers(members)
-	return &object{members: members}
-}
+// adapter lets cel-go's lists hold Values, each parsed when it is first read.
+type adapter struct{}
 
-func decodeList(raw json.RawMessage) (*list, error) {
-	raws, err := jsonx.Items(raw)
-	if err != nil {
-		return nil, err
-	}
-	items, values := make([]*Value, len(raws)), make([]Value, len(raws))
-	for i, raw := range raws {
-		values[i].raw = raw
-		items[i] = &values[i]
-	}
-	return &list{items: items}, nil
-}
-
-// kind names the type for messages.
-func (v *Value) kind() string {
-	switch v.decoded().(type) {
-	case *object:
-		return "object"
-	case *list:
-		return "list"
-	case types.String:
-		return "string"
-	case types.Int, *apd.Decimal:
-		return "number"
-	case types.Bool:
-		return "boolean"
-	case types.Null:
-		return "null"
-	case types.Timestamp:
-		return "timestamp"
-	case types.Duration:
-		return "duration"
-	case optional:
-		return "optional"
+func (adapter) NativeToValue(native any) ref.Val {
+	switch v := native.(type) {
+	case *Value:
+		return v.cel()
+	case ref.Val:
+		return v
+	case []ref.Val:
+		return types.NewRefValList(adapter{}, v)
 	default:
-		return "invalid JSON"
+		return types.DefaultTypeAdapter.NativeToValue(native)
 	}
 }
 
-// as returns the data of a value that must be of one type.
-func as[T any](v *Value) (T, error) {
-	data, ok := v.decoded().(T)
-	if !ok {
-		return data, errOperands
-	}
-	return data, nil
+// list is a list as it was sent.
+type list struct {
+	traits.Lister
+	items []*Value
+	raw   json.RawMessage
 }
 
-func asBoolean(v *Value) (bool, error) {
-	b, ok := v.decoded().(types.Bool)
-	if !ok {
-		return false, fmt.Errorf("expected true or false, got %s", v.kind())
+func (l *list) IsZeroValue() bool { return len(l.items) == 0 }
+
+func length(l traits.Lister) int { return int(l.Size().(types.Int)) }
+
+func itemsOf(l traits.Lister) []ref.Val {
+	items := make([]ref.Val, length(l))
+	for i := range items {
+		items[i] = l.Get(types.Int(i))
 	}
-	return bool(b), nil
+	return items
+}
+
+// opaque is the part of ref.Val that Stride's own types have no use for.
+type opaque struct{}
+
+func (opaque) ConvertToNative(reflect.Type) (any, error) { return nil, errors.ErrUnsupported }
+func (opaque) Value() any                                { return nil }
+
+// object is every map that an expression sees. Unlike cel-go's, it has an order.
+type object struct {
+	opaque
+	members []member        // Sorted by name.
+	raw     json.RawMessage // nil if an expression made the object.
+}
+
+type member struct {
+	name  string  // The key in JSON.
+	key   ref.Val // nil stands for name.
+	value Value
+}
+
+func (m *member) celKey() ref.Val {
+	if m.key == nil {
+		return types.String(m.name)
+	}
+	return m.key
+}
+
+func newObject(members []member, raw json.RawMessage) *object {
+	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
+	return &object{members: members, raw: raw}
+}
+
+// objectLiteral orders a map that was written with at least so many entries.
+func objectLiteral(args ...ref.Val) ref.Val {
+	entries, written := args[0].(traits.Mapper), int(args[1].(types.Int))
+	members := make([]member, 0, written)
+	for keys := entries.Iterator(); keys.HasNext() == types.True; {
+		key := keys.Next()
+		members = append(members, member{textOf(key), key, Value{parsed: entries.Get(key)}})
+	}
+	o := newObject(members, nil)
+	distinct := slices.CompactFunc(members, func(a, b member) bool { return a.name == b.name })
+	if len(distinct) < max(written, len(members)) {
+		return failf("the object has the same key twice")
+	}
+	return o
+}
+
+// textOf is string(v), or empty for a value that has no such form.
+func textOf(v ref.Val) string {
+	text, ok := v.(types.String)
+	if !ok {
+		text, _ = v.ConvertToType(types.StringType).(types.String)
+	}
+	return string(text)
+}
+
+// member returns nil if there is no such key.
+func (o *object) member(key ref.Val) *Value {
+	i, found := slices.BinarySearchFunc(o.members, textOf(key), func(m member, name string) int {
+		return strings.Compare(m.name, name)
+	})
+	if !found || cmp.Or(o.members[i].key, ref.Val(types.String(""))).Type() != key.Type() {
+		return nil
+	}
+	return &o.members[i].value
+}
+
+func (o *object) Find(key ref.Val) (ref.Val, bool) {
+	if v := o.member(key); v != nil {
+		return v.cel(), true
+	}
+	return nil, false
+}
+
+func (o *object) Get(key ref.Val) ref.Val {
+	if v, found := o.Find(key); found {
+		return v
+	}
+	return types.WrapErr(errNoKey)
+}
+
+func (o *object) Iterator() traits.Iterator {
+	keys := make([]ref.Val, len(o.members))
+	for i := range keys {
+		keys[i] = o.members[i].celKey()
+	}
+	return types.NewRefValList(adapter{}, keys).Iterator()
+}
+
+func (o *object) Equal(other ref.Val) ref.Val {
+	p, ok := other.(*object)
+	same := ok && len(o.members) == len(p.members)
+	for i := 0; same && i < len(o.members); i++ {
+		m, n := &o.members[i], &p.members[i]
+		same = m.celKey() == n.celKey() && types.Equal(m.value.cel(), n.value.cel()) == types.True
+	}
+	return types.Bool(same)
+}
+
+func (o *object) Contains(key ref.Val) ref.Val     { return types.Bool(o.member(key) != nil) }
+func (o *object) Size() ref.Val                    { return types.Int(len(o.members)) }
+func (o *object) IsZeroValue() bool                { return len(o.members) == 0 }
+func (o *object) Type() ref.Type                   { return types.MapType }
+func (o *object) ConvertToType(t ref.Type) ref.Val { return onlyToType(t, types.MapType) }
+
+// onlyToType serves type(x), and refuses every other conversion.
+func onlyToType(to ref.Type, own *types.Type) ref.Val {
+	if to == types.TypeType {
+		return own
+	}
+	return types.NoSuchOverloadErr()
 }

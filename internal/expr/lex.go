@@ -2,14 +2,9 @@ package expr
 
 import (
 	"encoding/hex"
-	"fmt"
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"cel.dev/cel-go/common"
-	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/parser"
 )
 
 // tokens finds what matters before parsing. A string matches even when it is
@@ -68,8 +63,8 @@ func needsMask(token string) bool {
 		return true
 	case strings.ContainsAny(token, `"'/`):
 		return false
-	case isNumber(token):
-		return !strings.ContainsAny(token, "xXuU")
+	case isNumber(token) && token[0] != '_':
+		return !strings.ContainsAny(token, "xXuU") && (len(token) > 18 || strings.ContainsAny(token, ".eE"))
 	default:
 		isASCII := utf8.RuneCountInString(token) == len(token)
 		return !isASCII || strings.HasPrefix(token, maskPrefix) || reservedWords.MatchString(token)
@@ -85,21 +80,13 @@ func unmask(identifier string) string {
 	return identifier
 }
 
-// nameOf returns the variable, field or function that an identifier stands for.
-func nameOf(identifier string) string { return strings.Trim(unmask(identifier), "`") }
+// nameOf returns the variable or field that an identifier stands for.
+func nameOf(identifier string) string {
+	return strings.Trim(unmask(strings.TrimPrefix(identifier, ".")), "`")
+}
 
-func isNumber(token string) bool { return token[0] == '.' || '0' <= token[0] && token[0] <= '9' }
-
-func parse(source string) (ast.Expr, error) {
-	// No macros: has, map, filter and the rest are compiled from their calls.
-	p, err := parser.NewParser(parser.EnableOptionalSyntax(true), parser.EnablePrattParser(true))
-	if err != nil {
-		return nil, err
-	}
-	tree, issues := p.Parse(common.NewTextSource(tokens.ReplaceAllStringFunc(source, mask)))
-	if all := issues.GetErrors(); len(all) > 0 {
-		message := masked.ReplaceAllStringFunc(all[0].Message, unmask)
-		return nil, fmt.Errorf("syntax error: %.200s", oneLine(strings.TrimPrefix(message, "Syntax error: ")))
-	}
-	return tree.Expr(), nil
+// isNumber tells whether a token, masked or not, is a number.
+func isNumber(token string) bool {
+	token = strings.TrimPrefix(unmask(token), ".")
+	return token != "" && '0' <= token[0] && token[0] <= '9'
 }
