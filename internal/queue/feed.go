@@ -109,7 +109,7 @@ func (f *feed) fetch(ctx context.Context, queue string) (err error) {
 
 // interrupt ends a wait in progress.
 func (f *feed) interrupt(ctx context.Context) error {
-	pipe := f.redis.Pool.TxPipeline()
+	pipe := f.redis.Pool.Pipeline()
 	pipe.LPush(ctx, f.bells[0], 1)
 	pipe.Expire(ctx, f.bells[0], 2*maxWait)
 	_, err := pipe.Exec(ctx)

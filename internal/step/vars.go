@@ -139,15 +139,15 @@ func (s *State) prefetchPaths(ids []int) {
 		keys[i] = pathKey(id)
 	}
 	s.paths.prefetch(s.stored, keys)
-	keys = keys[:0]
+	var vars []key
 	for _, id := range ids {
 		if p := s.path(id); p != nil {
 			for _, w := range p.Overlay {
 				if w.Bytes <= prefetchBytes {
-					keys = append(keys, varKey(id, w.Name))
+					vars = append(vars, varKey(id, w.Name))
 				}
 			}
 		}
 	}
-	s.vars.prefetch(s.stored, keys)
+	s.vars.prefetch(s.stored, vars)
 }

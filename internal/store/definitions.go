@@ -41,7 +41,7 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 		return Revision{}, err
 	}
 	r := Revision{g.Name, version, step.ShortDigest(g)}
-	pipe := s.Pool.TxPipeline()
+	pipe := s.Pool.Pipeline()
 	pipe.HSet(ctx, currentKey, g.Name, r.value())
 	pipe.ZAdd(ctx, workflowsKey, redis.Z{Member: g.Name})
 	_, err = pipe.Exec(ctx)

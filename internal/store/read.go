@@ -13,7 +13,10 @@ import (
 	"github.com/stride/stride/internal/step"
 )
 
-var readScript = script("", "snapshot", "read")
+var (
+	readScript = script("", "snapshot", "read")
+	listScript = script("", "list")
+)
 
 // Read returns a run's whole state, as it stood at one moment.
 func (s *Store) Read(ctx context.Context, run string) (*step.State, error) {
@@ -104,18 +107,13 @@ func (s *Store) List(ctx context.Context, lists []string, cursor string, limit i
 		}
 		from = "(" + string(member)
 	}
-	// In a transaction, an entry that moves between lists is seen exactly once.
-	pipe := s.Pool.TxPipeline()
-	replies := make([]*redis.StringSliceCmd, len(lists))
+	keys := make([]string, len(lists))
 	for i, list := range lists {
-		replies[i] = pipe.ZRevRangeByLex(ctx, listKey(list), &redis.ZRangeBy{Max: from, Min: "-", Count: int64(limit + 1)})
+		keys[i] = listKey(list)
 	}
-	if _, err := pipe.Exec(ctx); err != nil {
+	members, err := listScript.Run(ctx, s.Pool, keys, from, limit+1).StringSlice()
+	if err != nil {
 		return page, err
-	}
-	var members []string
-	for _, reply := range replies {
-		members = append(members, reply.Val()...)
 	}
 	slices.Sort(members)
 	slices.Reverse(members)

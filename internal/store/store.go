@@ -60,7 +60,7 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 }
 
 func (s *Store) readMeta(ctx context.Context) error {
-	pipe := s.Pool.TxPipeline()
+	pipe := s.Pool.Pipeline()
 	pipe.HSetNX(ctx, metaKey, "format", format)
 	pipe.HSetNX(ctx, metaKey, "installation", rand.Text())
 	meta := pipe.HGetAll(ctx, metaKey)
