@@ -31,6 +31,7 @@ const (
 	ApprovalApproved  ApprovalStatus = "approved"
 	ApprovalRejected  ApprovalStatus = "rejected"
 	ApprovalCancelled ApprovalStatus = "cancelled"
+	ApprovalExpired   ApprovalStatus = "expired" // its deadline passed
 )
 
 // ApprovalTask is one visit of a run to an approval node.
@@ -43,6 +44,7 @@ type ApprovalTask struct {
 	Request
 	Status      ApprovalStatus `json:"status"`
 	RequestedAt time.Time      `json:"requested_at"`
+	Deadline    *time.Time     `json:"deadline,omitempty"`
 	Votes       []Vote         `json:"votes"`
 }
 

@@ -15,7 +15,8 @@ type Event struct {
 	Node      string    `json:"node,omitempty"`
 	Branch    int       `json:"branch,omitempty"` // 0 is the main path
 	Attempt   int       `json:"attempt,omitempty"`
-	ID        string    `json:"id,omitempty"` // of the approval or incident
+	ID        string    `json:"id,omitempty"`   // of the approval, incident or child run; a signal's key
+	Name      string    `json:"name,omitempty"` // of the signal, or of the child's workflow
 
 	Actor    string  `json:"actor,omitempty"`
 	Decision Verdict `json:"decision,omitempty"`
@@ -43,20 +44,34 @@ const (
 	RunStarted EventType = "run.started" // Set is the input
 	RunRouted  EventType = "run.routed"  // the `start` route was taken
 	RunEnded   EventType = "run.ended"   // Value is the end node's output, if it has one
+	RunPaused  EventType = "run.paused"
+	RunStepped EventType = "run.stepped" // one more superstep may start
+	RunResumed EventType = "run.resumed"
+	RunForked  EventType = "run.forked" // the events before it are those of the run that ID names
 
 	SuperstepStarted   EventType = "superstep.started"
 	SuperstepCompleted EventType = "superstep.completed"
 
-	NodeStarted   EventType = "node.started" // a timer has Due
+	NodeStarted   EventType = "node.started" // a timer has Due, and a child run an ID
 	NodeCompleted EventType = "node.completed"
 	NodeFailed    EventType = "node.failed"    // with Due it will be retried; with To it follows on_error
 	NodePostponed EventType = "node.postponed" // until Due, with no attempt spent
 	NodeRequeued  EventType = "node.requeued"  // its task was lost, or run too early
+	NodeHeld      EventType = "node.held"      // a pause came before its task was taken
 	NodeSkipped   EventType = "node.skipped"
 	NodeCancelled EventType = "node.cancelled"
 	// NodeLate records how a call ended that was under way when its node was
 	// cancelled: Value is its result, or Error its failure. It may follow RunEnded.
 	NodeLate EventType = "node.late"
+
+	// Output holds in Value what an action passed to tasks.Emit. An attempt that
+	// fails keeps its outputs, so readers should look at Attempt.
+	Output EventType = "output"
+
+	SignalAwaited  EventType = "signal.awaited"
+	SignalReceived EventType = "signal.received" // Value is its body
+	SignalTaken    EventType = "signal.taken"    // by a node, oldest first
+	DeadlinePassed EventType = "deadline.passed"
 
 	BranchStarted  EventType = "branch.started"
 	BranchArrived  EventType = "branch.arrived" // Set is what the merge collects from it
@@ -82,6 +97,10 @@ type Origin struct {
 	Engine   int    `json:"engine"`          // the version of Stride's workflow rules
 	Nonce    string `json:"nonce"`           // part of each idempotency key
 	Trace    string `json:"trace,omitempty"` // W3C traceparent of the caller
+
+	Parent       string `json:"parent,omitempty"`
+	ParentBranch int    `json:"parent_branch,omitempty"`
+	ForkOf       string `json:"fork_of,omitempty"`
 }
 
 // Fork describes the branches that a parallel node opened: one for each of

@@ -13,8 +13,9 @@ type Status string
 // The statuses of an unfinished run, then the final ones.
 const (
 	Running Status = "running"
-	Waiting Status = "waiting" // for a decision or a timer, with nothing else to do
+	Waiting Status = "waiting" // for a decision, signal, timer or child, with nothing else to do
 	Blocked Status = "blocked" // by at least one open incident
+	Paused  Status = "paused"
 
 	Completed Status = "completed"
 	Rejected  Status = "rejected"
@@ -24,7 +25,7 @@ const (
 
 // Statuses lists every status.
 func Statuses() []Status {
-	return []Status{Running, Waiting, Blocked, Completed, Rejected, Failed, Cancelled}
+	return []Status{Running, Waiting, Blocked, Paused, Completed, Rejected, Failed, Cancelled}
 }
 
 // Final reports whether a run with this status has ended.
@@ -44,6 +45,8 @@ type RunSummary struct {
 	Stage     string     `json:"stage"`
 	Message   string     `json:"message,omitempty"` // why the run ended as it did
 	Starter   string     `json:"starter,omitempty"`
+	Parent    string     `json:"parent,omitempty"` // of a child run
+	ForkOf    string     `json:"fork_of,omitempty"`
 	Superstep int        `json:"superstep"`
 	StartedAt time.Time  `json:"started_at"`
 	EndedAt   *time.Time `json:"ended_at,omitempty"`
@@ -57,6 +60,7 @@ type Run struct {
 	Output    json.RawMessage `json:"output"` // null until the run has ended
 	WaitingOn []Wait          `json:"waiting_on"`
 	Incidents []Incident      `json:"incidents"`
+	Children  []string        `json:"children"` // the IDs of its child runs, oldest first
 }
 
 // WaitKind is the kind of thing that a run waits for.
@@ -69,6 +73,9 @@ const (
 	WaitTimer    WaitKind = "timer"
 	WaitApproval WaitKind = "approval"
 	WaitIncident WaitKind = "incident"
+	WaitSignal   WaitKind = "signal"
+	WaitChild    WaitKind = "child"
+	WaitResume   WaitKind = "resume" // a node that a pause holds back
 )
 
 // Wait is one thing that an unfinished run waits for.
@@ -76,10 +83,11 @@ type Wait struct {
 	Kind   WaitKind   `json:"kind"`
 	Node   string     `json:"node"`
 	Branch int        `json:"branch,omitempty"`
-	ID     string     `json:"id,omitempty"` // of the approval or incident
+	ID     string     `json:"id,omitempty"` // of the approval, incident or child run
+	Signal string     `json:"signal,omitempty"`
 	Reason string     `json:"reason,omitempty"`
 	Since  time.Time  `json:"since"`
-	Until  *time.Time `json:"until,omitempty"`
+	Until  *time.Time `json:"until,omitempty"` // the timer, the next attempt or the deadline
 }
 
 // Incident is a fault that blocks one path of a run until someone retries or
@@ -113,6 +121,12 @@ const (
 	FailureNetwork FailureKind = "network"
 	FailureHTTP    FailureKind = "http"            // a status outside 2xx
 	FailureUnknown FailureKind = "outcome_unknown" // the worker was lost during the call
+
+	FailureNoWorkflow FailureKind = "unknown_workflow" // of a child
+	// A child run that ends in another way than completed fails its node.
+	FailureRejected  = FailureKind(Rejected)
+	FailureFailed    = FailureKind(Failed)
+	FailureCancelled = FailureKind(Cancelled)
 
 	FailureExpression FailureKind = "expression"
 	FailureNoRoute    FailureKind = "no_route"

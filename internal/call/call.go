@@ -26,11 +26,16 @@ func NewHandler(spec Spec) Handler { return Handler{spec} }
 // Spec unwraps a Handler.
 func (h Handler) Spec() Spec { return h.spec }
 
+// Emit takes a clean JSON value for the run's history. It may block, and is safe
+// for concurrent use, also after its attempt is over.
+type Emit func(ctx context.Context, value json.RawMessage) error
+
 // Scope identifies one attempt to the action that makes it.
 type Scope struct {
 	Run, Workflow, Node string
 	Attempt             int
 	Key                 string // the same on every attempt
+	Emit                Emit
 }
 
 type scopeKey struct{}

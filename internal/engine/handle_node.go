@@ -39,7 +39,7 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task) error {
 	if claim.Abandoned {
 		report = step.Abandoned(task.TaskID, task.Node)
 	} else if task.Call != nil {
-		report = s.Executor.RunTask(ctx, task.Workflow, task.Run, &task.Task)
+		report = s.Executor.RunTask(ctx, task.Workflow, task.Run, &task.Task, nil)
 	}
 	return s.report(&claim, state, &report)
 }

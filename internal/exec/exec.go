@@ -38,6 +38,7 @@ type Call struct {
 	Timeout   time.Duration // zero: 30 s
 	Breaker   string        // empty: the action's default
 	Condition bool          // no breaker; the result must be a boolean
+	Emit      call.Emit
 }
 
 // Executor runs the actions that one process offers. It is safe for concurrent use.
@@ -112,7 +113,7 @@ func (e *Executor) runGuarded(ctx context.Context, a *action, c *Call) Outcome {
 	}
 	outcome := Outcome{Result: c.Input}
 	if a.Name != echo {
-		scope := &call.Scope{Run: c.Run, Workflow: c.Workflow, Node: c.Node, Attempt: c.Attempt, Key: c.Key}
+		scope := &call.Scope{Run: c.Run, Workflow: c.Workflow, Node: c.Node, Attempt: c.Attempt, Key: c.Key, Emit: c.Emit}
 		outcome = a.attempt(ctx, scope, c.Input, cmp.Or(c.Timeout, defaultTimeout))
 	}
 	permit.Done(outcome.verdict())

@@ -3,15 +3,16 @@ package exec
 import (
 	"context"
 
+	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/step"
 )
 
 // RunTask makes a task's call, and returns the report on it.
-func (e *Executor) RunTask(ctx context.Context, workflow, run string, t *step.Task) step.Report {
+func (e *Executor) RunTask(ctx context.Context, workflow, run string, t *step.Task, emit call.Emit) step.Report {
 	c := t.Call
 	out := e.Run(ctx, Call{
 		Run: run, Workflow: workflow, Node: t.Node, Action: c.Action, Input: c.With,
-		Key: c.Key, Attempt: c.Attempt, Timeout: c.Timeout, Breaker: c.Breaker, Condition: c.Condition,
+		Key: c.Key, Attempt: c.Attempt, Timeout: c.Timeout, Breaker: c.Breaker, Condition: c.Condition, Emit: emit,
 	})
 	return step.Report{
 		TaskID: t.TaskID, Node: t.Node, Result: out.Result, Failure: out.Failure, Permanent: out.Permanent,

@@ -17,6 +17,8 @@ type Graph struct {
 	Start  Route
 	Nodes  []*Node // in the order of the definition
 
+	Schedule *Schedule // nil when absent
+
 	Source     []byte          // the text as given, in UTF-8
 	Definition json.RawMessage // the same as compact JSON, with anchors expanded
 	Digest     string          // equal for definitions that differ only in layout or key order
@@ -39,6 +41,8 @@ const (
 	Parallel  Type = "parallel"
 	Merge     Type = "merge"
 	End       Type = "end"
+	Signal    Type = "signal"
+	Workflow  Type = "workflow"
 )
 
 // Node is one node. Of the pointers to specs, only those of its type are set.
@@ -54,6 +58,10 @@ type Node struct {
 	Set     []Assignment
 	Next    Route
 	OnError Route
+
+	Signal   string    // the name that a signal node waits for
+	Workflow string    // the name of a workflow node's child
+	Deadline *Deadline // of an approval or a signal; nil when absent
 
 	Call     *CallSpec // an action, or a condition with `func`
 	Approval *ApprovalSpec
@@ -132,4 +140,10 @@ type EndSpec struct {
 	Status  string         // completed, rejected or failed
 	Output  *expr.Template // nil: the run's variables
 	Message *expr.Template // nil when absent
+}
+
+// Deadline ends a wait. The value of After is read by ParseDuration.
+type Deadline struct {
+	After *expr.Template
+	To    Route
 }

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"encoding/json"
 	"hash/fnv"
 	"strconv"
 	"time"
@@ -44,7 +45,13 @@ func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 		st.dispatch(p, failed)
 		return
 	}
-	cause := r.Failure
+	st.giveUp(p, node, failed)
+}
+
+// giveUp follows on_error with the event of a node's last failure, or else
+// raises an incident.
+func (st *stepper) giveUp(p *path, node *graph.Node, failed flow.Event) {
+	cause := failed.Error
 	// A call that may have succeeded is not routed as one that failed.
 	if node.OnError != nil && cause.Kind != flow.FailureUnknown {
 		sc := st.scope(p)
@@ -84,4 +91,23 @@ func orNull(value []byte) []byte {
 		return []byte("null")
 	}
 	return value
+}
+
+// Emitted is a value that an attempt passed to tasks.Emit.
+type Emitted struct {
+	TaskID
+	Value json.RawMessage
+}
+
+// Outputs records emitted values, in order. Those of an attempt that is over
+// are dropped.
+type Outputs []Emitted
+
+func (outputs Outputs) take(st *stepper) error {
+	for _, out := range outputs {
+		if p := st.path(out.Path); p != nil && p.Dispatch == out.Dispatch {
+			st.emitOn(p, flow.Event{Type: flow.Output, Attempt: p.Attempt, Value: out.Value})
+		}
+	}
+	return nil
 }

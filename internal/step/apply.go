@@ -33,10 +33,28 @@ func (s *State) apply(e *flow.Event) {
 		s.Origin, s.Starter, s.Started = *e.Run, e.Actor, at
 		s.paths.put(s.stored, pathKey(mainPath), &path{})
 		s.editPath(mainPath, func(p *path) { s.assign(p, e.Set) })
+	case flow.RunForked:
+		s.Started = at
+		s.editPath(mainPath, func(p *path) { s.assign(p, e.Set) })
 	case flow.RunEnded:
 		s.applyEnd(e)
 	case flow.SuperstepStarted:
 		s.Superstep, s.Open = e.Superstep, true
+		if s.Paused {
+			s.Steps, s.Stepped = s.Steps-1, s.Superstep
+		}
+	case flow.RunPaused, flow.RunResumed:
+		s.Paused, s.Steps, s.Stepped = e.Type == flow.RunPaused, 0, 0
+	case flow.RunStepped:
+		s.Steps++
+	case flow.SignalReceived:
+		s.keepSignal(e)
+	case flow.SignalTaken:
+		s.dropSignal(e.Name)
+	case flow.DeadlinePassed:
+		if s.path(e.Branch).Phase == asking {
+			s.applyToApproval(e)
+		}
 	case flow.SuperstepCompleted:
 		s.Open, s.Members = false, 0
 	case flow.BranchStarted:
@@ -47,7 +65,7 @@ func (s *State) apply(e *flow.Event) {
 		s.applyLeave(e)
 	case flow.ApprovalRequested, flow.ApprovalDecided, flow.ApprovalClosed:
 		s.applyToApproval(e)
-	case flow.NodeLate:
+	case flow.NodeLate, flow.Output:
 	default:
 		s.editPath(e.Branch, func(p *path) { s.applyToPath(p, e, at) })
 	}
@@ -56,14 +74,23 @@ func (s *State) apply(e *flow.Event) {
 func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 	switch e.Type {
 	case flow.NodeStarted:
-		p.Attempt = 1
-		if e.Due == nil {
+		p.Attempt = max(p.Attempt, 1) // a node that was held keeps its count
+		switch {
+		case e.Due != nil:
+			p.enter(sleeping, at)
+		case e.ID != "":
+			s.Children++
+			p.enter(nesting, at)
+			p.Child = s.Children
+		default:
 			p.enter(running, at)
 			s.Members++
-		} else {
-			p.enter(sleeping, at)
 		}
 		p.dispatch(e)
+	case flow.NodeHeld:
+		p.enter(ready, at)
+	case flow.SignalAwaited:
+		s.listen(p, e)
 	case flow.NodeRequeued:
 		p.dispatch(e)
 	case flow.NodePostponed:
@@ -93,6 +120,7 @@ func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 	case flow.IncidentRetried:
 		s.assign(p, e.Set)
 		p.enter(ready, at)
+		p.Attempt = 0
 	}
 }
 
@@ -100,6 +128,13 @@ func (p *path) dispatch(e *flow.Event) {
 	p.Dispatch, p.Due = e.Seq, 0
 	if e.Due != nil {
 		p.Due = e.Due.UnixMilli()
+	}
+}
+
+// await begins a wait for outside input, which has a task only for a deadline.
+func (p *path) await(next phase, e *flow.Event) {
+	if p.enter(next, e.At.UnixMilli()); e.Due != nil {
+		p.dispatch(e)
 	}
 }
 
@@ -125,6 +160,7 @@ func (s *State) applyEnd(e *flow.Event) {
 	if e.Value != nil {
 		s.vars.put(s.stored, outputKey, expr.NewValue(e.Value))
 	}
+	s.Paused, s.Steps, s.Stepped = false, 0, 0
 	s.dropPath(s.path(mainPath))
 }
 

@@ -27,6 +27,7 @@ type approval struct {
 	Path int    `json:"path,omitempty"`
 	Node string `json:"node"`
 	At   int64  `json:"at"`
+	Due  int64  `json:"due,omitempty"`
 	flow.Request
 	Status flow.ApprovalStatus `json:"status"`
 	Votes  []flow.Vote         `json:"votes,omitempty"`
@@ -52,25 +53,29 @@ func (s *State) approval(seq int) *approval { return s.approvals.get(s.stored, a
 func (s *State) applyToApproval(e *flow.Event) {
 	if e.Type == flow.ApprovalRequested {
 		at := e.At.UnixMilli()
-		s.approvals.put(s.stored, approvalKey(e.Seq), &approval{
-			Seq: e.Seq, Path: e.Branch, Node: e.Node, At: at, Request: *e.Approval, Status: flow.ApprovalOpen,
-		})
 		s.editPath(e.Branch, func(p *path) {
-			p.enter(asking, at)
+			p.await(asking, e)
 			p.Approval = e.Seq
+			s.approvals.put(s.stored, approvalKey(e.Seq), &approval{
+				Seq: e.Seq, Path: p.ID, Node: e.Node, At: at, Due: p.Due, Request: *e.Approval, Status: flow.ApprovalOpen,
+			})
 		})
 		return
 	}
 	a := s.approval(s.path(e.Branch).Approval)
 	s.approvals.touch(s.stored, approvalKey(a.Seq))
-	if e.Type == flow.ApprovalClosed {
+	switch {
+	case e.Type == flow.ApprovalClosed:
 		a.Status = flow.ApprovalCancelled
-		return
-	}
-	a.Votes = append(a.Votes, flow.Vote{Actor: e.Actor, Decision: e.Decision, Comment: e.Comment, Data: e.Value, At: e.At})
-	a.Status = flow.ApprovalApproved
-	if e.Decision == flow.Reject {
+	case e.Type == flow.DeadlinePassed:
+		a.Status = flow.ApprovalExpired
+	case e.Decision == flow.Reject:
 		a.Status = flow.ApprovalRejected
+	default:
+		a.Status = flow.ApprovalApproved
+	}
+	if e.Type == flow.ApprovalDecided {
+		a.Votes = append(a.Votes, flow.Vote{Actor: e.Actor, Decision: e.Decision, Comment: e.Comment, Data: e.Value, At: e.At})
 	}
 }
 
@@ -83,7 +88,7 @@ func (st *stepper) requestApproval(p *path, node *graph.Node) {
 		st.raise(p, failure)
 		return
 	}
-	st.emitOn(p, flow.Event{Type: flow.ApprovalRequested, ID: approvalID(st.ID, st.Seq+1), Approval: &flow.Request{
+	st.wait(p, node, flow.Event{Type: flow.ApprovalRequested, ID: approvalID(st.ID, st.Seq+1), Approval: &flow.Request{
 		Title: cmp.Or(title, node.Name), With: with, Assignees: assignees, AllowSelf: node.Approval.AllowSelf,
 	}})
 }
@@ -128,6 +133,8 @@ func (in Decide) take(st *stepper) error {
 	switch {
 	case a.Status == flow.ApprovalCancelled:
 		return fmt.Errorf("%w: approval %q was cancelled", flow.ErrConflict, id)
+	case a.Status == flow.ApprovalExpired:
+		return fmt.Errorf("%w: the deadline of approval %q has passed", flow.ErrConflict, id)
 	case a.Status == flow.ApprovalOpen:
 		st.decide(st.path(a.Path), a, in)
 	case a.Votes[0].Actor != in.Actor.Name || a.Votes[0].Decision != in.Verdict:
@@ -164,6 +171,7 @@ func checkComment(comment string) error {
 }
 
 func (st *stepper) decide(p *path, a *approval, in Decide) {
+	st.revoke(p)
 	st.emitOn(p, flow.Event{
 		Type: flow.ApprovalDecided, ID: approvalID(st.ID, a.Seq),
 		Actor: in.Actor.Name, Decision: in.Verdict, Comment: in.Comment, Value: in.Data,

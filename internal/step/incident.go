@@ -42,6 +42,8 @@ func (st *stepper) blockedPaths(incidentID string) ([]*path, error) {
 	}
 }
 
+var errVarsTooLarge = fmt.Errorf("vars %w: a run's variables are limited to %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+
 // Retry takes up a blocked path again, or all of them, after assigning Vars.
 // A call gets new attempts under its old idempotency key; one that had
 // succeeded is only routed again.
@@ -58,7 +60,7 @@ func (in Retry) take(st *stepper) error {
 	}
 	for _, p := range paths {
 		if len(in.Vars) > 0 && st.bytesAfter(p, in.Vars) > MaxVarBytes {
-			return fmt.Errorf("vars %w: a run's variables are limited to %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+			return errVarsTooLarge
 		}
 	}
 	for _, p := range paths {
@@ -84,7 +86,7 @@ func (st *stepper) retry(p *path, in Retry) {
 	}
 }
 
-// Skip takes a blocked call or timer for done. Its `set` sees Result; with no
+// Skip takes a blocked call, child run or timer for done. Its `set` sees Result; with no
 // Result, those variables become null.
 type Skip struct {
 	Actor    string
@@ -99,8 +101,8 @@ func (in Skip) take(st *stepper) error {
 	}
 	for _, p := range paths {
 		// Skipping an approval would pass it with nobody's name on it.
-		if node := st.node(p); node == nil || node.Call == nil && node.Type != graph.Timer {
-			return fmt.Errorf("%w: %q cannot be skipped, as it is neither a call nor a timer: retry it, or cancel the run",
+		if node := st.node(p); node == nil || node.Call == nil && node.Type != graph.Timer && node.Type != graph.Workflow {
+			return fmt.Errorf("%w: %q cannot be skipped, as it is not a call, a child run or a timer: retry it, or cancel the run",
 				flow.ErrConflict, cmp.Or(p.Node, "start"))
 		}
 	}

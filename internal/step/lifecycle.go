@@ -2,8 +2,11 @@ package step
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
@@ -15,6 +18,7 @@ type Start struct {
 	flow.Origin
 	Starter string
 	Input   json.RawMessage // clean JSON
+	Paused  bool
 }
 
 // Vars checks the input against the schema, and returns the first variables.
@@ -30,14 +34,26 @@ func (in Start) Vars(g *graph.Graph) (flow.Vars, error) {
 }
 
 func (in Start) take(st *stepper) error {
+	if in.Parent != "" && len(Ancestors(in.ID)) > MaxDepth {
+		return fmt.Errorf("depth of child runs %w: the limit is %d", flow.ErrTooLarge, MaxDepth)
+	}
 	vars, err := in.Vars(st.graph)
 	if err != nil {
 		return err
 	}
 	in.Workflow, in.Digest, in.Engine = st.graph.Name, ShortDigest(st.graph), Engine
 	st.emit(flow.Event{Type: flow.RunStarted, Run: &in.Origin, Actor: in.Starter, Set: vars})
+	if in.Paused {
+		st.emit(flow.Event{Type: flow.RunPaused, Actor: in.Starter})
+	}
 	st.routeStart(st.path(mainPath))
 	return nil
+}
+
+// Nonce makes a run's nonce from what identifies the run.
+func Nonce(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return base64.RawURLEncoding.EncodeToString(sum[:15])
 }
 
 // ShortDigest is the part of a definition's digest that each of its runs keeps.
@@ -94,6 +110,7 @@ func (st *stepper) end(e flow.Event) {
 	st.closeSuperstep()
 	e.Type = flow.RunEnded
 	st.emit(e)
+	st.tellParent()
 }
 
 // output is the end node's, or else the variables.

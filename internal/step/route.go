@@ -25,10 +25,15 @@ func (st *stepper) complete(p *path, out outcome) {
 	}
 	done := flow.Event{Type: flow.NodeCompleted, Attempt: retried(p)}
 	var failure *flow.Failure
-	if out.verdict == flow.Reject {
+	switch out.verdict {
+	case flow.Reject:
 		failure = st.follow(sc, "on_reject", node.Approval.OnReject, done)
-	} else if failure = sc.assign("set", node.Set); failure == nil {
-		failure = st.follow(sc, "next", node.Next, done)
+	case expired:
+		failure = st.follow(sc, "deadline: to", node.Deadline.To, done)
+	default:
+		if failure = sc.assign("set", node.Set); failure == nil {
+			failure = st.follow(sc, "next", node.Next, done)
+		}
 	}
 	if failure != nil {
 		st.raiseHolding(p, failure, out)
@@ -99,9 +104,10 @@ func (st *stepper) cancel(p *path) {
 			return
 		case p.Phase == asking:
 			st.emitOn(p, flow.Event{Type: flow.ApprovalClosed, ID: approvalID(st.ID, p.Approval)})
-		case p.hasTask():
-			st.revoke(p)
+		case p.Phase == nesting:
+			st.plan.Mail = append(st.plan.Mail, Mail{childID(st.ID, p.Child), Report{Cancel: true}})
 		}
+		st.revoke(p)
 		st.emitOn(p, flow.Event{Type: flow.NodeCancelled})
 	})
 }

@@ -15,11 +15,13 @@ import (
 type State struct {
 	Head
 
-	paths     table[path]
-	vars      table[expr.Value]
-	names     table[[]string] // one row: the names of the main path's variables
-	approvals table[approval]
-	stored    *stored // nil when every record is in memory
+	paths      table[path]
+	vars       table[expr.Value]
+	names      table[[]string] // one row: the names of the main path's variables
+	approvals  table[approval]
+	signals    table[signalQueue]
+	signalKeys table[struct{}]
+	stored     *stored // nil when every record is in memory
 }
 
 // Head is the part of the state that every step reads and writes. Times are
@@ -41,6 +43,13 @@ type Head struct {
 	Open         bool `json:"open,omitempty"`    // the superstep has not completed
 	Members      int  `json:"members,omitempty"` // tasks that the open superstep waits for
 	LastBranch   int  `json:"branches,omitempty"`
+	Children     int  `json:"children,omitempty"`
+	KeptSignals  int  `json:"signals,omitempty"`
+	KeptBytes    int  `json:"signal_bytes,omitempty"`
+
+	Paused  bool `json:"paused,omitempty"`
+	Steps   int  `json:"steps,omitempty"`   // supersteps that may start despite the pause
+	Stepped int  `json:"stepped,omitempty"` // the last that did
 
 	Ready   []int `json:"ready,omitempty"` // paths with a node or a branch to start, oldest first
 	Active  int   `json:"active,omitempty"`
@@ -55,6 +64,8 @@ func (h *Head) Status() flow.Status {
 		return h.Final
 	case h.Blocked > 0:
 		return flow.Blocked
+	case h.Paused:
+		return flow.Paused
 	case h.Active > 0:
 		return flow.Running
 	default:
@@ -63,11 +74,13 @@ func (h *Head) Status() flow.Status {
 }
 
 // NeedsSomeone reports whether a path cannot go on without outside input.
-func (h *Head) NeedsSomeone() bool { return h.Asking > 0 || h.Blocked > 0 }
+func (h *Head) NeedsSomeone() bool {
+	return h.Asking > 0 || h.Blocked > 0 || h.Paused && !h.mayStart() && !h.stepping()
+}
 
 // HasWork reports whether a Step with no reports would start something. That
 // is so when the last one had more to start than one plan may hold.
-func (h *Head) HasWork() bool { return len(h.Ready) > 0 }
+func (h *Head) HasWork() bool { return len(h.Ready) > 0 && h.mayStart() }
 
 const mainPath = 0
 
@@ -91,31 +104,32 @@ type path struct {
 	Block     *block    `json:"block,omitempty"`
 	Collected flow.Vars `json:"collected,omitempty"`
 	Approval  int       `json:"approval,omitempty"`
+	Signal    string    `json:"signal,omitempty"`
+	Child     int       `json:"child,omitempty"`
 	Incident  *incident `json:"incident,omitempty"`
 }
 
 type phase string
 
 const (
-	ready    phase = "ready"   // Node is next
-	running  phase = "running" // its task is queued or under way
-	delayed  phase = "delayed" // its next attempt is at Due
-	sleeping phase = "sleeping"
-	asking   phase = "asking"
-	forked   phase = "forked"  // at a parallel, while its branches run
-	arrived  phase = "arrived" // at its merge
-	blocked  phase = "blocked"
-	stopped  phase = "stopped"
+	ready     phase = "ready"   // Node is next
+	running   phase = "running" // its task is queued or under way
+	delayed   phase = "delayed" // its next attempt is at Due
+	sleeping  phase = "sleeping"
+	asking    phase = "asking"
+	listening phase = "listening"
+	nesting   phase = "nesting" // while its child run runs
+	forked    phase = "forked"  // at a parallel, while its branches run
+	arrived   phase = "arrived" // at its merge
+	blocked   phase = "blocked"
+	stopped   phase = "stopped"
 )
-
-func (p *path) hasTask() bool {
-	return p.Phase == running || p.Phase == delayed || p.Phase == sleeping
-}
 
 // enter puts the path in a new phase, and forgets what belonged to the last.
 func (p *path) enter(next phase, at int64) {
 	p.Phase, p.Since = next, at
 	p.Dispatch, p.Due, p.Reason, p.Approval, p.Incident = 0, 0, "", 0, nil
+	p.Signal, p.Child = "", 0
 }
 
 // block is a parallel in progress. Its branches have consecutive IDs.
@@ -157,7 +171,7 @@ func (p *path) tally() tally {
 		return tally{active: 1, ready: true}
 	case p.Phase == running, p.Phase == delayed:
 		return tally{active: 1}
-	case p.Phase == asking:
+	case p.Phase == asking, p.Phase == listening:
 		return tally{asking: 1}
 	case p.Phase == blocked:
 		return tally{blocked: 1}
@@ -172,8 +186,11 @@ func (s *State) path(id int) *path { return s.paths.get(s.stored, pathKey(id)) }
 // the set of records to save stay true.
 func (s *State) editPath(id int, change func(*path)) {
 	p := s.path(id)
-	was := p.tally()
+	was, signal := p.tally(), p.Signal
 	change(p)
+	if signal != "" && p.Phase != listening {
+		s.stopListening(signal, id)
+	}
 	now := p.tally()
 	s.paths.touch(s.stored, pathKey(id))
 	s.Active += now.active - was.active

@@ -22,6 +22,7 @@ const (
 	MaxBranches     = 10_000
 	MaxSupersteps   = 100_000
 	MaxHistoryBytes = 64 << 20
+	MaxDepth        = 32 // of child runs
 )
 
 // One plan starts no more than this, so that no commit holds up Redis for long.
@@ -47,6 +48,7 @@ type Plan struct {
 	Tasks  []Task
 	// Revoked tasks must not start. One that has is still to be reported.
 	Revoked []TaskID
+	Mail    []Mail
 }
 
 // Step applies an input to a state and starts the nodes that it makes ready,
@@ -95,8 +97,10 @@ func (st *stepper) advance() {
 	if st.Final == "" && st.HistoryBytes > MaxHistoryBytes {
 		st.fail(fmt.Sprintf("the history passed the limit of %d MiB", MaxHistoryBytes>>20))
 	}
-	st.prefetchPaths(st.Ready[:min(len(st.Ready), maxPlanStarts)])
-	for st.HasWork() && st.hasRoom() {
+	if st.HasWork() {
+		st.prefetchPaths(st.Ready[:min(len(st.Ready), maxPlanStarts)])
+	}
+	for len(st.Ready) > 0 && (st.opened || st.mayStart()) && st.hasRoom() {
 		if p := st.path(st.Ready[0]); p.Phase == forked {
 			st.startBranches(p)
 		} else {
@@ -108,7 +112,7 @@ func (st *stepper) advance() {
 	}
 	for i := range st.plan.Tasks {
 		t := &st.plan.Tasks[i]
-		t.Alone = t.Path == mainPath || t.Superstep != 0 && st.Members == 1
+		t.Alone = t.Path == mainPath && t.Child == nil || t.Superstep != 0 && st.Members == 1
 	}
 }
 
@@ -135,6 +139,9 @@ func (st *stepper) start(p *path) {
 			return
 		}
 		started.Due = &due
+	}
+	if node.Workflow != "" {
+		started.ID, started.Name = childID(st.ID, st.Children+1), node.Workflow
 	}
 	st.dispatch(p, started)
 }

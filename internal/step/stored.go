@@ -93,6 +93,8 @@ type Changes struct {
 	Delete []string
 	List   []Listing
 	Unlist []Listing
+
+	NeededSomeone bool // before the step
 }
 
 // Changes returns what has changed since Open.
@@ -103,6 +105,9 @@ func (s *State) Changes() (c Changes, err error) {
 	s.vars.collect(s.stored, &c)
 	s.names.collect(s.stored, &c)
 	s.approvals.collect(s.stored, &c)
+	s.signals.collect(s.stored, &c)
+	s.signalKeys.collect(s.stored, &c)
+	c.NeededSomeone = s.stored.head.NeedsSomeone()
 
 	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
 		c.relist(was.listings(), s.listings())

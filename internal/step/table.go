@@ -18,6 +18,9 @@ type key struct {
 func pathKey(id int) key               { return key{kind: 'p', id: id} }
 func varKey(path int, name string) key { return key{kind: 'v', id: path, name: name} }
 func approvalKey(seq int) key          { return key{kind: 'a', id: seq} }
+func signalKey(name string) key        { return key{kind: 's', name: name} }
+func bodyKey(seq int) key              { return key{kind: 'b', id: seq} } // kept in the table of variables
+func sentKey(signal, id string) key    { return key{kind: 'k', name: signal + " " + id} }
 
 var (
 	namesKey  = key{kind: 'n'}
@@ -26,8 +29,8 @@ var (
 
 // field is the record's name in storage.
 func (k key) field() string {
-	if k.kind == 'v' {
-		return "v" + strconv.Itoa(k.id) + ":" + k.name
+	if k.kind == 'v' || k.name != "" {
+		return string(k.kind) + strconv.Itoa(k.id) + ":" + k.name
 	}
 	return string(k.kind) + strconv.Itoa(k.id)
 }

@@ -19,15 +19,17 @@ type TaskID struct {
 }
 
 // Task is one execution of a node. A runtime reports on it exactly once: after
-// making its Call or, if it has none, as soon as it is due.
+// making its Call or, if it has none, as soon as it is due. A Child needs a
+// report only if it cannot be started.
 type Task struct {
 	Node string `json:"node"`
 	TaskID
 	// Superstep is the one whose barrier waits for the task, or 0 for none.
 	Superstep int `json:"superstep,omitempty"`
 	// Alone says that no other report is to be waited for or expected with it.
-	Alone bool  `json:"alone,omitempty"`
-	Call  *Call `json:"call,omitempty"`
+	Alone bool   `json:"alone,omitempty"`
+	Call  *Call  `json:"call,omitempty"`
+	Child *Child `json:"child,omitempty"`
 
 	Type graph.Type `json:"-"`
 	Due  time.Time  `json:"-"` // zero is now
@@ -64,6 +66,13 @@ type Report struct {
 	Unoffered bool `json:"unoffered,omitempty"`
 	// Lost says that the task vanished before any call was made.
 	Lost bool `json:"lost,omitempty"`
+	// Held says that the task was not begun, because its run is paused.
+	Held bool `json:"held,omitempty"`
+
+	// A report that is Mail is on no task. It tells how a Child ended, or that
+	// the parent has no more use for this run.
+	Child  string `json:"child,omitempty"`
+	Cancel bool   `json:"cancel,omitempty"`
 }
 
 // Abandoned is the report on a call that its worker claimed and never finished.
@@ -100,15 +109,25 @@ func (reports Reports) take(st *stepper) error {
 func (st *stepper) takeReport(r *Report) {
 	p := st.path(r.Path)
 	switch {
+	case r.Cancel:
+		st.dismiss()
+	case r.Child != "":
+		st.takeChildEnd(p, r)
 	case p == nil || p.Dispatch != r.Dispatch:
 		if r.Result != nil || r.Failure != nil {
 			st.emit(flow.Event{Type: flow.NodeLate, Node: r.Node, Branch: r.Path, Value: r.Result, Error: r.Failure})
 		}
-	case r.Lost, p.Phase == sleeping && st.now.UnixMilli() < p.Due:
-		st.dispatch(p, flow.Event{Type: flow.NodeRequeued, Due: optionalTime(p.Due)})
+	case r.Held:
+		st.emitOn(p, flow.Event{Type: flow.NodeHeld})
+	case r.Lost, p.Phase != delayed && st.now.UnixMilli() < p.Due:
+		st.requeue(p)
 	default:
 		st.execute(p, r)
 	}
+}
+
+func (st *stepper) requeue(p *path) {
+	st.dispatch(p, flow.Event{Type: flow.NodeRequeued, Due: optionalTime(p.Due)})
 }
 
 // execute finishes a node whose task is done.
@@ -116,6 +135,14 @@ func (st *stepper) execute(p *path, r *Report) {
 	switch node := st.node(p); {
 	case node.Call != nil:
 		st.takeCall(p, node, r)
+	case p.Phase == asking, p.Phase == listening:
+		st.expire(p)
+	case node.Type == graph.Workflow:
+		if r.Failure != nil {
+			st.giveUp(p, node, flow.Event{Type: flow.NodeFailed, Error: r.Failure})
+		}
+	case node.Type == graph.Signal:
+		st.awaitSignal(p, node)
 	case node.Type == graph.Approval:
 		st.requestApproval(p, node)
 	case node.Type == graph.Parallel:
@@ -135,26 +162,33 @@ func (st *stepper) execute(p *path, r *Report) {
 func (st *stepper) dispatch(p *path, e flow.Event) {
 	node := st.node(p)
 	task := Task{Node: node.Name, Type: node.Type}
-	if node.Call != nil {
-		with, failure := st.callInput(p, node)
-		if failure != nil {
+	var with json.RawMessage
+	if node.Call != nil || node.Workflow != "" {
+		var failure *flow.Failure
+		if with, failure = st.callInput(p, node); failure != nil {
 			st.raise(p, failure)
 			return
 		}
 		st.payload += len(with)
-		task.Call = &Call{With: with}
 	}
 	st.emitOn(p, e)
 	task.TaskID = TaskID{p.ID, p.Dispatch}
 	if e.Due != nil {
 		task.Due = *e.Due
-	} else if e.Type == flow.NodeStarted {
+	} else if e.Type == flow.NodeStarted && p.Phase == running {
 		task.Superstep = st.Superstep
 	}
-	if c, spec := task.Call, node.Call; c != nil {
-		c.Action, c.Queue, c.Breaker, c.Timeout = spec.Action, spec.Queue, spec.Breaker, spec.Timeout
-		c.Key, c.Attempt, c.Attempts, c.Reason = st.visitKey(p), p.Attempt, spec.Retry.Attempts, p.Reason
-		c.Condition = node.Type == graph.Condition
+	switch spec := node.Call; {
+	case spec != nil:
+		task.Call = &Call{
+			Action: spec.Action, With: with, Key: st.visitKey(p), Attempt: p.Attempt, Timeout: spec.Timeout,
+			Breaker: spec.Breaker, Condition: node.Type == graph.Condition,
+			Queue: spec.Queue, Attempts: spec.Retry.Attempts, Reason: p.Reason,
+		}
+	case p.Phase == nesting:
+		task.Child = st.child(p, node, with)
+	case e.Due != nil:
+		task.Type = graph.Timer // a deadline is one too
 	}
 	st.plan.Tasks = append(st.plan.Tasks, task)
 }
@@ -178,8 +212,11 @@ func (st *stepper) visitKey(p *path) string {
 	return st.visitKey(parent) + "/" + strconv.Itoa(p.ID-parent.Block.First) + visit
 }
 
-// revoke withdraws p's task, which this very plan may have issued.
+// revoke withdraws p's task, if it has one. This very plan may have issued it.
 func (st *stepper) revoke(p *path) {
+	if p.Dispatch == 0 {
+		return
+	}
 	id := TaskID{p.ID, p.Dispatch}
 	if len(st.plan.Events) > 0 && p.Dispatch >= st.plan.Events[0].Seq {
 		st.plan.Tasks = slices.DeleteFunc(st.plan.Tasks, func(t Task) bool { return t.TaskID == id })

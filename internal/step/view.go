@@ -10,17 +10,21 @@ import (
 func (h *Head) Summary() flow.RunSummary {
 	return flow.RunSummary{
 		ID: h.ID, Workflow: h.Workflow, Version: h.Version, Status: h.Status(), Stage: h.Stage,
-		Message: h.Message, Starter: h.Starter, Superstep: h.Superstep,
+		Message: h.Message, Starter: h.Starter, Parent: h.Parent, ForkOf: h.ForkOf, Superstep: h.Superstep,
 		StartedAt: timeOf(h.Started), EndedAt: optionalTime(h.Ended),
 	}
 }
 
-// Run is the whole run as users see it. It reads every record.
+// Run is the whole run as users see it. It reads every record. Children lists
+// all that the run asked for, of which some may never have started.
 func (s *State) Run() (run flow.Run, err error) {
 	defer s.guard(&err)
 	run = flow.Run{
 		RunSummary: s.Summary(), Seq: s.Seq, Vars: s.visible(mainPath),
-		WaitingOn: []flow.Wait{}, Incidents: []flow.Incident{},
+		WaitingOn: []flow.Wait{}, Incidents: []flow.Incident{}, Children: make([]string, s.Children),
+	}
+	for i := range run.Children {
+		run.Children[i] = childID(s.ID, i+1)
 	}
 	if s.Final != "" {
 		run.Output = s.output(run.Vars)
@@ -46,6 +50,13 @@ func (s *State) waitOf(p *path) flow.Wait {
 	switch p.Phase {
 	case ready, running:
 		wait.Kind = flow.WaitTask
+		if p.Phase == ready && !s.mayStart() {
+			wait.Kind = flow.WaitResume
+		}
+	case listening:
+		wait.Kind, wait.Signal = flow.WaitSignal, p.Signal
+	case nesting:
+		wait.Kind, wait.ID = flow.WaitChild, childID(s.ID, p.Child)
 	case delayed:
 		wait.Kind = flow.WaitRetry
 	case sleeping:
@@ -83,6 +94,7 @@ func (s *State) OpenApprovals() (tasks []flow.ApprovalTask, err error) {
 func (s *State) viewApproval(a *approval) flow.ApprovalTask {
 	return flow.ApprovalTask{
 		ID: approvalID(s.ID, a.Seq), Run: s.ID, Workflow: s.Workflow, Node: a.Node, Starter: s.Starter,
-		Request: a.Request, Status: a.Status, RequestedAt: timeOf(a.At), Votes: append([]flow.Vote{}, a.Votes...),
+		Request: a.Request, Status: a.Status, RequestedAt: timeOf(a.At), Deadline: optionalTime(a.Due),
+		Votes: append([]flow.Vote{}, a.Votes...),
 	}
 }

@@ -1,0 +1,94 @@
+package step
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stride/stride/flow"
+)
+
+// Reissue issues every unreported task of a replayed state again.
+type Reissue struct{}
+
+func (Reissue) take(st *stepper) error {
+	st.closeSuperstep()
+	st.walk(st.path(mainPath), func(p *path) {
+		if p.Dispatch != 0 {
+			st.requeue(p)
+		}
+	})
+	return nil
+}
+
+// Fork starts a new run as another stood when a superstep completed, or before
+// the first for superstep 0. What comes after is done again, under new
+// idempotency keys.
+type Fork struct {
+	ID, Nonce, Trace string
+	History          []flow.Event // of the other run, at least until the next superstep starts
+	Superstep        int
+	Vars             flow.Vars
+	Paused           bool
+	Actor            string
+}
+
+// forkPoint is the number of events that a fork from a superstep keeps, or -1
+// if these events do not reach that far.
+func forkPoint(history []flow.Event, superstep int) int {
+	last := slices.IndexFunc(history, func(e flow.Event) bool {
+		return e.Superstep == superstep && (e.Type == flow.SuperstepCompleted || e.Type == flow.RunStarted)
+	})
+	if last < 0 {
+		return -1
+	}
+	return last + 1
+}
+
+func (in Fork) take(st *stepper) error {
+	kept := forkPoint(in.History, in.Superstep)
+	if kept < 0 {
+		return fmt.Errorf("%w superstep %d: the run has not completed it", flow.ErrInvalid, in.Superstep)
+	}
+	source := in.History[0].Run.ID
+	for _, e := range in.History[:kept] {
+		in.adopt(&e, source)
+		st.plan.Events = append(st.plan.Events, e)
+		st.apply(&e)
+	}
+	st.at = timeOf(max(st.now.UnixMilli(), st.Updated))
+	main := st.path(mainPath)
+	if len(in.Vars) > 0 && st.bytesAfter(main, in.Vars) > MaxVarBytes {
+		return errVarsTooLarge
+	}
+	st.emit(flow.Event{Type: flow.RunForked, ID: source, Actor: in.Actor, Set: in.Vars})
+	if in.Paused {
+		st.emit(flow.Event{Type: flow.RunPaused, Actor: in.Actor})
+	} else if st.Paused {
+		st.emit(flow.Event{Type: flow.RunResumed, Actor: in.Actor})
+	}
+	switch {
+	case in.Superstep == 0:
+		st.routeStart(main)
+	case kept < len(in.History) && in.History[kept].Type == flow.RunEnded:
+		st.end(in.History[kept])
+	default:
+		return Reissue{}.take(st)
+	}
+	return nil
+}
+
+// adopt makes an event the fork's own.
+func (in Fork) adopt(e *flow.Event, source string) {
+	switch e.Type {
+	case flow.RunStarted:
+		origin := *e.Run
+		origin.ID, origin.Nonce, origin.Trace, origin.Engine = in.ID, in.Nonce, in.Trace, Engine
+		origin.Parent, origin.ParentBranch, origin.ForkOf = "", 0, source
+		e.Run = &origin
+	case flow.ApprovalRequested, flow.ApprovalDecided, flow.ApprovalClosed, flow.DeadlinePassed:
+		if number, ok := strings.CutPrefix(e.ID, source); ok {
+			e.ID = in.ID + number
+		}
+	}
+}

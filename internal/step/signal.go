@@ -1,0 +1,123 @@
+package step
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/graph"
+)
+
+// A run keeps no more than this for nodes that it has yet to reach.
+const (
+	maxKeptSignals = 1000
+	maxKeptBytes   = MaxVarBytes
+)
+
+const maxSignalKeyBytes = 255
+
+// signalQueue pairs the signals of one name with the paths that wait for it,
+// each oldest first. At rest, at most one of the lists is not empty.
+type signalQueue struct {
+	Kept    []int `json:"kept,omitempty"` // by the seq of their events
+	Waiting []int `json:"waiting,omitempty"`
+}
+
+func (s *State) signalQueue(name string) signalQueue {
+	if queue := s.signals.get(s.stored, signalKey(name)); queue != nil {
+		return *queue
+	}
+	return signalQueue{}
+}
+
+func (s *State) editSignals(name string, change func(*signalQueue)) {
+	queue := s.signalQueue(name)
+	change(&queue)
+	s.signals.put(s.stored, signalKey(name), &queue)
+}
+
+func (s *State) keepSignal(e *flow.Event) {
+	s.editSignals(e.Name, func(q *signalQueue) { q.Kept = append(q.Kept, e.Seq) })
+	s.vars.put(s.stored, bodyKey(e.Seq), expr.NewValue(e.Value))
+	s.KeptSignals, s.KeptBytes = s.KeptSignals+1, s.KeptBytes+len(e.Value)
+	if e.ID != "" {
+		s.signalKeys.put(s.stored, sentKey(e.Name, e.ID), &struct{}{})
+	}
+}
+
+func (s *State) oldestSignal(name string) json.RawMessage {
+	return s.vars.get(s.stored, bodyKey(s.signalQueue(name).Kept[0])).JSON()
+}
+
+func (s *State) dropSignal(name string) {
+	s.KeptSignals, s.KeptBytes = s.KeptSignals-1, s.KeptBytes-len(s.oldestSignal(name))
+	s.editSignals(name, func(q *signalQueue) {
+		s.vars.put(s.stored, bodyKey(q.Kept[0]), nil)
+		q.Kept = q.Kept[1:]
+	})
+}
+
+func (s *State) listen(p *path, e *flow.Event) {
+	p.await(listening, e)
+	p.Signal = e.Name
+	s.editSignals(e.Name, func(q *signalQueue) { q.Waiting = append(q.Waiting, p.ID) })
+}
+
+func (s *State) stopListening(name string, pathID int) {
+	s.editSignals(name, func(q *signalQueue) {
+		if i := slices.Index(q.Waiting, pathID); i >= 0 {
+			q.Waiting = slices.Delete(q.Waiting, i, i+1)
+		}
+	})
+}
+
+func (st *stepper) awaitSignal(p *path, node *graph.Node) {
+	if len(st.signalQueue(node.Signal).Kept) > 0 {
+		st.takeSignal(p, node.Signal)
+	} else {
+		st.wait(p, node, flow.Event{Type: flow.SignalAwaited, Name: node.Signal})
+	}
+}
+
+func (st *stepper) takeSignal(p *path, name string) {
+	body := st.oldestSignal(name)
+	st.emitOn(p, flow.Event{Type: flow.SignalTaken, Name: name})
+	st.complete(p, outcome{result: body})
+}
+
+// Signal wakes the path that has waited longest for its name, or is kept for
+// the next that does. One whose name and Key the run has had does nothing.
+type Signal struct {
+	Name  string
+	Body  json.RawMessage // clean JSON; nil is null
+	Key   string
+	Actor string
+}
+
+func (in Signal) take(st *stepper) error {
+	switch {
+	case !slices.ContainsFunc(st.graph.Nodes, func(n *graph.Node) bool { return n.Type == graph.Signal && n.Signal == in.Name }):
+		return fmt.Errorf("signal %.100q %w in workflow %q", in.Name, flow.ErrNotFound, st.Workflow)
+	case len(in.Key) > maxSignalKeyBytes || !utf8.ValidString(in.Key):
+		return fmt.Errorf("%w idempotency key: it must be text of at most %d bytes", flow.ErrInvalid, maxSignalKeyBytes)
+	case in.Key != "" && st.signalKeys.get(st.stored, sentKey(in.Name, in.Key)) != nil:
+		return nil
+	case st.Final != "":
+		return st.requireUnfinished()
+	}
+	waiting := st.signalQueue(in.Name).Waiting
+	if len(waiting) == 0 && (st.KeptSignals >= maxKeptSignals || st.KeptBytes+len(in.Body) > maxKeptBytes) {
+		return fmt.Errorf("%w: run %q keeps at most %d signals, or %d MiB of them, that no node has taken",
+			flow.ErrConflict, st.ID, maxKeptSignals, maxKeptBytes>>20)
+	}
+	st.emit(flow.Event{Type: flow.SignalReceived, Name: in.Name, ID: in.Key, Actor: in.Actor, Value: orNull(in.Body)})
+	if len(waiting) > 0 {
+		p := st.path(waiting[0])
+		st.revoke(p)
+		st.takeSignal(p, in.Name)
+	}
+	return nil
+}

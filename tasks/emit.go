@@ -1,0 +1,31 @@
+package tasks
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+const maxEmitBytes = 64 << 10
+
+// Emit adds a value of up to 64 KiB, such as a token of streamed text, to the
+// run's history as an `output` event, which watchers see before the action
+// returns. It blocks while earlier values wait to be recorded. Outside an
+// action it does nothing.
+func Emit(ctx context.Context, value any) error {
+	emit := call.ScopeOf(ctx).Emit
+	if emit == nil {
+		return nil
+	}
+	encoded, err := jsonx.Encode(value)
+	if err != nil {
+		return fmt.Errorf("%w value to emit: %w", flow.ErrInvalid, err)
+	}
+	if len(encoded) > maxEmitBytes {
+		return fmt.Errorf("value to emit %w: the limit is %d KiB", flow.ErrTooLarge, maxEmitBytes>>10)
+	}
+	return emit(ctx, encoded)
+}
