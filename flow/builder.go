@@ -18,6 +18,7 @@ type Builder struct {
 		Description string          `json:"description,omitzero"`
 		Input       json.RawMessage `json:"input,omitzero"`
 		Stages      []string        `json:"stages,omitzero"`
+		Schedule    json.RawMessage `json:"schedule,omitzero"`
 		Start       Route           `json:"start,omitzero"`
 		Nodes       json.RawMessage `json:"nodes"`
 	}
@@ -51,6 +52,30 @@ func (b *Builder) Input(schema string) *Builder {
 // Stages declares the business states that nodes may name.
 func (b *Builder) Stages(stages ...string) *Builder {
 	b.header.Stages = append(b.header.Stages, stages...)
+	return b
+}
+
+// Schedule starts runs by the clock.
+type Schedule struct {
+	Cron        string // five fields, six with seconds first, or such as "@daily" and "@every 5m"
+	Timezone    string // an IANA name; UTC if empty
+	Input       any    // of each run
+	SkipOverlap bool   // drops a tick while the run of the last one is unfinished
+}
+
+// Schedule has runs started by the clock, once the workflow is published.
+func (b *Builder) Schedule(schedule Schedule) *Builder {
+	v := Values{}
+	put(v, "cron", schedule.Cron)
+	put(v, "timezone", schedule.Timezone)
+	put(v, "input", schedule.Input)
+	if schedule.SkipOverlap {
+		v["overlap"] = "skip"
+	}
+	var err error
+	if b.header.Schedule, err = jsonx.Encode(v); err != nil {
+		b.problems = append(b.problems, Problem{Message: "schedule: " + err.Error()})
+	}
 	return b
 }
 

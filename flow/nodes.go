@@ -8,9 +8,9 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-// Node is an [Action], [Condition], [Approval], [Timer], [Parallel], [Merge] or
-// [End]. Their fields are those of a YAML definition, and a zero field is left
-// out, so it takes its default. These are shared:
+// Node is an [Action], [Condition], [Approval], [Timer], [Signal], [Child],
+// [Parallel], [Merge] or [End]. Their fields are those of a YAML definition, and
+// a zero field is left out, so it takes its default. These are shared:
 //
 //   - Stage is the business state that the run enters at the node.
 //   - Set assigns variables when the node succeeds, before Next is chosen.
@@ -83,6 +83,7 @@ type Approval struct {
 	Set         Values
 	Next        Route
 	OnReject    Route // if nil, a rejection ends the run as rejected
+	Deadline    Deadline
 }
 
 func (n Approval) definition() Values {
@@ -92,6 +93,51 @@ func (n Approval) definition() Values {
 	put(v, "with", n.With)
 	put(v, "allow_self", n.AllowSelf)
 	putList(v, "on_reject", n.OnReject)
+	return v.deadline(n.Deadline)
+}
+
+// Deadline ends the wait of an [Approval] or a [Signal], and takes the route To
+// instead. With the zero value the wait has no end.
+type Deadline struct {
+	After     time.Duration
+	AfterExpr string // such as "${days}d"; overrides After
+	To        Route
+}
+
+// Signal waits for a signal, or takes one that was sent early. Set and Next see
+// its body as `result`.
+type Signal struct {
+	Description string
+	Stage       string
+	Signal      string // the node's name if empty
+	Deadline    Deadline
+	Set         Values
+	Next        Route
+}
+
+func (n Signal) definition() Values {
+	v := newDefinition(graph.Signal, n.Description, n.Stage).exit(n.Set, n.Next).deadline(n.Deadline)
+	put(v, "signal", n.Signal)
+	return v
+}
+
+// Child runs another workflow and waits for it; in YAML its type is `workflow`.
+// Set and Next see the child's output as `result`.
+type Child struct {
+	Description string
+	Stage       string
+	Workflow    string
+	With        any // the child's input: an object, or an expression that gives one
+	Set         Values
+	Next        Route
+	OnError     Route // for a child that does not complete; if nil, that raises an incident
+}
+
+func (n Child) definition() Values {
+	v := newDefinition(graph.Workflow, n.Description, n.Stage).exit(n.Set, n.Next)
+	put(v, "workflow", n.Workflow)
+	put(v, "with", n.With)
+	putList(v, "on_error", n.OnError)
 	return v
 }
 
@@ -215,6 +261,17 @@ func (v Values) call(with any, queue string, timeout time.Duration, retry Retry,
 		put(policy, "backoff", formatDuration(retry.Backoff))
 		put(policy, "max_backoff", formatDuration(retry.MaxBackoff))
 		v["retry"] = policy
+	}
+	return v
+}
+
+func (v Values) deadline(d Deadline) Values {
+	fields := Values{}
+	put(fields, "after", formatDuration(d.After))
+	put(fields, "after", d.AfterExpr)
+	putList(fields, "to", d.To)
+	if len(fields) > 0 {
+		v["deadline"] = fields
 	}
 	return v
 }

@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -27,10 +26,12 @@ var (
 	nodeTypes = []nodeType{
 		{Action, append([]string{"action", "set", "next", "breaker"}, callKeys...), compileAction},
 		{Condition, append([]string{"set", "next", "func"}, callKeys...), compileCondition},
-		{Approval, []string{"assignees", "rule", "title", "with", "allow_self", "set", "next", "on_reject"}, compileApproval},
+		{Approval, []string{"assignees", "rule", "title", "with", "allow_self", "set", "next", "on_reject", "deadline"}, compileApproval},
 		{Timer, []string{"after", "until", "set", "next"}, compileTimer},
 		{Parallel, []string{"merge", "branches", "each", "as", "branch", "limit"}, compileParallel},
 		{Merge, []string{"wait", "collect", "set", "next"}, compileMerge},
+		{Signal, []string{"signal", "deadline", "set", "next"}, compileSignal},
+		{Workflow, []string{"workflow", "with", "set", "next", "on_error"}, compileWorkflow},
 		{End, []string{"status", "output", "message"}, compileEnd},
 	}
 )
@@ -149,46 +150,6 @@ func (f field) retry() Retry {
 	}
 	retry.Backoff = min(retry.Backoff, retry.MaxBackoff)
 	return retry
-}
-
-func compileApproval(n *Node, o fields) {
-	o.get("rule").choice("any")
-	n.With = o.get("with").template(nothing)
-	compileExit(n, o, hasResult)
-	n.Approval = &ApprovalSpec{
-		Assignees: o.need("assignees").checkedTemplate(checkAssignees),
-		Title:     o.get("title").textTemplate(),
-		AllowSelf: o.get("allow_self").boolean(),
-		OnReject:  o.get("on_reject").route(hasResult),
-	}
-}
-
-func checkAssignees(raw json.RawMessage) error {
-	assignees, err := ParseAssignees(raw)
-	if err == nil && len(assignees) == 0 {
-		return errors.New("names nobody, so nobody could decide")
-	}
-	return err
-}
-
-func compileTimer(n *Node, o fields) {
-	if o.get("after").given() {
-		o.refuse("a timer has after or until, not both", "until")
-	} else if !o.get("until").given() {
-		o.missing(`"after" or "until"`)
-	}
-	n.Timer = &TimerSpec{
-		After: o.get("after").checkedTemplate(parsesAs(ParseDuration)),
-		Until: o.get("until").checkedTemplate(parsesAs(ParseTime)),
-	}
-	compileExit(n, o, nothing)
-}
-
-func parsesAs[T time.Duration | time.Time](parse func(string) (T, error)) func(json.RawMessage) error {
-	return func(raw json.RawMessage) error {
-		_, err := parse(jsonx.Text(raw))
-		return err
-	}
 }
 
 func compileParallel(n *Node, o fields) {
