@@ -87,15 +87,35 @@ nodes:
 `))
 }
 
+func TestBuilderWritesWaitsAndSchedules(t *testing.T) {
+	requireSameDefinition(t, flow.New("waits").
+		Schedule(flow.Schedule{Cron: "@daily", Timezone: "Europe/Berlin", Input: flow.Values{"days": 2}, SkipOverlap: true}).
+		Node("ask", flow.Approval{Assignees: []string{"user:x"}, Next: flow.To("paid"), Deadline: flow.Deadline{After: time.Hour, To: flow.To("ship")}}).
+		Node("paid", flow.Signal{Signal: "payment", Next: flow.To("ship"), Deadline: flow.Deadline{AfterExpr: "${days}d", To: flow.To("ask")}}).
+		Node("ship", flow.Child{Workflow: "shipping", With: flow.Values{"n": 1}, Set: flow.Values{"parcel": "${result}"}, OnError: flow.To("fixed")}).
+		Node("fixed", flow.Signal{}), []byte(`
+name: waits
+schedule: {cron: "@daily", timezone: Europe/Berlin, input: {days: 2}, overlap: skip}
+start: ask
+nodes:
+  ask: {type: approval, assignees: ["user:x"], next: paid, deadline: {after: 1h, to: ship}}
+  paid: {type: signal, signal: payment, next: ship, deadline: {after: "${days}d", to: ask}}
+  ship: {type: workflow, workflow: shipping, with: {n: 1}, set: {parcel: "${result}"}, on_error: fixed}
+  fixed: {type: signal}
+`))
+}
+
 func TestBuilderProblems(t *testing.T) {
 	for want, builder := range map[string]*flow.Builder{
-		`node "a": added twice`:              flow.New("w").Node("a", flow.End{}).Node("a", flow.End{}),
-		`node "a": is nil`:                   flow.New("w").Node("a", nil),
-		`node "a": json: unsupported type`:   flow.New("w").Node("a", flow.End{Output: func() {}}),
-		`node "a": after: duration "-1s" is`: flow.New("w").Node("a", flow.Timer{After: -time.Second}),
-		`node "a": missing field "action"`:   flow.New("w").Node("a", flow.Action{}),
-		`input: `:                            flow.New("w").Input("{").Node("a", flow.End{}),
-		`nodes: a workflow has from 1`:       flow.New("w"),
+		`node "a": added twice`:                  flow.New("w").Node("a", flow.End{}).Node("a", flow.End{}),
+		`node "a": is nil`:                       flow.New("w").Node("a", nil),
+		`node "a": json: unsupported type`:       flow.New("w").Node("a", flow.End{Output: func() {}}),
+		`node "a": after: duration "-1s" is`:     flow.New("w").Node("a", flow.Timer{After: -time.Second}),
+		`node "a": missing field "action"`:       flow.New("w").Node("a", flow.Action{}),
+		`schedule: missing field "cron"`:         flow.New("w").Schedule(flow.Schedule{}).Node("a", flow.End{}),
+		`node "a": deadline: missing field "to"`: flow.New("w").Node("a", flow.Signal{Deadline: flow.Deadline{After: time.Hour}}),
+		`input: `:                                flow.New("w").Input("{").Node("a", flow.End{}),
+		`nodes: a workflow has from 1`:           flow.New("w"),
 	} {
 		if _, err := builder.Build(); !errors.Is(err, flow.ErrInvalid) || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

@@ -97,8 +97,10 @@ type edge struct {
 }
 
 func (c *compiler) workflow(root *value) {
+	// $schema is for editors, and no part of what the definition means.
+	root.members = slices.DeleteFunc(root.members, func(m member) bool { return m.key == "$schema" })
 	c.start = &draft{}
-	top, ok := field{compiler: c, owner: c.start, value: root}.object("name", "description", "input", "stages", "start", "nodes")
+	top, ok := field{compiler: c, owner: c.start, value: root}.object("name", "description", "input", "stages", "schedule", "start", "nodes")
 	if !ok {
 		return
 	}
@@ -106,6 +108,7 @@ func (c *compiler) workflow(root *value) {
 	top.get("description").text()
 	c.declareStages(top.get("stages"))
 	closed := c.input(top.get("input"))
+	c.graph.Schedule = top.get("schedule").schedule()
 	if !c.nodes(top.need("nodes")) {
 		return
 	}

@@ -60,6 +60,7 @@ func TestDefinitionsAsPeopleSaveThem(t *testing.T) {
 		"BOM and CRLF": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":       utf16,
 		"markers":      "%YAML 1.2\n---\n# head\n" + strings.ReplaceAll(clean, "echo\n", "echo # why\n") + "...\n",
+		"$schema":      "$schema: ./workflow.schema.json\n" + clean,
 		"JSON":         indented,
 		"JSON, CRLF":   "\uFEFF" + strings.ReplaceAll(indented, "\n", "\r\n"),
 		"anchors": `name: 采购
@@ -144,6 +145,18 @@ nodes:
 	}
 	if status := g.Node("end").End.Status; status != "completed" {
 		t.Errorf("got status %q", status)
+	}
+}
+
+func TestCompiledWaits(t *testing.T) {
+	g := mustCompile(t, header+`
+  n0: {type: signal, deadline: {after: 1h, to: child}, next: named}
+  named: {type: signal, signal: 付款}
+  child: {type: workflow, workflow: ship, with: {n: 1}}
+`)
+	first, named, child := g.Node("n0"), g.Node("named"), g.Node("child")
+	if first.Signal != "n0" || first.Deadline.To[0].To != child || named.Signal != "付款" || named.Deadline != nil || child.Workflow != "ship" || child.With == nil {
+		t.Errorf("got %+v, %+v and %+v", first, named, child)
 	}
 }
 

@@ -48,7 +48,13 @@ func tokenPosition(t *token.Token) position {
 	return position{t.Position.Line, t.Position.Column}
 }
 
+var markdownFence = regexp.MustCompile("(?m)^(```|~~~)")
+
 func (r *reader) document(text string) ast.Node {
+	if fence := markdownFence.FindStringIndex(text); fence != nil {
+		r.fail(position{1 + strings.Count(text[:fence[0]], "\n"), 1}, "this line is a Markdown fence: keep only the definition between the fences")
+		return nil
+	}
 	tokens := rejoinColons(lexer.Tokenize(strings.ReplaceAll(text, "\r\n", "\n")))
 	if at, err := checkShape(tokens); err != nil {
 		r.fail(at, "%v", err)

@@ -44,6 +44,9 @@ func checkShape(tokens token.Tokens) (position, error) {
 		if at, err := checkMisread(previous, t); err != nil {
 			return at, err
 		}
+		if at, err := checkPasted(previous, t); err != nil {
+			return at, err
+		}
 		s.advance(previous, t)
 		if err := s.check(); err != nil {
 			return tokenPosition(t), err

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -140,11 +141,31 @@ func syntaxError(data []byte, err error) error {
 	case errors.Is(cause, io.ErrUnexpectedEOF):
 		cause = errors.New("unexpected end of input")
 	}
-	return invalidAt(data, int(syntax.ByteOffset), syntax.JSONPointer, cause)
+	offset := min(int(syntax.ByteOffset), len(data))
+	if before := bytes.TrimSpace(data[:offset]); bytes.HasSuffix(before, []byte(",")) && bytes.IndexAny(data[offset:], "]}") == 0 {
+		offset, cause = bytes.LastIndexByte(data[:offset], ','), errors.New("trailing comma: JSON allows none after the last item")
+	}
+	for _, slip := range slips {
+		if slip.start.Match(data[offset:]) {
+			cause = slip.cause
+		}
+	}
+	return invalidAt(data, offset, syntax.JSONPointer, cause)
+}
+
+// slips are common mistakes, known by the text at which the parser stops.
+var slips = []struct {
+	start *regexp.Regexp
+	cause error
+}{
+	{regexp.MustCompile(`^(//|/\*|#)`), errors.New("comment: JSON allows none")},
+	{regexp.MustCompile(`^'`), errors.New(`single quote: JSON puts text in double quotes (")`)},
+	{regexp.MustCompile(`^[“”„‘’]`), errors.New(`curly quote: JSON puts text in straight double quotes (")`)},
+	{regexp.MustCompile(`^\x{A0}`), errors.New("no-break space: replace it with a plain space")},
 }
 
 func invalidAt(data []byte, offset int, pointer jsontext.Pointer, cause error) error {
-	before := data[:min(offset, len(data))]
+	before := data[:offset]
 	line := 1 + bytes.Count(before, []byte("\n"))
 	column := 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
 	if pointer == "" {
