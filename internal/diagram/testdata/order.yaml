@@ -1,0 +1,22 @@
+name: order
+schedule: {cron: "0 9 * * mon"}
+start: [{when: size(lines) == 0, to: refused}, {to: prepare}]
+nodes:
+  prepare: {type: parallel, branches: [price_lines, {when: "!prepaid", to: payment}], merge: prepared}
+  price_lines: {type: parallel, each: "${lines}", as: line, branch: price, limit: 10, merge: priced}
+  price: {type: action, action: http, description: Asks the catalog, on_error: [{when: error.status == 404, to: refused}]}
+  priced: {type: merge}
+  payment: {type: signal, signal: paid, deadline: {after: 3d, to: refused}}
+  prepared: {type: merge, wait: all, next: check}
+  check:
+    type: condition
+    next: [{when: amount > 5000, to: review}, {when: rush, to: ship}, {to: cool_off}]
+  review:
+    type: approval
+    assignees: ["group:managers", "user:ada"]
+    next: ship
+    on_reject: refused
+    deadline: {after: 2h, to: [{when: rush, to: ship}, {to: review}]}
+  cool_off: {type: timer, after: 2h, next: ship}
+  ship: {type: workflow, workflow: shipping, on_error: refused}
+  refused: {type: end, status: rejected}
