@@ -41,6 +41,7 @@ func TestLabelsReadBackAsTheirText(t *testing.T) {
 		mermaidString = regexp.MustCompile("^\"((?:[^\"<&#`*$%:]|#\\d+;)*)\"$")
 		mermaidEntity = regexp.MustCompile(`#\d+;`)
 	)
+	const wordJoiner = "#8288;"
 	texts := rapid.StringOfN(rapid.SampledFrom([]rune("\"\\<>&#;:`*_$%[]{}|-1nlt金é")), 1, 30, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		text := texts.Draw(t, "text")
@@ -48,7 +49,7 @@ func TestLabelsReadBackAsTheirText(t *testing.T) {
 		if dot == nil || html.UnescapeString(dotEscape.ReplaceAllString(dot[1], "$1")) != text {
 			t.Errorf("DOT has %s", dotLabel(text))
 		}
-		if mermaid == nil || html.UnescapeString(mermaidEntity.ReplaceAllString(mermaid[1], "&$0")) != text {
+		if mermaid == nil || html.UnescapeString(mermaidEntity.ReplaceAllString(strings.ReplaceAll(mermaid[1], wordJoiner, ""), "&$0")) != text {
 			t.Errorf("Mermaid has %s", mermaidLabel(text))
 		}
 	})

@@ -38,17 +38,21 @@ func mermaidBlock(out *strings.Builder, b *block, indent string) {
 // mermaidSyntax matches what Mermaid would act on even inside
 // quotes, where it reads HTML, Markdown, math, icons and its own directives.
 var mermaidSyntax = regexp.MustCompile(strings.Join([]string{
-	"[\"#$%&*:;<@[\\\\\\]`|~ﬂ¶]", // the last two stand for entities inside Mermaid
-	`\b_+|_+\b`,                  // emphasis
-	`^[-\d]`,                     // a list or a rule
-	`(?i:www)\.`,                 // a link
-	`direction `,                 // a statement, wherever it stands
+	"[\"#$%&*:;<@[\\\\\\]`|~\u2060]",
+	`\b_+|_+\b`,  // emphasis
+	`^[-\d]`,     // a list or a rule
+	`(?i:www)\.`, // a link
+	`direction `, // a statement, wherever it stands
 }, "|"))
+
+// Mermaid finds these pairs even when they are written as entities: a line
+// break, math, and its own marks for entities. An invisible joiner parts them.
+var mermaidPairs = strings.NewReplacer(`\n`, "\\\u2060n", "$$", "$\u2060$\u2060", "ﬂ°", "ﬂ\u2060°", "¶ß", "¶\u2060ß")
 
 func mermaidLabel(lines ...string) string { return label(mermaidEscape, "<br>", lines...) }
 
 func mermaidEscape(line string) string {
-	return mermaidSyntax.ReplaceAllStringFunc(line, func(match string) string {
+	return mermaidSyntax.ReplaceAllStringFunc(mermaidPairs.Replace(line), func(match string) string {
 		var entities strings.Builder
 		for _, r := range match {
 			fmt.Fprintf(&entities, "#%d;", r)
