@@ -45,14 +45,14 @@ var mermaidSyntax = regexp.MustCompile(strings.Join([]string{
 	`direction `, // a statement, wherever it stands
 }, "|"))
 
-// Mermaid finds these pairs even when they are written as entities: a line
-// break, math, and its own marks for entities. An invisible joiner parts them.
-var mermaidPairs = strings.NewReplacer(`\n`, "\\\u2060n", "$$", "$\u2060$\u2060", "ﬂ°", "ﬂ\u2060°", "¶ß", "¶\u2060ß")
+// Mermaid finds these even when they are written as entities: a line
+// break, math, an icon, and its own marks for entities. An invisible joiner parts them.
+var mermaidMarks = strings.NewReplacer(`\n`, "\\\u2060n", "$$", "$\u2060$\u2060", ":fa-", ":\u2060fa-", "ﬂ°", "ﬂ\u2060°", "¶ß", "¶\u2060ß")
 
 func mermaidLabel(lines ...string) string { return label(mermaidEscape, "<br>", lines...) }
 
 func mermaidEscape(line string) string {
-	return mermaidSyntax.ReplaceAllStringFunc(mermaidPairs.Replace(line), func(match string) string {
+	return mermaidSyntax.ReplaceAllStringFunc(mermaidMarks.Replace(line), func(match string) string {
 		var entities strings.Builder
 		for _, r := range match {
 			fmt.Fprintf(&entities, "#%d;", r)
