@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/wire"
@@ -28,7 +27,7 @@ func (c *Client) Reject(ctx context.Context, approvalID string, d flow.Decision)
 func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision) error {
 	run, seq, badID := step.SplitApprovalID(approvalID)
 	data, badData := wire.Value("data", d.Data)
-	if err := cmp.Or(badID, badData, engine.CheckActor(d.Actor.Name)); err != nil {
+	if err := cmp.Or(badID, badData, wire.CheckActor(d.Actor.Name)); err != nil {
 		return err
 	}
 	in := step.Decide{Approval: seq, Verdict: verdict, Actor: d.Actor, Comment: d.Comment, Data: data}
@@ -49,7 +48,7 @@ func (c *Client) Approval(ctx context.Context, id string) (flow.ApprovalTask, er
 
 // ApprovalFilter selects open approvals. An empty field selects all.
 type ApprovalFilter struct {
-	Run   string     // all of a run's approvals come as one page
+	Run   string     // its children's too; they come as one page
 	Actor flow.Actor // those that this person may decide
 	Paging
 }
@@ -73,7 +72,18 @@ func (c *Client) runApprovals(ctx context.Context, run string) ([]flow.ApprovalT
 	if err != nil {
 		return nil, err
 	}
-	return state.OpenApprovals()
+	approvals, err := state.OpenApprovals()
+	view, _ := state.Run() // it has every record
+	for _, wait := range view.WaitingOn {
+		if wait.Kind == flow.WaitChild && err == nil {
+			var more []flow.ApprovalTask
+			if more, err = c.runApprovals(ctx, wait.ID); errors.Is(err, flow.ErrNotFound) {
+				err = nil // it is about to start
+			}
+			approvals = append(approvals, more...)
+		}
+	}
+	return approvals, err
 }
 
 func (c *Client) inbox(ctx context.Context, filter ApprovalFilter) (page flow.Page[flow.ApprovalTask], err error) {

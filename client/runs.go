@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -13,25 +14,18 @@ import (
 
 // Run returns a run as it stands.
 func (c *Client) Run(ctx context.Context, id string) (flow.Run, error) {
-	return view(c.engine.Read(ctx, id))
+	return c.engine.Run(ctx, id)
 }
 
-// Wait returns a run once it has ended or needs someone: for a decision, or to
-// mend an incident.
+// Wait returns a run once it has ended, or it or a child needs someone: for a
+// decision or a signal, to mend an incident, or to end a pause.
 func (c *Client) Wait(ctx context.Context, id string) (flow.Run, error) {
-	return view(c.engine.Wait(ctx, id, store.NeedsSomeone))
+	return c.engine.Wait(ctx, id, store.NeedsSomeone)
 }
 
 // Result returns a run once it has ended, with whatever status.
 func (c *Client) Result(ctx context.Context, id string) (flow.Run, error) {
-	return view(c.engine.Wait(ctx, id, store.Ended))
-}
-
-func view(state *step.State, err error) (flow.Run, error) {
-	if err != nil {
-		return flow.Run{}, err
-	}
-	return state.Run()
+	return c.engine.Wait(ctx, id, store.Ended)
 }
 
 // RunFilter selects runs. An empty field selects all.
@@ -104,3 +98,35 @@ func (c *Client) Events(ctx context.Context, id string, paging Paging) (page flo
 	}
 	return page, err
 }
+
+// WatchStream yields a run's events that follow a seq, as they happen, until the
+// run has ended. It outlasts a restart of Redis; after any other error, which
+// it yields last, watch again from the last seq. A run may have any number of
+// watchers, and does not wait for them.
+func (c *Client) WatchStream(ctx context.Context, id string, after int) iter.Seq2[flow.Event, error] {
+	return func(yield func(flow.Event, error) bool) {
+		watch, err := c.engine.Watch(ctx, id)
+		if err != nil {
+			yield(flow.Event{}, err)
+			return
+		}
+		defer watch.Close()
+		for after := max(after, 0); ; {
+			events, err := watch.Events(ctx, after, watchBatch)
+			if err != nil {
+				yield(flow.Event{}, err)
+			}
+			for _, e := range events {
+				if !yield(e, nil) {
+					return
+				}
+			}
+			if len(events) == 0 {
+				return
+			}
+			after += len(events)
+		}
+	}
+}
+
+const watchBatch = 256

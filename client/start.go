@@ -6,6 +6,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/engine"
+	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/wire"
 )
 
@@ -25,6 +26,9 @@ func WithStarter(name string) StartOption { return func(s *engine.Start) { s.Sta
 // most d. It is cheaper than calling Wait afterwards.
 func WithWait(d time.Duration) StartOption { return func(s *engine.Start) { s.Wait = d } }
 
+// WithPause starts the run paused, so that it can be stepped from its first node.
+func WithPause() StartOption { return func(s *engine.Start) { s.Paused = true } }
+
 // Started is the answer to a start.
 type Started struct {
 	flow.Run
@@ -43,5 +47,26 @@ func (c *Client) Start(ctx context.Context, workflow string, input any, options 
 		return started, err
 	}
 	started.Run, started.Created, err = c.engine.Start(ctx, req)
+	return started, err
+}
+
+// Forking says where to fork a run.
+type Forking struct {
+	// Superstep is the last one that the fork keeps. With 0 it keeps only the input.
+	Superstep int
+	ID        string // of the new run, which makes the fork safe to repeat
+	Vars      any    // an object of variables to assign first
+	Paused    bool
+	Actor     string
+}
+
+// Fork starts a new run as another stood when a superstep completed. All that
+// came after is done again: approvals are asked anew, and calls are made under
+// new idempotency keys.
+func (c *Client) Fork(ctx context.Context, id string, how Forking) (started Started, err error) {
+	in := step.Fork{ID: how.ID, Superstep: how.Superstep, Paused: how.Paused, Actor: how.Actor}
+	if in.Vars, err = wire.Vars(how.Vars); err == nil {
+		started.Run, started.Created, err = c.engine.Fork(ctx, id, in)
+	}
 	return started, err
 }

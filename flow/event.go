@@ -15,8 +15,9 @@ type Event struct {
 	Node      string    `json:"node,omitempty"`
 	Branch    int       `json:"branch,omitempty"` // 0 is the main path
 	Attempt   int       `json:"attempt,omitempty"`
-	ID        string    `json:"id,omitempty"`   // of the approval, incident or child run; a signal's key
-	Name      string    `json:"name,omitempty"` // of the signal, or of the child's workflow
+	Bytes     int       `json:"bytes,omitempty"` // of a node's input, if that is large
+	ID        string    `json:"id,omitempty"`    // of the approval, incident or child run; a signal's key
+	Name      string    `json:"name,omitempty"`  // of the signal, or of the child's workflow
 
 	Actor    string  `json:"actor,omitempty"`
 	Decision Verdict `json:"decision,omitempty"`

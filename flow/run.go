@@ -121,6 +121,7 @@ const (
 	FailureNetwork FailureKind = "network"
 	FailureHTTP    FailureKind = "http"            // a status outside 2xx
 	FailureUnknown FailureKind = "outcome_unknown" // the worker was lost during the call
+	FailureResult  FailureKind = "unusable_result" // the call succeeded, but its result cannot be kept
 
 	FailureNoWorkflow FailureKind = "unknown_workflow" // of a child
 	// A child run that ends in another way than completed fails its node.

@@ -30,7 +30,11 @@ func (a Action[In, Out]) Name() string { return a.name }
 // more than once for one node: pass [IdempotencyKey] to whatever it changes. It
 // should return when ctx ends, after which its result is discarded.
 func (a Action[In, Out]) Handle(fn func(context.Context, In) (Out, error)) Handler {
-	run := func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+	return handler(call.Spec{Name: a.name, Run: a.adapt(fn)})
+}
+
+func (a Action[In, Out]) adapt(fn func(context.Context, In) (Out, error)) call.Func {
+	return func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
 		in, err := decodeInput[In](input)
 		if err != nil {
 			return nil, call.Permanent(flow.FailureInput, fmt.Errorf("input of %q: %w", a.name, err))
@@ -41,14 +45,15 @@ func (a Action[In, Out]) Handle(fn func(context.Context, In) (Out, error)) Handl
 		}
 		result, err := jsonx.Encode(out)
 		if err != nil {
-			return nil, Permanent(fmt.Errorf("result of %q: %w", a.name, err))
+			return nil, call.Permanent(flow.FailureResult, fmt.Errorf("result of %q: %w", a.name, err))
 		}
 		return result, nil
 	}
-	return Handler(call.NewHandler(call.Spec{Name: a.name, Run: run}))
 }
 
-// Handler is an action with its code, ready to be given to a worker.
+func handler(spec call.Spec) Handler { return Handler(call.NewHandler(spec)) }
+
+// Handler is an action with its code, ready to be given to a worker or to inproc.
 type Handler call.Handler
 
 // Name returns the name of the action.

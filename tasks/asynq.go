@@ -18,5 +18,6 @@ const (
 type Start struct {
 	Workflow string          `json:"workflow"`
 	Input    json.RawMessage `json:"input,omitempty"`
-	ID       string          `json:"id,omitempty"` // optional; one id never starts two runs
+	ID       string          `json:"id,omitempty"`     // optional; one id never starts two runs
+	Paused   bool            `json:"paused,omitempty"` // the run waits to be stepped or resumed
 }

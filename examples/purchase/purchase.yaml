@@ -2,7 +2,7 @@ name: purchase
 input:                       # JSON Schema; the input's properties become the run's variables
   type: object
   required: [amount]
-  properties: {amount: {type: number}}
+  properties: {amount: {type: number, exclusiveMinimum: 0}}
 stages: [pending_approval, paid, refused]    # the business states; an undeclared one is an error
 start: check_amount
 nodes:

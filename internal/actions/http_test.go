@@ -172,7 +172,7 @@ func TestLongReplies(t *testing.T) {
 		w.WriteHeader(cmp.Or(status, http.StatusOK))
 		fmt.Fprint(w, strings.Repeat("x", 1<<20+1))
 	})
-	requireFailure(t, f.call(``), flow.FailureLimit, true, "1 MiB")
+	requireFailure(t, f.call(``), flow.FailureResult, true, "1 MiB")
 	got := f.call(`"query":{"status":502}`)
 	requireFailure(t, got, flow.FailureHTTP, false, "502")
 	if size := len(jsonx.Text(got.Failure.Body)); size != 8<<10 {

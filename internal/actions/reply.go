@@ -27,7 +27,7 @@ func (e *endpoint) result(what string, response *http.Response) (json.RawMessage
 	if errors.Is(err, errLongReply) {
 		// Permanent, because the call has had its effect.
 		return nil, &call.Error{
-			Kind: flow.FailureLimit, Permanent: true, Status: response.StatusCode,
+			Kind: flow.FailureResult, Permanent: true, Status: response.StatusCode,
 			Err: fmt.Errorf("%s: status %d, but %w", what, response.StatusCode, err),
 		}
 	}

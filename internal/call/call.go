@@ -7,15 +7,24 @@ import (
 	"encoding/json"
 )
 
+// Func is an action's code. It takes and returns clean JSON.
+type Func func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
+
 // Spec is an action as the executor sees it.
 type Spec struct {
 	Name string
-	// Run takes and returns clean JSON.
-	Run func(ctx context.Context, input json.RawMessage) (json.RawMessage, error)
+	Run  Func
 	// Breaker names the dependency behind an input, or none with "". If it is
 	// nil, the dependency is the action itself.
 	Breaker func(input json.RawMessage) string
+
+	// An action whose state cannot be shared has one of these in place of Run.
+	Object *Object
+	PerRun func() Func
 }
+
+// Stateful reports whether the action holds state that runs cannot share.
+func (s *Spec) Stateful() bool { return s.Object != nil || s.PerRun != nil }
 
 // Handler hides a Spec from users: tasks.Handler converts to and from it.
 type Handler struct{ spec Spec }

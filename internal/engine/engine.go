@@ -13,6 +13,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
@@ -61,7 +62,11 @@ func Await(ctx context.Context, redisURL string, log *slog.Logger) (e *Engine, e
 }
 
 func (e *Engine) graphOf(ctx context.Context, h *step.Head) (*graph.Graph, error) {
-	return e.graph(ctx, store.Revision{Workflow: h.Workflow, Version: h.Version, Digest: h.Digest})
+	return e.graph(ctx, revisionOf(&h.Origin))
+}
+
+func revisionOf(h *flow.Origin) store.Revision {
+	return store.Revision{Workflow: h.Workflow, Version: h.Version, Digest: h.Digest}
 }
 
 func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, error) {
@@ -133,7 +138,11 @@ func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.Sta
 // Command applies outside input to a run, and returns once it is committed.
 // hints name records that the step will read.
 func (e *Engine) Command(ctx context.Context, run string, in step.Input, hints ...string) error {
-	token := e.Token()
+	return e.command(ctx, run, e.Token(), in, hints...)
+}
+
+// command commits once, however often it is called with one token.
+func (e *Engine) command(ctx context.Context, run, token string, in step.Input, hints ...string) error {
 	return e.update(ctx, store.Loading{Run: run, Token: token, Hints: hints}, func(state *step.State, _ step.Reports) error {
 		return e.step(ctx, in, store.Commit{State: state, Token: token})
 	})

@@ -13,8 +13,8 @@ import (
 	"github.com/stride/stride/internal/store"
 )
 
-// handleNode claims a node's task, makes its call if it has one, and reports.
-func (s *Server) handleNode(ctx context.Context, t *asynq.Task) error {
+// handleNode makes the call of a node's task, if it has one, and reports.
+func (s *Server) handleNode(ctx context.Context, t *asynq.Task, taken any) error {
 	var task store.Payload
 	if err := jsonx.Unmarshal(t.Payload(), &task); err != nil || task.Run == "" {
 		return dead(fmt.Errorf("the payload is not that of a %q task", t.Type()))
@@ -23,25 +23,41 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task) error {
 		return dead(errors.New("a scheduler runs no actions"))
 	}
 	task.Trace = t.Headers()[queue.TraceHeader]
-	queueName, _ := asynq.GetQueueName(ctx)
-
-	claim := s.NewClaim(&task, queueName)
-	var state *step.State
-	err := queue.Persist(s.alive, func() (err error) {
-		state, err = s.Claim(s.alive, &claim, queueName, s.Inline && task.Alone)
-		return err
-	})
+	claim, state, err := s.Claimed(s.alive, &task, taken)
 	if err != nil {
 		return err
 	}
 
-	report := step.Report{TaskID: task.TaskID}
-	if claim.Abandoned {
+	report := step.Report{TaskID: task.TaskID, Held: claim.Held}
+	switch {
+	case claim.Held:
+	case claim.Abandoned:
 		report = step.Abandoned(task.TaskID, task.Node)
-	} else if task.Call != nil {
-		report = s.Executor.RunTask(ctx, task.Workflow, task.Run, &task.Task, nil)
+	case task.Child != nil:
+		return s.startChild(&claim, &task)
+	case task.Call != nil:
+		emitter := emitter{server: s, run: task.Run, task: task.TaskID}
+		report = s.Executor.RunTask(ctx, task.Workflow, task.Run, &task.Task, emitter.emit)
+		if emitter.finish() {
+			state = nil // its outputs have moved the run on
+		}
 	}
 	return s.report(&claim, state, &report)
+}
+
+// startChild creates the child in the commit that uses up the parent's task, so
+// a parent that has revoked the task gets no child.
+func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
+	in := task.StartChild()
+	in.Trace = task.Trace
+	err := queue.Persist(s.alive, func() error {
+		_, err := s.create(s.alive, task.Child.Workflow, in, store.Commit{Claim: claim})
+		return err
+	})
+	if refused(err) {
+		return s.report(claim, nil, new(task.ChildRefused(err)))
+	}
+	return err
 }
 
 // report commits the task's step itself if it can. Whatever stands in the way,

@@ -26,9 +26,14 @@ func (s *Server) handleStart(ctx context.Context, t *asynq.Task) error {
 		_, _, err := s.Start(ctx, Start{Start: start})
 		return err
 	})
-	refusals := []error{flow.ErrInvalid, flow.ErrNotFound, flow.ErrConflict, flow.ErrTooLarge}
-	if slices.ContainsFunc(refusals, func(refusal error) bool { return errors.Is(err, refusal) }) {
+	if refused(err) {
 		return dead(err)
 	}
 	return err
+}
+
+// refused reports whether asking again would get the same answer.
+func refused(err error) bool {
+	return slices.ContainsFunc([]error{flow.ErrInvalid, flow.ErrNotFound, flow.ErrConflict, flow.ErrTooLarge},
+		func(refusal error) bool { return errors.Is(err, refusal) })
 }

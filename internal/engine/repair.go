@@ -22,6 +22,9 @@ const (
 func (e *Engine) Maintain(ctx context.Context, log *slog.Logger) {
 	var loops sync.WaitGroup
 	loops.Go(func() { queue.Maintain(ctx, e.Redis, log) })
+	loops.Go(func() {
+		queue.Every(ctx, tickEvery, log.With("job", "start scheduled runs"), func() (bool, error) { return e.Tick(ctx, log) })
+	})
 	queue.Every(ctx, repairEvery, log.With("job", "repair runs"), func() (bool, error) {
 		runs, err := e.DueChecks(ctx, repairBatch)
 		for _, run := range runs {

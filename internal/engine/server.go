@@ -36,6 +36,7 @@ type Server struct {
 	// Asynq has given up on its task.
 	alive    context.Context // Asynq gives handlers only the task's context
 	handlers sync.RWMutex    // each handler holds it for reading
+	outputs  outputs
 }
 
 // Serve handles tasks until ctx ends, and then shuts down gracefully.
@@ -43,14 +44,15 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	s.alive = alive
-	err := queue.Serve(ctx, s.Redis, s.ServerConfig, s.handle, ready)
+	err := queue.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
 	defer time.AfterFunc(lastReports, stop).Stop()
 	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
 	defer s.handlers.Unlock()
 	return err
 }
 
-func (s *Server) handle(ctx context.Context, t *asynq.Task) (err error) {
+func (s *Server) handle(ctx context.Context, t *asynq.Task, taken any) (err error) {
+	exec.GrowStack()
 	s.handlers.RLock()
 	defer s.handlers.RUnlock()
 	switch kind := t.Type(); {
@@ -59,7 +61,7 @@ func (s *Server) handle(ctx context.Context, t *asynq.Task) (err error) {
 	case kind == store.TypeDrain:
 		err = s.handleDrain(ctx, t)
 	case strings.HasPrefix(kind, store.TypePrefix):
-		err = s.handleNode(traced(ctx, t), t)
+		err = s.handleNode(traced(ctx, t), t, taken)
 	default:
 		err = dead(fmt.Errorf("unknown task type %q: a run starts with %q", kind, tasks.TypeStart))
 	}

@@ -2,25 +2,17 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/google/uuid"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/wire"
 	"github.com/stride/stride/tasks"
 )
-
-const maxIDBytes = 200
 
 // Start asks for a run. Its Input is clean JSON, or nil for {}.
 type Start struct {
@@ -43,7 +35,12 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 		}
 		defer watch.Close()
 	}
-	state, err := e.create(ctx, &req)
+	startCtx, span := startSpan(ctx, req.Workflow, req.ID)
+	state, err := e.create(startCtx, req.Workflow, step.Start{
+		Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(&req), Trace: traceParent(startCtx)},
+		Starter: req.Starter, Input: req.Input, Paused: req.Paused,
+	}, store.Commit{Watch: watch != nil})
+	span.End()
 	created = err == nil
 	// A repeated start stands, even if the current version would refuse its input.
 	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) {
@@ -53,66 +50,53 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 			err = readErr
 		}
 	}
-	if err == nil && watch != nil && store.SettledOf(&state.Head) == store.Unsettled {
-		state, err = e.await(ctx, watch, req.ID, req.Wait, created)
+	switch {
+	case err != nil:
+	case watch == nil || store.SettledOf(&state.Head) != store.Unsettled:
+		run, err = e.View(ctx, state)
+	case created:
+		run, err = e.await(ctx, watch, req.ID, req.Wait, state.Seq)
+	default:
+		run, err = e.await(ctx, watch, req.ID, req.Wait, 0)
 	}
-	if err != nil {
-		return run, created, err
-	}
-	run, err = state.Run()
 	return run, created, err
 }
 
-func (req *Start) normalize() error {
+func (req *Start) normalize() (err error) {
 	if req.Input == nil || string(req.Input) == "null" {
 		req.Input = []byte("{}")
 	}
-	switch id := req.ID; {
-	case req.Workflow == "":
+	if req.Workflow == "" {
 		return fmt.Errorf("%w start: it names no workflow", flow.ErrInvalid)
-	case id == "":
-		req.ID = uuid.NewString()
-	case len(id) > maxIDBytes:
-		return fmt.Errorf("%w id: it is longer than %d bytes", flow.ErrInvalid, maxIDBytes)
-	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl) || strings.Contains(id, step.IDSeparator):
-		return fmt.Errorf("%w id %q: it must be text with no control character and no %q", flow.ErrInvalid, id, step.IDSeparator)
-	case strings.Trim(id, "./ ") == "": // a URL could not name it
-		return fmt.Errorf("%w id %q: it needs more than dots, slashes and spaces", flow.ErrInvalid, id)
 	}
-	return CheckActor(req.Starter)
-}
-
-// CheckActor refuses a name that a history or a list could not hold as it is.
-func CheckActor(name string) error {
-	if len(name) > maxIDBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("%w actor %.40q: it must be at most %d bytes of text with no control character", flow.ErrInvalid, name, maxIDBytes)
+	if req.ID, err = wire.RunID(req.ID); err != nil {
+		return err
 	}
-	return nil
+	return wire.CheckActor(req.Starter)
 }
 
 // create commits a run's first step, or returns store.ErrRace if the run exists.
-func (e *Engine) create(ctx context.Context, req *Start) (*step.State, error) {
-	ctx, span := startSpan(ctx, req)
-	defer span.End()
-	in := step.Start{
-		Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(req), Trace: traceParent(ctx)},
-		Starter: req.Starter, Input: req.Input,
-	}
-	token := e.Token()
+func (e *Engine) create(ctx context.Context, workflow string, in step.Start, c store.Commit) (*step.State, error) {
+	c.Token = e.Token()
 	for {
-		revision, cached, err := e.revision(ctx, req.Workflow)
+		revision, cached, err := e.revision(ctx, workflow)
 		if err != nil {
 			return nil, err
 		}
-		state, _ := step.Open(nil, nil)
-		state.Workflow, state.Version, state.Digest = revision.Workflow, revision.Version, revision.Digest
-		in.Version = revision.Version
-		err = e.step(ctx, in, store.Commit{State: state, Token: token, Start: &revision, Watch: req.Wait > 0})
+		c.State, c.Current, in.Version = unstarted(revision), &revision, revision.Version
+		err = e.step(ctx, in, c)
 		if !errors.Is(err, store.ErrOutdated) && (!cached || !errors.Is(err, flow.ErrInvalid)) {
-			return state, err
+			return c.State, err
 		}
-		e.current.Delete(req.Workflow)
+		e.current.Delete(workflow)
 	}
+}
+
+// unstarted is the state of a new run, which only knows its definition.
+func unstarted(r store.Revision) *step.State {
+	state, _ := step.Open(nil, nil) // there is nothing to fail to decode
+	state.Workflow, state.Version, state.Digest = r.Workflow, r.Version, r.Digest
+	return state
 }
 
 func (e *Engine) revision(ctx context.Context, workflow string) (r store.Revision, cached bool, err error) {
@@ -128,10 +112,7 @@ func (e *Engine) revision(ctx context.Context, workflow string) (r store.Revisio
 // nonce is derived and not random. If a crash of Redis loses a run that has
 // already paid, starting it again then gives the same idempotency keys.
 func (e *Engine) nonce(req *Start) string {
-	hash := sha256.New()
-	hash.Write([]byte(e.Installation + "\x00" + req.Workflow + "\x00" + req.ID + "\x00"))
-	hash.Write(req.Input)
-	return base64.RawURLEncoding.EncodeToString(hash.Sum(nil)[:15])
+	return step.Nonce(e.Installation, req.Workflow, req.ID, string(jsonx.Sorted(req.Input)))
 }
 
 // checkRepeat says whether a start asks for the very run that has its ID.

@@ -15,10 +15,10 @@ import (
 const tracerName = "github.com/stride/stride"
 
 // startSpan is the span under which all of a run's later spans go.
-func startSpan(ctx context.Context, req *Start) (context.Context, trace.Span) {
-	ctx, span := otel.Tracer(tracerName).Start(ctx, "start "+req.Workflow, trace.WithSpanKind(trace.SpanKindProducer))
+func startSpan(ctx context.Context, workflow, run string) (context.Context, trace.Span) {
+	ctx, span := otel.Tracer(tracerName).Start(ctx, "start "+workflow, trace.WithSpanKind(trace.SpanKindProducer))
 	if span.IsRecording() {
-		span.SetAttributes(attribute.String("stride.run.id", req.ID), attribute.String("stride.workflow", req.Workflow))
+		span.SetAttributes(attribute.String("stride.run.id", run), attribute.String("stride.workflow", workflow))
 	}
 	return ctx, span
 }

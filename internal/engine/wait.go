@@ -4,34 +4,37 @@ import (
 	"context"
 	"time"
 
-	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/store"
 )
 
-// Wait returns a run once it is as settled as wanted.
-func (e *Engine) Wait(ctx context.Context, run string, want store.Settled) (*step.State, error) {
-	watch, err := e.Watch(ctx, run)
+// Run returns a run as it stands.
+func (e *Engine) Run(ctx context.Context, id string) (flow.Run, error) {
+	state, err := e.Read(ctx, id)
 	if err != nil {
-		return nil, err
+		return flow.Run{}, err
+	}
+	return e.View(ctx, state)
+}
+
+// Wait returns a run once it is as settled as wanted.
+func (e *Engine) Wait(ctx context.Context, id string, want store.Settled) (flow.Run, error) {
+	watch, err := e.Watch(ctx, id)
+	if err != nil {
+		return flow.Run{}, err
 	}
 	defer watch.Close()
-	return watch.Until(ctx, want)
+	return watch.Until(ctx, want, 0)
 }
 
 // await returns a run once it has ended or needs someone, or else as it stands
-// after the longest wait. If the watch is registered already, nothing is read
-// before it is woken.
-func (e *Engine) await(ctx context.Context, watch *store.Watch, run string, longest time.Duration, registered bool) (state *step.State, err error) {
+// after the longest wait. seq is as for store.Watch.Until.
+func (e *Engine) await(ctx context.Context, watch *store.Watch, id string, longest time.Duration, seq int) (flow.Run, error) {
 	waiting, cancel := context.WithTimeout(ctx, longest)
 	defer cancel()
-	if registered {
-		err = watch.Pause(waiting)
-	}
-	if err == nil {
-		state, err = watch.Until(waiting, store.NeedsSomeone)
-	}
+	run, err := watch.Until(waiting, store.NeedsSomeone, seq)
 	if err != nil && waiting.Err() != nil && ctx.Err() == nil {
-		return e.Read(ctx, run)
+		return e.Run(ctx, id)
 	}
-	return state, err
+	return run, err
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"runtime"
@@ -26,10 +27,7 @@ func (a *action) attempt(parent context.Context, scope *call.Scope, input json.R
 	select {
 	case outcome = <-finished:
 	case <-ctx.Done():
-		select {
-		case outcome = <-finished:
-		default:
-		}
+		outcome = lastWord(ctx, finished)
 	}
 	// An ordinary error after the context has ended is only an echo of that.
 	if outcome != nil && (ctx.Err() == nil || outcome.verdict() != breaker.Failure) {
@@ -41,9 +39,35 @@ func (a *action) attempt(parent context.Context, scope *call.Scope, input json.R
 	return failed(flow.FailureTimeout, fmt.Sprintf("%q did not finish within %v", a.Name, timeout))
 }
 
+// Revoked, as the cause with which a call's context is cancelled, asks the action
+// to stop and still waits to learn how it ended: until its timeout, or until
+// Abandon is closed.
+type Revoked struct{ Abandon <-chan struct{} }
+
+func (*Revoked) Error() string { return "its node was cancelled" }
+
+// lastWord returns the outcome of an action whose context has ended, or nil.
+func lastWord(ctx context.Context, finished <-chan *Outcome) *Outcome {
+	if revoked, ok := errors.AsType[*Revoked](context.Cause(ctx)); ok {
+		deadline, _ := ctx.Deadline()
+		select {
+		case outcome := <-finished:
+			return outcome
+		case <-time.After(time.Until(deadline)):
+		case <-revoked.Abandon:
+		}
+	}
+	select {
+	case outcome := <-finished:
+		return outcome
+	default:
+		return nil
+	}
+}
+
 // invoke sends exactly one outcome, however the action ends.
 func (a *action) invoke(ctx context.Context, input json.RawMessage, finished chan<- *Outcome) {
-	growStack()
+	GrowStack()
 	var outcome Outcome
 	returned := false
 	defer func() {
@@ -69,11 +93,11 @@ func (a *action) crashed(ctx context.Context, recovered any) Outcome {
 	return outcome
 }
 
-// growStack grows a new goroutine's stack while it is still cheap to copy.
+// GrowStack grows a new goroutine's stack while it is still cheap to copy.
 // Left to grow deep inside JSON decoding, it took 40% of a short action's time.
 //
 //go:noinline
-func growStack() {
+func GrowStack() {
 	var frame [4 << 10]byte
 	runtime.KeepAlive(&frame)
 }

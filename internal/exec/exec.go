@@ -70,10 +70,27 @@ func New(handlers ...tasks.Handler) (*Executor, error) {
 		case e.actions[name] != nil:
 			return nil, fmt.Errorf("action %q has two handlers", name)
 		}
-		e.offer(call.Handler(handler).Spec())
+		spec := call.Handler(handler).Spec()
+		if spec.Stateful() {
+			return nil, fmt.Errorf("action %q holds state for one run, which only package inproc can keep: "+
+				"a durable run moves between workers, so bind an object that is tasks.Shareable, or a function", spec.Name)
+		}
+		e.offer(spec)
 	}
 	return e, nil
 }
+
+// WithoutBreakers returns an executor of the same actions on which no call
+// depends on how others went.
+func (e *Executor) WithoutBreakers() *Executor {
+	return &Executor{actions: e.actions, tracer: e.tracer}
+}
+
+// Offers reports whether there is an action of this name.
+func (e *Executor) Offers(action string) bool { return e.actions[action] != nil }
+
+// Instant reports whether an action returns at once, and runs no code of a user's.
+func Instant(action string) bool { return action == echo }
 
 func (e *Executor) offer(spec call.Spec) {
 	e.actions[spec.Name] = &action{Spec: spec, spanName: "action " + spec.Name}
@@ -104,7 +121,7 @@ func (e *Executor) Run(ctx context.Context, c Call) Outcome {
 
 func (e *Executor) runGuarded(ctx context.Context, a *action, c *Call) Outcome {
 	var permit breaker.Permit
-	if name := a.breakerName(c); name != "" {
+	if name := a.breakerName(c); name != "" && e.breakers != nil {
 		var err error
 		permit, err = e.breakers.Allow(name)
 		if open, ok := errors.AsType[*breaker.OpenError](err); ok {

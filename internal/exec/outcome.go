@@ -62,7 +62,7 @@ func (o Outcome) checked(c *Call) Outcome {
 	case o.Result == nil:
 		return o
 	case len(o.Result) > jsonx.MaxValueBytes:
-		o = failed(flow.FailureLimit, fmt.Sprintf("the result of %q has %d bytes; the limit is %d MiB",
+		o = failed(flow.FailureResult, fmt.Sprintf("the result of %q has %d bytes; the limit is %d MiB",
 			c.Action, len(o.Result), jsonx.MaxValueBytes>>20))
 	case c.Condition && jsonx.Kind(o.Result) != "boolean":
 		o = failed(flow.FailureError, fmt.Sprintf("condition %q: expected a boolean, got %s", c.Action, jsonx.Kind(o.Result)))

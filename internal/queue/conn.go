@@ -16,16 +16,18 @@ const leaseTime = 30 * time.Second
 // apart by their keys; a call that it does not know passes through.
 type conn struct {
 	redis.UniversalClient
-	redis   *Redis
-	feed    *feed
-	serving context.Context // Asynq's calls do not carry the server's lifetime
+	redis *Redis
+	feed  *feed
+	acks  *acks
 }
 
 func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
 	switch {
 	case len(keys) == 4 && strings.HasSuffix(keys[1], "}:paused"):
-		queue := strings.TrimSuffix(strings.TrimPrefix(keys[1], "asynq:{"), "}:paused")
-		return redis.NewCmdResult(c.feed.next(ctx, queue))
+		return redis.NewCmdResult(c.feed.next(ctx, queueOf(keys[1])))
+	case len(keys) == 5 && strings.HasSuffix(keys[0], "}:active") && strings.HasSuffix(keys[4], "}:processed"):
+		c.acks.add(ackGroup{queueOf(keys[0]), keys[3]}, args[0])
+		return redis.NewCmdResult("OK", nil)
 	case len(keys) == 1 && strings.HasSuffix(keys[0], "}:lease"):
 		// Asynq's recoverer goes by the local clock and spends retries. Maintain does its job.
 		return redis.NewCmdResult([]any{}, nil)
@@ -36,11 +38,14 @@ func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...a
 	}
 }
 
-// acknowledge outlasts an outage, because Asynq's own second try uses a context
+func queueOf(key string) string { return key[len("asynq:{"):strings.LastIndexByte(key, '}')] }
+
+// acknowledge retries, archives or requeues a task. It outlasts an outage,
+// because Asynq's own second try uses a context
 // that it has already cancelled. A task that is no longer active was requeued,
 // or acknowledged by a call whose reply was lost: neither is an error.
 func (c *conn) acknowledge(call func() *redis.Cmd) (cmd *redis.Cmd) {
-	err := Persist(c.serving, func() error {
+	err := Persist(c.feed.serving, func() error {
 		cmd = call()
 		return cmd.Err()
 	})

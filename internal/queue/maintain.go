@@ -17,7 +17,7 @@ var (
 	reapSource string
 
 	promoteScript = redis.NewScript(Library() + promoteSource)
-	reapScript    = redis.NewScript(Library() + requeueSource + reapSource)
+	reapScript    = redis.NewScript(Library() + reapSource)
 )
 
 const (

@@ -18,6 +18,11 @@ import (
 	"github.com/stride/stride/internal/redistest"
 )
 
+var (
+	echoID        = OnTake{Lua: "local function on_take(_, id) return id end ", Args: func() []any { return nil }}
+	dequeueScript = redis.NewScript(Library() + echoID.Lua + dequeueSource)
+)
+
 type fixture struct {
 	*testing.T
 	server    *redistest.Server
@@ -55,10 +60,16 @@ func (f *fixture) enqueue(queue, id string) {
 
 func (f *fixture) serve(cfg ServerConfig, handle asynq.HandlerFunc) (stop func()) {
 	cfg.Logger = slog.New(slog.NewTextHandler(f.Output(), nil))
+	checked := func(ctx context.Context, t *asynq.Task, taken any) error {
+		if id, _ := asynq.GetTaskID(ctx); taken != id {
+			f.Errorf("task %s came with %v", id, taken)
+		}
+		return handle(ctx, t)
+	}
 	ctx, cancel := context.WithCancel(f.Context())
 	var done sync.WaitGroup
 	done.Go(func() {
-		if err := Serve(ctx, f.redis, cfg, handle, nil); err != nil && ctx.Err() == nil {
+		if err := Serve(ctx, f.redis, cfg, echoID, checked, nil); err != nil && ctx.Err() == nil {
 			f.Error(err)
 		}
 	})
@@ -79,6 +90,8 @@ func (f *fixture) dump(queue string) string {
 			content = []any{slices.Sorted(maps.Keys(fields)), fields["state"], fields["msg"]}
 		case "list":
 			content = db.LRange(ctx, key, 0, -1).Val()
+		case "string":
+			content = []any{db.Get(ctx, key).Val(), fmt.Sprint(db.TTL(ctx, key).Val().Round(time.Hour))}
 		default:
 			content = slices.Sorted(slices.Values(db.ZRange(ctx, key, 0, -1).Val()))
 		}
@@ -88,7 +101,7 @@ func (f *fixture) dump(queue string) string {
 	return strings.Join(lines, "\n")
 }
 
-func TestEnqueueAndDequeueWriteWhatAsynqWrites(t *testing.T) {
+func TestEnqueueDequeueAndDoneWriteWhatAsynqWrites(t *testing.T) {
 	t.Parallel()
 	stock, ours := newFixture(t), newFixture(t)
 	same := func(when string) {
@@ -118,10 +131,18 @@ func TestEnqueueAndDequeueWriteWhatAsynqWrites(t *testing.T) {
 	server := asynq.NewServerFromRedisClient(stock.server.Client(), asynq.Config{Concurrency: 2, Queues: map[string]int{"q": 1}, LogLevel: asynq.FatalLevel})
 	stock.check(server.Start(asynq.HandlerFunc(hold)))
 	defer server.Shutdown()
-	defer close(release)
+	finish := sync.OnceFunc(func() { close(release) })
+	defer finish()
 	ours.serve(ServerConfig{Queues: map[string]int{"q": 1}, Concurrency: 2}, hold)
 	redistest.Eventually(t, "both servers are full", func() bool { return started.Load() == 4 })
 	same("with two tasks active")
+
+	finish()
+	redistest.Eventually(t, "both servers are done", func() bool {
+		total := func(f *fixture) string { return f.redis.Pool.Get(t.Context(), "asynq:{q}:processed").Val() }
+		return total(stock) == "3" && total(ours) == "3"
+	})
+	same("with three tasks done")
 }
 
 func TestARetryShowsAsOneInTheInspector(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -20,10 +22,13 @@ type ServerConfig struct {
 	Logger          *slog.Logger
 }
 
+// Handler handles a task. taken is what OnTake returned for it.
+type Handler func(ctx context.Context, t *asynq.Task, taken any) error
+
 // Serve runs an Asynq server until ctx ends. Then it takes no more tasks, waits
 // for those under way for up to the shutdown timeout, and puts back the rest.
 // It calls ready, if given, once tasks are being taken.
-func Serve(ctx context.Context, r *Redis, cfg ServerConfig, handle asynq.HandlerFunc, ready func()) error {
+func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handle Handler, ready func()) error {
 	if cfg.Concurrency < 1 {
 		return fmt.Errorf("concurrency %d: it must be at least 1", cfg.Concurrency)
 	}
@@ -31,8 +36,36 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, handle asynq.Handler
 	if err := Persist(ctx, func() error { return register(ctx, r, names) }); err != nil {
 		return fmt.Errorf("register queues: %w", err)
 	}
-	feed := newFeed(ctx, r, names, cfg.Concurrency)
-	server := asynq.NewServerFromRedisClient(&conn{UniversalClient: r.Shared, redis: r, feed: feed, serving: ctx}, asynq.Config{
+	c := &conn{UniversalClient: r.Shared, redis: r, feed: newFeed(ctx, r, names, cfg.Concurrency, onTake), acks: newAcks()}
+	server := asynq.NewServerFromRedisClient(c, cfg.asynq(c.feed))
+	err := server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
+		defer c.feed.release(ctx)
+		return handle(ctx, t, c.feed.collect(ctx))
+	}))
+	if err != nil {
+		return err
+	}
+	closing := context.WithoutCancel(ctx)
+	acking, stopAcking := context.WithCancel(closing)
+	var background sync.WaitGroup
+	background.Go(func() { c.acks.run(acking, r) })
+	if ready != nil {
+		ready()
+	}
+
+	<-ctx.Done()
+	err = c.feed.stop(closing)
+	server.Shutdown()
+	stopAcking()
+	background.Wait()
+	if err := errors.Join(err, c.acks.flush(closing, r)); err != nil {
+		cfg.Logger.Warn("Redis is out of reach at shutdown; a scheduler will requeue what this process held", "error", err)
+	}
+	return nil
+}
+
+func (cfg *ServerConfig) asynq(f *feed) asynq.Config {
+	return asynq.Config{
 		Queues:          cfg.Queues,
 		Concurrency:     cfg.Concurrency,
 		ShutdownTimeout: cfg.ShutdownTimeout,
@@ -42,32 +75,33 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, handle asynq.Handler
 		// The feed blocks on an empty queue, and Maintain promotes delayed tasks.
 		TaskCheckInterval:        time.Nanosecond,
 		DelayedTaskCheckInterval: 100 * 365 * 24 * time.Hour,
-		BaseContext: func() context.Context {
-			feed.busy.Add(-1) // counted when handed out, and again by the handler if Asynq calls it
-			return context.Background()
-		},
-	})
-	err := server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
-		feed.busy.Add(1)
-		defer feed.busy.Add(-1)
-		return handle(ctx, t)
-	}))
-	if err != nil {
-		return err
+		BaseContext:              func() context.Context { return context.WithValue(context.Background(), slotKey{}, new(slot)) },
+		// Asynq may give up on a task without calling its handler, or waiting for it.
+		ErrorHandler: asynq.ErrorHandlerFunc(func(ctx context.Context, _ *asynq.Task, _ error) {
+			f.collect(ctx)
+			f.release(ctx)
+		}),
 	}
-	if ready != nil {
-		ready()
-	}
-	<-ctx.Done()
+}
 
-	closing := context.WithoutCancel(ctx)
-	interrupted := feed.interrupt(closing)
-	server.Stop()
-	if err := errors.Join(interrupted, feed.putBack(closing)); err != nil {
-		cfg.Logger.Warn("Redis is out of reach at shutdown; a scheduler will requeue what this process held", "error", err)
+// slot is a task's place among the server's handlers.
+type slot struct{ collected, released atomic.Bool }
+
+type slotKey struct{}
+
+// collect returns OnTake's result for the task that ctx belongs to, once.
+func (f *feed) collect(ctx context.Context) (taken any) {
+	if !ctx.Value(slotKey{}).(*slot).collected.Swap(true) {
+		id, _ := asynq.GetTaskID(ctx)
+		taken, _ = f.taken.LoadAndDelete(id)
 	}
-	server.Shutdown()
-	return nil
+	return taken
+}
+
+func (f *feed) release(ctx context.Context) {
+	if !ctx.Value(slotKey{}).(*slot).released.Swap(true) {
+		f.free.Add(1)
+	}
 }
 
 // register lists queues for Maintain and for Asynq's monitor.

@@ -41,8 +41,12 @@ func (st *stepper) postpone(p *path, delay time.Duration, reason string) {
 func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 	failed := flow.Event{Type: flow.NodeFailed, Attempt: p.Attempt, Error: r.Failure}
 	if !r.Permanent && p.Attempt < node.Call.Retry.Attempts {
-		failed.Due = new(st.after(max(st.backoff(p, node.Call.Retry), r.Delay)))
-		st.dispatch(p, failed)
+		delay, jitter := st.backoff(p, node.Call.Retry)
+		wait := max(delay+jitter, r.Delay)
+		failed.Due = new(st.after(wait))
+		if st.dispatch(p, failed); p.Phase == delayed {
+			st.plan.Tasks[len(st.plan.Tasks)-1].Jitter = wait - max(delay, r.Delay)
+		}
 		return
 	}
 	st.giveUp(p, node, failed)
@@ -52,10 +56,10 @@ func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 // raises an incident.
 func (st *stepper) giveUp(p *path, node *graph.Node, failed flow.Event) {
 	cause := failed.Error
-	// A call that may have succeeded is not routed as one that failed.
-	if node.OnError != nil && cause.Kind != flow.FailureUnknown {
+	// A call that succeeded, or that nobody saw fail, is not routed as one that failed.
+	if node.OnError != nil && cause.Kind != flow.FailureUnknown && cause.Kind != flow.FailureResult {
 		sc := st.scope(p)
-		sc.error = failureValue(cause)
+		sc.error = failureValue(cause, p.Uncertain || leavesDoubt(cause))
 		if cause = st.follow(sc, "on_error", node.OnError, failed); cause == nil {
 			return
 		}
@@ -66,23 +70,30 @@ func (st *stepper) giveUp(p *path, node *graph.Node, failed flow.Event) {
 
 // backoff doubles with each attempt. Up to a tenth is added, fixed by the visit
 // and attempt, so that runs which failed together do not return together.
-func (st *stepper) backoff(p *path, policy graph.Retry) time.Duration {
-	delay := policy.Backoff
+func (st *stepper) backoff(p *path, policy graph.Retry) (delay, jitter time.Duration) {
+	delay = policy.Backoff
 	for n := 1; n < p.Attempt && 0 < delay && delay < policy.MaxBackoff; n++ {
 		delay += min(delay, policy.MaxBackoff-delay)
 	}
 	hash := fnv.New32a()
 	hash.Write([]byte(strconv.Itoa(p.Attempt) + st.visitKey(p)))
-	return delay + delay/1000*time.Duration(hash.Sum32()%100)
+	return delay, delay / 1000 * time.Duration(hash.Sum32()%100)
+}
+
+// leavesDoubt reports whether an attempt that failed in this way may have had
+// its effect all the same.
+func leavesDoubt(f *flow.Failure) bool {
+	return f.Kind == flow.FailureTimeout || f.Kind == flow.FailureNetwork || f.Kind == flow.FailureUnknown
 }
 
 // failureValue has every field, so that a route can test any of them.
-func failureValue(f *flow.Failure) *expr.Value {
+func failureValue(f *flow.Failure, uncertain bool) *expr.Value {
 	return expr.NewValue(jsonx.Object(flow.Vars{
-		"kind":    jsonx.String(string(f.Kind)),
-		"message": jsonx.String(f.Message),
-		"status":  []byte(strconv.Itoa(f.Status)),
-		"body":    orNull(f.Body),
+		"kind":      jsonx.String(string(f.Kind)),
+		"message":   jsonx.String(f.Message),
+		"status":    []byte(strconv.Itoa(f.Status)),
+		"body":      orNull(f.Body),
+		"uncertain": []byte(strconv.FormatBool(uncertain)),
 	}))
 }
 

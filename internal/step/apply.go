@@ -97,6 +97,7 @@ func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 		p.Phase, p.Reason = delayed, e.Message
 		p.dispatch(e)
 	case flow.NodeFailed:
+		p.Uncertain = p.Uncertain || leavesDoubt(e.Error)
 		if e.Due != nil {
 			p.Phase, p.Reason = delayed, e.Error.Message
 			p.Attempt++
@@ -125,7 +126,7 @@ func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 }
 
 func (p *path) dispatch(e *flow.Event) {
-	p.Dispatch, p.Due = e.Seq, 0
+	p.Dispatch, p.Due, p.TaskBytes = e.Seq, 0, e.Bytes
 	if e.Due != nil {
 		p.Due = e.Due.UnixMilli()
 	}
@@ -146,7 +147,7 @@ func (s *State) move(p *path, set flow.Vars, to string, at int64) {
 }
 
 func (p *path) moveTo(node string, at int64) {
-	p.Node, p.Attempt = node, 0
+	p.Node, p.Attempt, p.Uncertain = node, 0, false
 	if node == "" {
 		p.enter(stopped, at)
 		return

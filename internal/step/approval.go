@@ -10,6 +10,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
 )
 
 // Limits on what a person attaches to a decision or a command.
@@ -137,7 +138,8 @@ func (in Decide) take(st *stepper) error {
 		return fmt.Errorf("%w: the deadline of approval %q has passed", flow.ErrConflict, id)
 	case a.Status == flow.ApprovalOpen:
 		st.decide(st.path(a.Path), a, in)
-	case a.Votes[0].Actor != in.Actor.Name || a.Votes[0].Decision != in.Verdict:
+	case a.Votes[0].Actor != in.Actor.Name || a.Votes[0].Decision != in.Verdict ||
+		!jsonx.Equal(orNull(a.Votes[0].Data), orNull(in.Data)):
 		return fmt.Errorf("%w: approval %q was already %s by %q", flow.ErrConflict, id, a.Status, a.Votes[0].Actor)
 	}
 	return nil

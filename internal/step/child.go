@@ -12,7 +12,7 @@ import (
 	"github.com/stride/stride/internal/graph"
 )
 
-// Mail is a report for another run. It goes with the plan that holds it, and is
+// Mail is a report for another run, or for this one's next step. It goes with the plan that holds it, and is
 // dropped if there is no such run.
 type Mail struct {
 	To     string

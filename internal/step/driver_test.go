@@ -23,6 +23,7 @@ type driver struct {
 	lists   map[step.Listing]bool
 	events  []flow.Event
 	tasks   []step.Task // issued and not yet reported on
+	mail    step.Reports
 
 	traffic int // bytes of records read and written
 }
@@ -66,6 +67,9 @@ func (d *driver) step(in step.Input) (step.Plan, error) {
 	d.traffic += save(d.tb, s, d.records, d.lists)
 	d.events = append(d.events, plan.Events...)
 	d.tasks = append(d.tasks, plan.Tasks...)
+	for _, mail := range plan.Mail {
+		d.mail = append(d.mail, mail.Report)
+	}
 	if len(plan.Revoked) > 0 {
 		d.tasks = slices.DeleteFunc(d.tasks, func(t step.Task) bool { return slices.Contains(plan.Revoked, t.TaskID) })
 	}
@@ -109,7 +113,7 @@ func (d *driver) report(n int) step.Plan {
 	for i, task := range d.tasks[:n] {
 		reports[i] = d.do(task)
 	}
-	d.tasks = d.tasks[n:]
+	reports, d.mail, d.tasks = append(reports, d.mail...), nil, d.tasks[n:]
 	return d.must(reports)
 }
 
@@ -133,7 +137,7 @@ func (d *driver) do(task step.Task) step.Report {
 // finish reports on every task until none is left.
 func (d *driver) finish() flow.Run {
 	d.tb.Helper()
-	for len(d.tasks) > 0 || d.open().HasWork() {
+	for len(d.tasks)+len(d.mail) > 0 || d.open().HasWork() {
 		d.report(min(len(d.tasks), 1000))
 	}
 	return d.run()

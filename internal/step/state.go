@@ -51,10 +51,11 @@ type Head struct {
 	Steps   int  `json:"steps,omitempty"`   // supersteps that may start despite the pause
 	Stepped int  `json:"stepped,omitempty"` // the last that did
 
-	Ready   []int `json:"ready,omitempty"` // paths with a node or a branch to start, oldest first
-	Active  int   `json:"active,omitempty"`
-	Asking  int   `json:"asking,omitempty"`
-	Blocked int   `json:"blocked,omitempty"`
+	Ready     []int `json:"ready,omitempty"` // paths with a node or a branch to start, oldest first
+	Active    int   `json:"active,omitempty"`
+	Asking    int   `json:"asking,omitempty"`
+	Blocked   int   `json:"blocked,omitempty"`
+	TaskBytes int   `json:"task_bytes,omitempty"` // of the large inputs of unreported calls
 }
 
 // Status derives the run's status from what its paths are doing.
@@ -80,7 +81,7 @@ func (h *Head) NeedsSomeone() bool {
 
 // HasWork reports whether a Step with no reports would start something. That
 // is so when the last one had more to start than one plan may hold.
-func (h *Head) HasWork() bool { return len(h.Ready) > 0 && h.mayStart() }
+func (h *Head) HasWork() bool { return len(h.Ready) > 0 && h.mayStart() && h.TaskBytes < maxTaskBytes }
 
 const mainPath = 0
 
@@ -93,10 +94,12 @@ type path struct {
 	Since  int64  `json:"since"`
 	Visits visits `json:"visits,omitempty"`
 
-	Dispatch int    `json:"dispatch,omitempty"` // seq of the event that issued its task
-	Attempt  int    `json:"attempt,omitempty"`
-	Due      int64  `json:"due,omitempty"`
-	Reason   string `json:"reason,omitempty"` // why the task is delayed
+	Dispatch  int    `json:"dispatch,omitempty"` // seq of the event that issued its task
+	Attempt   int    `json:"attempt,omitempty"`
+	Due       int64  `json:"due,omitempty"`
+	Reason    string `json:"reason,omitempty"` // why the task is delayed
+	TaskBytes int    `json:"task_bytes,omitempty"`
+	Uncertain bool   `json:"uncertain,omitempty"` // an attempt of this visit may have had its effect
 
 	Bytes   int       `json:"bytes,omitempty"`   // of its own variables
 	Overlay []written `json:"overlay,omitempty"` // a branch's own variables
@@ -129,7 +132,7 @@ const (
 func (p *path) enter(next phase, at int64) {
 	p.Phase, p.Since = next, at
 	p.Dispatch, p.Due, p.Reason, p.Approval, p.Incident = 0, 0, "", 0, nil
-	p.Signal, p.Child = "", 0
+	p.Signal, p.Child, p.TaskBytes = "", 0, 0
 }
 
 // block is a parallel in progress. Its branches have consecutive IDs.
@@ -161,8 +164,8 @@ type incident struct {
 
 // tally is what one path adds to the head's counters.
 type tally struct {
-	active, asking, blocked int
-	ready                   bool
+	active, asking, blocked, taskBytes int
+	ready                              bool
 }
 
 func (p *path) tally() tally {
@@ -170,7 +173,7 @@ func (p *path) tally() tally {
 	case p.Phase == ready, p.Phase == forked && p.Block.startable() > 0:
 		return tally{active: 1, ready: true}
 	case p.Phase == running, p.Phase == delayed:
-		return tally{active: 1}
+		return tally{active: 1, taskBytes: p.TaskBytes}
 	case p.Phase == asking, p.Phase == listening:
 		return tally{asking: 1}
 	case p.Phase == blocked:
@@ -196,6 +199,7 @@ func (s *State) editPath(id int, change func(*path)) {
 	s.Active += now.active - was.active
 	s.Asking += now.asking - was.asking
 	s.Blocked += now.blocked - was.blocked
+	s.TaskBytes += now.taskBytes - was.taskBytes
 	switch {
 	case now.ready && !was.ready:
 		s.Ready = append(s.Ready, id)

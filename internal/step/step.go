@@ -25,11 +25,18 @@ const (
 	MaxDepth        = 32 // of child runs
 )
 
-// One plan starts no more than this, so that no commit holds up Redis for long.
-// What is left makes Head.HasWork true.
+// One plan holds little more than this, so that no commit holds up Redis for
+// long. Nodes that are left make Head.HasWork true; reports go in Plan.Mail.
 const (
 	maxPlanStarts = 1000
 	maxPlanBytes  = 8 << 20
+)
+
+// Nodes wait to start while a run's queued and running calls hold this much in
+// large inputs, so that a wide parallel cannot fill Redis with copies of one.
+const (
+	maxTaskBytes = 64 << 20
+	largeInput   = 4 << 10
 )
 
 // ReleaseAfter is how long a runtime holds a report for the other members of
@@ -81,7 +88,9 @@ func (st *stepper) emit(e flow.Event) {
 	e.Seq, e.At = st.Seq+1, st.at
 	e.Superstep = max(e.Superstep, st.Superstep)
 	st.plan.Events = append(st.plan.Events, e)
+	before := st.HistoryBytes
 	st.apply(&st.plan.Events[len(st.plan.Events)-1])
+	st.payload += st.HistoryBytes - before
 }
 
 // emitOn emits an event about a path and its node.
@@ -116,7 +125,9 @@ func (st *stepper) advance() {
 	}
 }
 
-func (st *stepper) hasRoom() bool { return st.starts < maxPlanStarts && st.payload < maxPlanBytes }
+func (st *stepper) hasRoom() bool {
+	return st.starts < maxPlanStarts && st.payload < maxPlanBytes && st.TaskBytes < maxTaskBytes
+}
 
 // start begins a ready path's node.
 func (st *stepper) start(p *path) {

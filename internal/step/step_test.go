@@ -164,3 +164,64 @@ func TestAFailedFetchIsAnErrorAndNotAMissingVariable(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOneCommitAndOneRunHoldBoundedBytes(t *testing.T) {
+	const wide = `
+name: wide
+start: split
+nodes:
+  split: {type: parallel, each: "${lists.range(300)}", as: i, branch: work, merge: join}
+  work: {%s, with: {all: "${big}"}}
+  join: {type: merge}`
+	input := fmt.Sprintf(`{"big":%q}`, strings.Repeat("x", 1<<20))
+
+	d := start(t, parse(t, fmt.Sprintf(wide, "type: approval, assignees: ['user:a']")), input)
+	d.report(1)
+	if plan := d.report(300); len(plan.Events) > 20 || len(plan.Mail) < 280 {
+		t.Errorf("one step asked for %d approvals of 1 MiB, and left %d", len(plan.Events), len(plan.Mail))
+	}
+	if run := d.finish(); run.Status != flow.Failed || d.open().HistoryBytes > 80<<20 {
+		t.Errorf("the run is %s, with %d bytes of history", run.Status, d.open().HistoryBytes)
+	}
+
+	d = start(t, parse(t, fmt.Sprintf(wide, "type: action, action: echo")), input)
+	for d.report(1); d.open().HasWork(); {
+		d.report(0)
+	}
+	if len(d.tasks) != 64 {
+		t.Errorf("%d calls of 1 MiB are queued", len(d.tasks))
+	}
+	for d.open().Final == "" {
+		reports := step.Reports{}
+		for _, task := range d.tasks {
+			reports = append(reports, step.Report{TaskID: task.TaskID, Result: []byte("1")})
+		}
+		d.tasks = nil
+		d.must(reports)
+	}
+	if run := d.run(); run.Status != flow.Completed {
+		t.Errorf("the run is %s", run.Status)
+	}
+}
+
+func TestOnErrorKnowsWhetherTheCallMayHaveHadItsEffect(t *testing.T) {
+	g := parse(t, `
+name: doubt
+start: pay
+nodes:
+  pay: {type: action, action: x, on_error: [{to: unpaid, set: {doubt: "${error.uncertain}"}}]}
+  unpaid: {type: end, output: "${doubt}"}`)
+	for first, want := range map[flow.FailureKind]string{flow.FailureTimeout: "true", flow.FailureUnknown: "true", flow.FailureHTTP: "false"} {
+		d := start(t, g, "{}")
+		d.must(step.Reports{{TaskID: d.tasks[0].TaskID, Failure: &flow.Failure{Kind: first}}})
+		d.must(step.Reports{{TaskID: d.tasks[1].TaskID, Failure: &flow.Failure{Kind: flow.FailureHTTP, Status: 409}, Permanent: true}})
+		if d.tasks = d.tasks[2:]; string(d.finish().Output) != want {
+			t.Errorf("after a failure of kind %s, uncertain is %s", first, d.run().Output)
+		}
+	}
+	d := start(t, g, "{}")
+	d.must(step.Reports{{TaskID: d.tasks[0].TaskID, Failure: &flow.Failure{Kind: flow.FailureResult}, Permanent: true}})
+	if run := d.run(); run.Status != flow.Blocked {
+		t.Errorf("a call that succeeded was routed as failed: %+v", run)
+	}
+}

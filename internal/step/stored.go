@@ -42,6 +42,9 @@ func PathField(id int) string { return pathKey(id).field() }
 // ApprovalField names the record of an approval.
 func ApprovalField(seq int) string { return approvalKey(seq).field() }
 
+// Loaded reports whether every record is at hand.
+func (s *State) Loaded() bool { return s.stored == nil || s.stored.complete() }
+
 func (src *stored) complete() bool { return src.fetch == nil }
 
 func (src *stored) load(fields ...string) {

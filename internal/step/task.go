@@ -33,6 +33,8 @@ type Task struct {
 
 	Type graph.Type `json:"-"`
 	Due  time.Time  `json:"-"` // zero is now
+	// Jitter is the part of the wait until Due that differs from run to run.
+	Jitter time.Duration `json:"-"`
 }
 
 // Call is what a worker needs to run an action, with no state or graph at hand.
@@ -98,7 +100,11 @@ func (reports Reports) take(st *stepper) error {
 		st.prefetchPaths(ids)
 	}
 	for i := range reports {
-		st.takeReport(&reports[i])
+		if st.payload < maxPlanBytes {
+			st.takeReport(&reports[i])
+		} else {
+			st.plan.Mail = append(st.plan.Mail, Mail{st.ID, reports[i]})
+		}
 	}
 	if len(reports) > 0 {
 		st.closeSuperstep()
@@ -169,7 +175,9 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 			st.raise(p, failure)
 			return
 		}
-		st.payload += len(with)
+		if st.payload += len(with); len(with) > largeInput {
+			e.Bytes = len(with)
+		}
 	}
 	st.emitOn(p, e)
 	task.TaskID = TaskID{p.ID, p.Dispatch}

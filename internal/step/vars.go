@@ -131,7 +131,7 @@ func (s *State) visible(pathID int) flow.Vars {
 
 // prefetchPaths loads paths and their small variables in two round trips.
 func (s *State) prefetchPaths(ids []int) {
-	if s.stored == nil || s.stored.complete() {
+	if s.Loaded() {
 		return
 	}
 	keys := make([]key, len(ids))

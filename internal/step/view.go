@@ -48,9 +48,12 @@ func (s *State) Run() (run flow.Run, err error) {
 func (s *State) waitOf(p *path) flow.Wait {
 	wait := flow.Wait{Node: p.Node, Branch: p.ID, Reason: p.Reason, Since: timeOf(p.Since), Until: optionalTime(p.Due)}
 	switch p.Phase {
-	case ready, running:
+	case running:
 		wait.Kind = flow.WaitTask
-		if p.Phase == ready && !s.mayStart() {
+	case ready, forked:
+		if starts := p.tally().ready; starts && s.mayStart() {
+			wait.Kind = flow.WaitTask
+		} else if starts {
 			wait.Kind = flow.WaitResume
 		}
 	case listening:
@@ -65,7 +68,7 @@ func (s *State) waitOf(p *path) flow.Wait {
 		wait.Kind, wait.ID = flow.WaitApproval, approvalID(s.ID, p.Approval)
 	case blocked:
 		wait.Kind, wait.ID, wait.Reason = flow.WaitIncident, strconv.Itoa(p.Incident.Seq), p.Incident.Failure.Message
-	case forked, arrived, stopped:
+	case arrived, stopped:
 	}
 	return wait
 }

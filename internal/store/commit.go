@@ -1,10 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/stride/stride/flow"
@@ -13,7 +13,7 @@ import (
 	"github.com/stride/stride/internal/step"
 )
 
-var commitScript = script(queue.Library(), "turn", "drain", "commit")
+var commitScript = script(queue.Library()+luaKeys, "turn", "drain", "commit")
 
 // ErrOutdated says that another version of the workflow has become current.
 var ErrOutdated = errors.New("the definition is not current")
@@ -26,20 +26,21 @@ const (
 	maxWords = 2000
 )
 
-// Commit is a step to save. At most one of Start, Claim and Drain says where its
-// input came from; with none, the input was a command.
+// Commit is a step to save. With no Claim or Drain, its input was a command.
 type Commit struct {
 	State *step.State
 	Plan  *step.Plan
 	Token string // see Loading
 
-	Start *Revision // the revision that must still be current
-	Watch bool      // with Start: tell this process when the run settles
-
+	// Claim is on the task whose report was the input or, for the first step of a
+	// child run, on the parent's task that asked for the child.
 	Claim *Claim
 
 	Drain   string // the drain task's ID
 	Drained int    // how many reports it read
+
+	Current *Revision // for a start: the revision that must still be current
+	Watch   bool      // for a start: tell this process when the run settles
 }
 
 // Commit saves a step whole or not at all. Besides the errors of Redis, it
@@ -53,7 +54,7 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	w := commitWriter{Commit: c, store: s, head: head, keys: runKeys(head.ID), now: s.Now(ctx)}
 	w.header()
 	w.records(&changes)
-	if err := errors.Join(w.events(), w.tasks()); err != nil {
+	if err := errors.Join(w.events(), w.tasks(), w.family(changes.NeededSomeone), w.tell()); err != nil {
 		return err
 	}
 	w.settleInput()
@@ -65,7 +66,7 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 		return err
 	case reply == "conflict":
 		return ErrRace
-	case c.Start != nil:
+	case reply == currentKey:
 		return ErrOutdated
 	default:
 		return ErrStale
@@ -93,28 +94,34 @@ func (w *commitWriter) each(command, key string, words []any) {
 	}
 }
 
-func (w *commitWriter) fromTask() bool { return w.Claim != nil || w.Drain != "" }
+// fromTask reports whether the input came by one of this run's own tasks.
+func (w *commitWriter) fromTask() bool {
+	return w.Claim != nil && w.Claim.Run == w.head.ID || w.Drain != ""
+}
 
 func (w *commitWriter) header() {
-	version := ""
-	if w.Start == nil {
-		version = strconv.Itoa(w.head.Seq - len(w.Plan.Events))
+	w.args = append(make([]any, 0, 80), w.head.ID, w.head.Seq-len(w.Plan.Events), w.Token)
+	if w.Claim != nil {
+		w.op("guard", tasksKey(w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
 	}
-	var guard [3]string
-	switch {
-	case w.Start != nil:
-		guard = [3]string{currentKey, w.Start.Workflow, w.Start.value()}
-	case w.Claim != nil:
-		guard = [3]string{w.keys[1], taskField(w.Claim.TaskID), w.Claim.holder}
-	case w.Drain != "":
-		guard = [3]string{w.keys[1], drainField, w.Drain}
+	if w.Drain != "" {
+		w.op("guard", w.keys[1], drainField, w.Drain)
 	}
-	w.args = append(make([]any, 0, 80),
-		w.head.ID, version, w.Token, guard[0], guard[1], guard[2], SettledOf(w.head) != Unsettled)
+	if w.Current != nil {
+		w.op("guard", currentKey, w.Current.Workflow, w.Current.value())
+	}
 }
 
 func (w *commitWriter) records(changes *step.Changes) {
-	put := append(make([]any, 0, 16+2*len(changes.Put)), versionField, w.head.Seq, settledField, int(SettledOf(w.head)))
+	put := append(make([]any, 0, 16+2*len(changes.Put)), versionField, w.head.Seq)
+	if settled := SettledOf(w.head); settled != Unsettled || changes.NeededSomeone {
+		put = append(put, settledField, int(settled))
+	}
+	if w.head.Paused {
+		put = append(put, pausedField, cmp.Or(w.head.Stepped, -1))
+	} else if w.has(flow.RunResumed) {
+		changes.Delete = append(changes.Delete, pausedField)
+	}
 	large := false
 	for _, r := range changes.Put {
 		put = append(put, r.Field, r.Data)
@@ -153,11 +160,15 @@ func (w *commitWriter) barrier(put []any) []any {
 		return put
 	case w.head.Members < 2:
 		return append(put, barrierField, 0)
-	case slices.ContainsFunc(w.Plan.Events, func(e flow.Event) bool { return e.Type == flow.SuperstepStarted }):
+	case w.has(flow.SuperstepStarted):
 		return append(put, barrierField, w.head.Superstep, awaitedField, w.head.Members)
 	default:
 		return put
 	}
+}
+
+func (w *commitWriter) has(kind flow.EventType) bool {
+	return slices.ContainsFunc(w.Plan.Events, func(e flow.Event) bool { return e.Type == kind })
 }
 
 func (w *commitWriter) events() error {
@@ -184,7 +195,7 @@ func (w *commitWriter) tasks() error {
 		}
 		message := task.Message()
 		w.bytes += len(message)
-		entries = append(entries, taskField(t.TaskID), task.Queue)
+		entries = append(entries, taskField(t.TaskID), taskEntry(t, task.Queue))
 		switch {
 		case t.Due.IsZero():
 			w.op("enqueue", task.Queue, task.ID, message, w.now.UnixNano())
@@ -201,11 +212,48 @@ func (w *commitWriter) tasks() error {
 	return nil
 }
 
+// family sends the plan's mail, and keeps each ancestor's count of the runs
+// below it that need someone.
+func (w *commitWriter) family(neededSomeone bool) error {
+	for _, mail := range w.Plan.Mail {
+		report, err := jsonx.Marshal(&mail.Report)
+		if err != nil {
+			return err
+		}
+		w.bytes += len(report)
+		id, message := w.store.drainTask(Subject{Run: mail.To, Trace: w.head.Trace})
+		w.op("mail", mail.To, report, mail.Report.Cancel, id, message, w.now.UnixNano(), w.now.Add(checkEvery).Unix())
+	}
+	if needs := w.head.NeedsSomeone(); needs != neededSomeone {
+		for _, ancestor := range step.Ancestors(w.head.ID) {
+			w.op("need", ancestor, needs)
+		}
+	}
+	return nil
+}
+
+// tell wakes those who wait for a run that has settled. A small run goes with
+// the message, which saves them a read.
+func (w *commitWriter) tell() (err error) {
+	if SettledOf(w.head) == Unsettled {
+		return nil
+	}
+	var view []byte
+	if w.State.Loaded() && w.bytes < largeRecord && w.head.Children == 0 {
+		var run flow.Run
+		if run, err = w.State.Run(); err == nil {
+			view, err = jsonx.Marshal(&run)
+		}
+	}
+	w.op("tell", append([]byte(w.head.ID+viewSeparator), view...))
+	return err
+}
+
 // settleInput uses up the task that brought the input, and has a drain follow
 // where one is needed.
 func (w *commitWriter) settleInput() {
 	if w.Claim != nil {
-		w.op("HDEL", w.keys[1], taskField(w.Claim.TaskID))
+		w.op("HDEL", tasksKey(w.Claim.Run), taskField(w.Claim.TaskID))
 	}
 	if w.Drain != "" {
 		w.op("HDEL", w.keys[1], drainField)
@@ -222,7 +270,7 @@ func (w *commitWriter) settleInput() {
 func (w *commitWriter) check() {
 	switch {
 	case len(w.Plan.Tasks) == 0 && !w.head.HasWork():
-		w.op("uncheck", checksKey)
+		w.op("uncheck")
 	case !w.fromTask():
 		w.op("ZADD", checksKey, "LT", w.now.Add(checkEvery).Unix(), w.head.ID)
 	}

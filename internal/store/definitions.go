@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -14,7 +15,10 @@ import (
 	"github.com/stride/stride/internal/step"
 )
 
-var publishScript = script("", "publish")
+var (
+	publishScript     = script("", "publish")
+	makeCurrentScript = script("", "make_current")
+)
 
 // Revision names one version of a definition. The digest keeps caches right
 // when a restored backup hands out a version number again.
@@ -41,11 +45,14 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 		return Revision{}, err
 	}
 	r := Revision{g.Name, version, step.ShortDigest(g)}
-	pipe := s.Pool.Pipeline()
-	pipe.HSet(ctx, currentKey, g.Name, r.value())
-	pipe.ZAdd(ctx, workflowsKey, redis.Z{Member: g.Name})
-	_, err = pipe.Exec(ctx)
-	return r, err
+	var tick time.Time
+	if g.Schedule != nil {
+		tick = g.Schedule.Next(s.Now(ctx))
+	}
+	if err := makeCurrentScript.Run(ctx, s.Pool, []string{currentKey, ticksKey}, g.Name, r.value(), tickScore(tick)).Err(); err != nil {
+		return r, err
+	}
+	return r, s.Pool.ZAdd(ctx, workflowsKey, redis.Z{Member: g.Name}).Err()
 }
 
 // Current returns the revision with which new runs of a workflow start.

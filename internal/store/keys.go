@@ -11,10 +11,12 @@ import (
 
 // Users' text comes last in every key, so that it cannot form another key.
 const (
-	metaKey      = "stride:meta"            // hash: the format, and this installation's ID
-	workflowsKey = "stride:workflows"       // sorted set: the names
-	currentKey   = queue.Prefix + "current" // hash: name -> "version digest"
-	checksKey    = queue.Prefix + "checks"  // sorted set: runs with tasks, by when to check on them
+	metaKey      = "stride:meta"              // hash: the format, and this installation's ID
+	workflowsKey = "stride:workflows"         // sorted set: the names
+	currentKey   = queue.Prefix + "current"   // hash: name -> "version digest"
+	checksKey    = queue.Prefix + "checks"    // sorted set: runs with tasks, by when to check on them
+	ticksKey     = queue.Prefix + "ticks"     // sorted set: workflows with a schedule, by their next tick
+	lastTickKey  = queue.Prefix + "last_tick" // hash: workflow -> the run of its last tick
 )
 
 // workflowKey is a hash: "v<version>" -> source, "d<digest>" -> version, "last".
@@ -27,7 +29,7 @@ func runKey(run string) string { return queue.Prefix + "run:" + run }
 func eventsKey(run string) string { return queue.Prefix + "events:" + run }
 
 // tasksKey is a hash of the run's unreported tasks: "<path>.<dispatch>" ->
-// "<queue>" or, once claimed, "<queue> <claim>"; and "drain" -> its task's ID.
+// taskEntry, to which a claim adds a space and a token; and "drain" -> its task's ID.
 func tasksKey(run string) string { return queue.Prefix + "tasks:" + run }
 
 // mailKey is a list of the reports that wait for the scheduler.
@@ -38,13 +40,19 @@ func listKey(list string) string { return queue.Prefix + "list:" + list }
 
 func runKeys(run string) []string { return []string{runKey(run), tasksKey(run), mailKey(run)} }
 
-// The store's own fields in a run's hash. The scripts name them too.
+// luaKeys lets a script reach runs other than those in its KEYS.
+var luaKeys = fmt.Sprintf("local run_prefix, tasks_prefix, mail_prefix, checks = '%s', '%s', '%s', '%s'\n",
+	runKey(""), tasksKey(""), mailKey(""), checksKey)
+
+// The store's own fields in a run's hash. The scripts name them too, and have
+// more: _turn, _doomed, _needy and _followers.
 const (
 	versionField  = "_version"  // the seq of the last event
 	largeField    = "_large"    // some record is too large to load unasked
 	barrierField  = "_barrier"  // the superstep whose reports are held, or 0
 	awaitedField  = "_awaited"  // how many of them are still to come
 	settledField  = "_settled"  // see Settled
+	pausedField   = "_paused"   // the one superstep whose tasks may be claimed, or -1
 	watchersField = "_watchers" // channels to tell when the run settles
 	inputPrefix   = "_in:"      // marks a command as committed
 )
@@ -53,6 +61,22 @@ const drainField = "drain"
 
 func taskField(id step.TaskID) string {
 	return strconv.Itoa(id.Path) + "." + strconv.Itoa(id.Dispatch)
+}
+
+// taskEntry tells claim.lua about a task: whether it makes a call, whether it is
+// alone, its superstep if a pause holds it back, and after a colon its queue.
+func taskEntry(t *step.Task, queueName string) string {
+	digits := []byte("00")
+	if t.Call != nil {
+		digits[0] = '1'
+	}
+	if t.Alone {
+		digits[1] = '1'
+	}
+	if t.Pausable() {
+		digits = strconv.AppendInt(digits, int64(t.Superstep), 10)
+	}
+	return string(digits) + ":" + queueName
 }
 
 func parseTaskField(field string) (id step.TaskID, err error) {

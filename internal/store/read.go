@@ -3,8 +3,10 @@ package store
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/redis/go-redis/v9"
 
@@ -14,29 +16,36 @@ import (
 )
 
 var (
-	readScript = script("", "snapshot", "read")
-	listScript = script("", "list")
+	readScript   = script("", "snapshot", "enlist", "read")
+	followScript = script("", "enlist", "follow")
+	listScript   = script("", "list")
 )
 
 // Read returns a run's whole state, as it stood at one moment.
 func (s *Store) Read(ctx context.Context, run string) (*step.State, error) {
-	return s.read(ctx, run, Unsettled)
+	state, _, err := s.read(ctx, run, Unsettled)
+	return state, err
 }
 
-// read returns nil if the run is less settled than wanted. Then this process
-// will be told when that may have changed.
-func (s *Store) read(ctx context.Context, run string, want Settled) (*step.State, error) {
+// read returns only its seq if the run is less settled than wanted. Then this
+// process will be told when that may have changed.
+func (s *Store) read(ctx context.Context, run string, want Settled) (*step.State, int, error) {
 	reply, err := readScript.Run(ctx, s.Shared, []string{runKey(run)}, int(want), s.channel()).Slice()
-	if err != nil {
-		return nil, err
-	}
-	state, err := s.openSnapshot(ctx, run, reply[1:])
 	switch {
-	case err != nil || SettledOf(&state.Head) < want:
-		return nil, err
+	case err != nil:
+		return nil, 0, err
+	case reply[0] == "later":
+		seq, err := strconv.Atoi(text(reply[1]))
+		return nil, seq, err
 	case reply[1] == "all":
-		return state, nil
+		state, err := s.openSnapshot(ctx, run, reply[1:])
+		return state, 0, err
 	}
+	state, err := s.readLarge(ctx, run)
+	return state, 0, err
+}
+
+func (s *Store) readLarge(ctx context.Context, run string) (*step.State, error) {
 	fields, err := s.Pool.HGetAll(ctx, runKey(run)).Result()
 	if err != nil {
 		return nil, err
@@ -46,6 +55,22 @@ func (s *Store) read(ctx context.Context, run string, want Settled) (*step.State
 		records[name] = []byte(value)
 	}
 	return openRecords(run, records, nil)
+}
+
+// View is the run as users see it, with only those children that exist.
+func (s *Store) View(ctx context.Context, state *step.State) (flow.Run, error) {
+	run, err := state.Run()
+	if err != nil || len(run.Children) == 0 {
+		return run, err
+	}
+	pipe := s.Pool.Pipeline()
+	exists := make(map[string]*redis.IntCmd, len(run.Children))
+	for _, child := range run.Children {
+		exists[child] = pipe.Exists(ctx, runKey(child))
+	}
+	_, err = pipe.Exec(ctx)
+	run.Children = slices.DeleteFunc(run.Children, func(child string) bool { return exists[child].Val() == 0 })
+	return run, err
 }
 
 // Part names a run, and the records that are wanted besides its head.
@@ -79,22 +104,27 @@ func (s *Store) ReadParts(ctx context.Context, parts []Part) ([]*step.State, err
 
 // Events returns up to limit of a run's events that follow a seq.
 func (s *Store) Events(ctx context.Context, run string, after, limit int) ([]flow.Event, error) {
-	pipe := s.Pool.Pipeline()
-	exists := pipe.Exists(ctx, runKey(run))
-	entries := pipe.LRange(ctx, eventsKey(run), int64(after), int64(after+limit-1))
-	if _, err := pipe.Exec(ctx); err != nil {
-		return nil, err
+	events, _, err := s.events(ctx, run, after, limit, "")
+	return events, err
+}
+
+// events has the run's next commit tell a channel, if there are none yet.
+func (s *Store) events(ctx context.Context, run string, after, limit int, channel string) (events []flow.Event, ended bool, err error) {
+	reply, err := followScript.Run(ctx, s.Pool, []string{runKey(run), eventsKey(run)}, after, after+limit-1, channel).Slice()
+	if errors.Is(err, redis.Nil) {
+		err = noRun(run)
 	}
-	if exists.Val() == 0 {
-		return nil, noRun(run)
+	if err != nil {
+		return nil, false, err
 	}
-	events := make([]flow.Event, len(entries.Val()))
-	for i, entry := range entries.Val() {
-		if err := jsonx.Unmarshal([]byte(entry), &events[i]); err != nil {
-			return nil, fmt.Errorf("event %d of run %q: %w", after+i+1, run, err)
+	entries, _ := reply[1].([]any)
+	events = make([]flow.Event, len(entries))
+	for i, entry := range entries {
+		if err := jsonx.Unmarshal([]byte(text(entry)), &events[i]); err != nil {
+			return nil, false, fmt.Errorf("event %d of run %q: %w", after+i+1, run, err)
 		}
 	}
-	return events, nil
+	return events, reply[0] == strconv.Itoa(int(Ended)), nil
 }
 
 // List merges lists, newest first, and returns one page of their IDs.

@@ -10,7 +10,7 @@ import (
 
 var (
 	dueChecksScript = script("", "due_checks")
-	checkScript     = script(queue.Library(), "drain", "check")
+	checkScript     = script(queue.Library()+luaKeys, "drain", "check")
 )
 
 // checkEvery is how often a run with a task under way is checked for lost ones.
@@ -28,7 +28,7 @@ func (s *Store) DueChecks(ctx context.Context, limit int) ([]string, error) {
 func (s *Store) LostTasks(ctx context.Context, run string) ([]Claim, error) {
 	now, subject := s.Now(ctx), Subject{Run: run}
 	drainID, drainMessage := s.drainTask(subject)
-	lost, err := checkScript.Run(ctx, s.Pool, append(runKeys(run), checksKey),
+	lost, err := checkScript.Run(ctx, s.Pool, runKeys(run),
 		run, now.Add(checkEvery).Unix(), drainID, drainMessage, now.UnixNano()).StringSlice()
 	if err != nil {
 		return nil, err

@@ -22,17 +22,21 @@ const format = 1
 //go:embed lua
 var sources embed.FS
 
-// script joins Lua files, of which the last is the script and the rest define
-// what it calls.
-func script(prelude string, files ...string) *redis.Script {
+// lua joins Lua files.
+func lua(files ...string) (joined string) {
 	for _, name := range files {
 		source, err := sources.ReadFile("lua/" + name + ".lua")
 		if err != nil {
 			panic(err)
 		}
-		prelude += string(source)
+		joined += string(source)
 	}
-	return redis.NewScript(prelude)
+	return joined
+}
+
+// script is the last of the files; the prelude and the rest define what it calls.
+func script(prelude string, files ...string) *redis.Script {
+	return redis.NewScript(prelude + lua(files...))
 }
 
 // Store is safe for concurrent use.

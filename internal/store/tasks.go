@@ -10,10 +10,7 @@ import (
 	"github.com/stride/stride/tasks"
 )
 
-var (
-	claimScript = script("", "snapshot", "claim")
-	postScript  = script(queue.Library(), "drain", "post")
-)
+var postScript = script(queue.Library(), "drain", "post")
 
 // A node's task has the type TypePrefix plus the node's type. A task of
 // TypeDrain applies the reports in a run's mailbox.
@@ -73,40 +70,37 @@ type Claim struct {
 	// Abandoned says that the claim is another worker's. Its call may have been
 	// made, and must be reported as of unknown outcome.
 	Abandoned bool
+	// Held says that the run is paused, and the task must only be reported as held.
+	Held bool
 
 	holder string
 }
 
-// NewClaim prepares a claim on a task that was delivered from a queue. Only a
-// call is marked as claimed: any other task can safely be done twice.
-func (s *Store) NewClaim(p *Payload, queueName string) Claim {
-	c := Claim{Subject: p.Subject, TaskID: p.TaskID, Superstep: p.Superstep, holder: queueName}
-	if p.Call != nil {
-		c.holder += " " + s.Token()
+// OnTake claims each node's task as it is dequeued. With withState, a task that
+// is alone brings its run along, unless reports wait in the run's mailbox.
+func (s *Store) OnTake(withState bool) queue.OnTake {
+	return queue.OnTake{
+		Lua:  luaKeys + lua("snapshot", "claim"),
+		Args: func() []any { return []any{s.Token(), withState} },
 	}
-	return c
 }
 
-// Claim takes a claim, or returns ErrStale. Trying again is safe. With
-// withState it returns the run as well, unless reports wait in its mailbox.
-func (s *Store) Claim(ctx context.Context, c *Claim, queueName string, withState bool) (*step.State, error) {
-	args := []any{taskField(c.TaskID), queueName, c.holder}
-	if withState {
-		args = append(args, step.PathField(c.Path))
+// Claimed reads what OnTake returned for a task. It gives ErrStale if there is
+// nothing to do. The state may be nil.
+func (s *Store) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *step.State, error) {
+	reply, _ := taken.([]any)
+	if len(reply) == 0 {
+		return Claim{}, nil, ErrStale
 	}
-	reply, err := claimScript.Run(ctx, s.Shared, runKeys(c.Run), args...).Slice()
-	switch {
-	case err != nil:
-		return nil, err
-	case reply[0] == "stale":
-		return nil, ErrStale
-	case reply[0] == "taken":
-		c.Abandoned, c.holder = true, text(reply[1])
-		return nil, nil
-	case len(reply) == 1:
-		return nil, nil
+	c := Claim{
+		Subject: p.Subject, TaskID: p.TaskID, Superstep: p.Superstep,
+		Abandoned: reply[0] == "taken", Held: reply[0] == "held", holder: text(reply[1]),
 	}
-	return s.openSnapshot(ctx, c.Run, reply[1:])
+	if len(reply) == 2 {
+		return c, nil, nil
+	}
+	state, err := s.openSnapshot(ctx, c.Run, reply[2:])
+	return c, state, err
 }
 
 // Post puts a report in the run's mailbox, or returns ErrStale.

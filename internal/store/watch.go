@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
@@ -51,8 +54,11 @@ type watchers struct {
 type Watch struct {
 	store *Store
 	run   string
-	woken chan struct{}
+	woken chan string // a view of the run, or nothing
 }
+
+// viewSeparator follows the run's ID in a message. IDs hold no control character.
+const viewSeparator = "\n"
 
 func (s *Store) channel() string { return "stride:tell:" + s.process }
 
@@ -69,7 +75,7 @@ func (s *Store) Watch(ctx context.Context, run string) (*Watch, error) {
 		all.subscription, all.byRun = subscription, map[string][]*Watch{}
 		go all.deliver(subscription.ChannelWithSubscriptions(redis.WithChannelSize(4096)))
 	}
-	w := &Watch{s, run, make(chan struct{}, 1)}
+	w := &Watch{s, run, make(chan string, 1)}
 	all.byRun[run] = append(all.byRun[run], w)
 	return w, nil
 }
@@ -78,22 +84,25 @@ func (all *watchers) deliver(messages <-chan any) {
 	for message := range messages {
 		all.mu.Lock()
 		if told, ok := message.(*redis.Message); ok {
-			wake(all.byRun[told.Payload])
+			run, view, _ := strings.Cut(told.Payload, viewSeparator)
+			wake(all.byRun[run], view)
 		} else { // subscribed again after a broken connection, so anything may have been missed
 			for _, watches := range all.byRun {
-				wake(watches)
+				wake(watches, "")
 			}
 		}
 		all.mu.Unlock()
 	}
 }
 
-func wake(watches []*Watch) {
+// wake replaces any message that a watch has not taken yet.
+func wake(watches []*Watch, view string) {
 	for _, w := range watches {
 		select {
-		case w.woken <- struct{}{}:
+		case <-w.woken:
 		default:
 		}
+		w.woken <- view
 	}
 }
 
@@ -118,32 +127,60 @@ func (w *Watch) Close() {
 	}
 }
 
-// Pause returns when the run may have changed, or with ctx's error.
-func (w *Watch) Pause(ctx context.Context) error {
+// pause returns when the run may have changed, or with ctx's error.
+func (w *Watch) pause(ctx context.Context) (view string, err error) {
 	select {
-	case <-w.woken:
+	case view = <-w.woken:
 	case <-time.After(recheckEvery):
 	case <-ctx.Done():
-		return ctx.Err()
+		err = ctx.Err()
 	}
-	return nil
+	return view, err
 }
 
-// Until returns the run's whole state once it is as settled as wanted. It
-// outlasts a restart of Redis.
-func (w *Watch) Until(ctx context.Context, want Settled) (state *step.State, err error) {
+// Until returns the run once it, or a run below it, is as settled as wanted. It
+// outlasts a restart of Redis. If the commit that started the run has enlisted
+// this process already, seq is the run's as of then, and otherwise 0.
+func (w *Watch) Until(ctx context.Context, want Settled, seq int) (run flow.Run, err error) {
 	for {
+		if seq > 0 {
+			view, err := w.pause(ctx)
+			if err != nil {
+				return run, err
+			}
+			// A message may be older than what was last read.
+			var told flow.Run
+			if view != "" && jsonx.Unmarshal([]byte(view), &told) == nil && told.Seq > seq && (want < Ended || told.Status.Final()) {
+				return told, nil
+			}
+		}
+		var state *step.State
 		err = queue.Persist(ctx, func() (err error) {
-			state, err = w.store.read(ctx, w.run, want)
+			if state, seq, err = w.store.read(ctx, w.run, want); state != nil {
+				run, err = w.store.View(ctx, state)
+			}
 			return err
 		})
-		if err != nil || state != nil && SettledOf(&state.Head) >= want {
-			return state, err
+		if err != nil || state != nil {
+			return run, err
 		}
-		if state == nil {
-			if err := w.Pause(ctx); err != nil {
-				return nil, err
-			}
+	}
+}
+
+// Events returns up to limit of the events that follow a seq, and waits if there
+// are none yet. It returns none once the run has ended and has no more.
+func (w *Watch) Events(ctx context.Context, after, limit int) (events []flow.Event, err error) {
+	for {
+		var ended bool
+		err = queue.Persist(ctx, func() (err error) {
+			events, ended, err = w.store.events(ctx, w.run, after, limit, w.store.channel())
+			return err
+		})
+		if err != nil || ended || len(events) > 0 {
+			return events, err
+		}
+		if _, err := w.pause(ctx); err != nil {
+			return nil, err
 		}
 	}
 }

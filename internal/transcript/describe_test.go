@@ -46,6 +46,10 @@ func describeEvent(e *flow.Event) string {
 	}
 	add("%s", string(e.Type))
 	add("%s", e.Node)
+	add("%s", e.Name)
+	if e.Type == flow.Output {
+		add("%s", fmt.Sprintf("%s in attempt %d", e.Value, e.Attempt))
+	}
 	if e.Approval != nil {
 		add("%q", e.Approval.Title)
 		add("of %s", strings.Join(e.Approval.Assignees, ", "))

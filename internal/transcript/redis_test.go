@@ -49,15 +49,23 @@ type redisRun struct {
 	id string
 }
 
-func goesOnByItself(wait flow.Wait) bool {
-	return wait.Kind == flow.WaitTask || wait.Until != nil && wait.Until.Sub(wait.Since) < time.Minute
+func (r redisRun) goesOnByItself(run flow.Run) bool {
+	return run.Status == flow.Running || slices.ContainsFunc(run.WaitingOn, func(wait flow.Wait) bool {
+		if wait.Kind == flow.WaitChild {
+			child, err := r.Run(r.Context(), wait.ID)
+			return err != nil || child.Status.Final() || r.goesOnByItself(child)
+		}
+		return wait.Kind == flow.WaitTask || wait.Until != nil && wait.Until.Sub(wait.Since) < time.Minute
+	})
 }
 
 func (r redisRun) settle() (flow.Run, []flow.Event) {
-	run := r.Until(r.id, "the run settles", func(run flow.Run) bool {
-		return run.Status != flow.Running && !slices.ContainsFunc(run.WaitingOn, goesOnByItself)
-	})
+	run := r.Until(r.id, "the run settles", func(run flow.Run) bool { return !r.goesOnByItself(run) })
 	return run, r.History(r.id)
+}
+
+func (r redisRun) signal(name string, body json.RawMessage, key string) error {
+	return r.Signal(r.Context(), r.id, name, client.Signalling{Body: body, Key: key})
 }
 
 func (r redisRun) decide(approval string, verdict flow.Verdict, d flow.Decision) error {

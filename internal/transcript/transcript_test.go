@@ -34,6 +34,7 @@ type run interface {
 	settle() (flow.Run, []flow.Event)
 	decide(approval string, verdict flow.Verdict, d flow.Decision) error
 	cancel() error
+	signal(name string, body json.RawMessage, key string) error
 	retry(vars json.RawMessage) error
 	skip(result json.RawMessage) error
 }
@@ -117,6 +118,10 @@ func (p *player) do(command string) (err error) {
 		return err
 	case "approve", "reject":
 		return p.decide(flow.Verdict(verb), rest)
+	case "signal": // NAME[#KEY] BODY
+		target, body, _ := strings.Cut(rest, " ")
+		name, key, _ := strings.Cut(target, "#")
+		return p.run.signal(name, json.RawMessage(body), key)
 	case "cancel":
 		return p.run.cancel()
 	case "retry":
@@ -175,6 +180,17 @@ func actions() []tasks.Handler {
 				return 0, tasks.Postpone(0)
 			}
 			return tasks.Info(ctx).Attempt, nil
+		}),
+		tasks.Define[struct{ Words []string }, int]("say").Handle(func(ctx context.Context, in struct{ Words []string }) (int, error) {
+			for _, word := range in.Words {
+				if err := tasks.Emit(ctx, word); err != nil {
+					return 0, err
+				}
+			}
+			if tasks.Info(ctx).Attempt == 1 {
+				return 0, errors.New("lost for words")
+			}
+			return len(in.Words), nil
 		}),
 		tasks.DefineCondition[struct{ Amount int }]("is_large").Handle(func(_ context.Context, in struct{ Amount int }) (bool, error) {
 			return in.Amount > 5000, nil

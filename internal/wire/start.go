@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/tasks"
 )
@@ -39,8 +40,12 @@ func ParseStart(body []byte) (start tasks.Start, err error) {
 			start.Workflow, err = text(name, value)
 		case "id":
 			start.ID, err = text(name, value)
+		case "paused":
+			if start.Paused = string(value) == "true"; jsonx.Kind(value) != "boolean" {
+				err = fmt.Errorf("paused: got %s, want a boolean", jsonx.Kind(value))
+			}
 		default:
-			err = fmt.Errorf("unknown field %.40q; a start has workflow, input and id", name)
+			err = fmt.Errorf("unknown field %.40q; a start has workflow, input, id and paused", name)
 		}
 		if err != nil {
 			return start, fmt.Errorf("%w start: %w", flow.ErrInvalid, err)
@@ -73,4 +78,17 @@ func Value(field string, value any) (json.RawMessage, error) {
 		return nil, fmt.Errorf("%s %w: the limit is %d MiB", field, flow.ErrTooLarge, jsonx.MaxValueBytes>>20)
 	}
 	return clean, nil
+}
+
+// Vars reads an object of variables from a caller's Go value. nil stays nil.
+func Vars(value any) (flow.Vars, error) {
+	object, err := Value("vars", value)
+	if object == nil || string(object) == "null" {
+		return nil, err
+	}
+	vars, err := (*graph.Schema)(nil).Apply(object)
+	if err != nil {
+		return nil, fmt.Errorf("%w vars: %w", flow.ErrInvalid, err)
+	}
+	return vars, nil
 }

@@ -8,6 +8,8 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"os"
+	"runtime/pprof"
 	"sync"
 	"time"
 
@@ -19,7 +21,10 @@ import (
 	"github.com/stride/stride/worker"
 )
 
-var addr = flag.String("addr", "127.0.0.1:17379", "Redis address")
+var (
+	addr    = flag.String("addr", "127.0.0.1:17379", "Redis address")
+	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
+)
 
 const patience = time.Minute
 
@@ -40,6 +45,12 @@ func output(run flow.Run, err error) (out bench.Value, _ error) {
 
 func main() {
 	flag.Parse()
+	if *profile != "" {
+		file, err := os.Create(*profile)
+		bench.Check(err)
+		bench.Check(pprof.StartCPUProfile(file))
+		defer pprof.StopCPUProfile()
+	}
 	ctx, url := context.Background(), "redis://"+*addr
 	go func() { bench.Check(scheduler.Run(ctx, scheduler.Config{RedisURL: url})) }()
 	go func() {

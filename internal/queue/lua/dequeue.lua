@@ -1,7 +1,8 @@
--- Does for several tasks what Asynq's dequeue script does for one.
+-- Does for several tasks what Asynq's dequeue script does for one. The server's
+-- own Lua comes before it, and defines on_take(queue, id).
 --
--- ARGV: queue, the most tasks to take, seconds of lease
--- Reply: id, message, id, message...
+-- ARGV: queue, the most tasks to take, seconds of lease, then on_take's own
+-- Reply: for each task its ID, its message, and what on_take returned
 
 local queue, most = ARGV[1], tonumber(ARGV[2])
 if redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then
@@ -24,7 +25,7 @@ for _, id in ipairs(ids) do
     local n = #taken + 1
     taken[n] = id
     leases[2 * n - 1], leases[2 * n] = expiry, id
-    reply[2 * n - 1], reply[2 * n] = id, message
+    reply[3 * n - 2], reply[3 * n - 1], reply[3 * n] = id, message, on_take(queue, id) or 0
   end
 end
 if #taken > 0 then

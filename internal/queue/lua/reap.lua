@@ -20,7 +20,12 @@ if now - since >= silence then
   for _, queue in ipairs(queues) do
     local key = queue_key(queue, 'lease')
     for _, id in ipairs(redis.call('ZRANGEBYSCORE', key, '-inf', now + lease - silence, 'LIMIT', '0', '1000')) do
-      requeue(queue, id)
+      redis.call('ZREM', key, id)
+      if redis.call('LREM', queue_key(queue, 'active'), '-1', id) == 1 then
+        redis.call('HSET', task_key(queue, id), 'state', 'pending')
+        redis.call('RPUSH', queue_key(queue, 'pending'), id)
+        ring(queue)
+      end
     end
   end
 end

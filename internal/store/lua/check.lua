@@ -2,12 +2,12 @@
 -- archived, or active with no lease. It replaces a lost drain itself. A run whose
 -- tasks are all delayed is next checked when the first is due.
 --
--- KEYS: run, tasks, mail, checks
+-- KEYS: run, tasks, mail
 -- ARGV: the run's ID, the time of its next check, the ID and message for a drain
 --       task, now in nanoseconds
 -- Reply: the field and value of each lost task
 
-local tasks, checks = KEYS[2], KEYS[4]
+local tasks = KEYS[2]
 local run, next_check, drain_id, drain_message, nanos = unpack(ARGV)
 
 -- due_time is 0 for a task that is not delayed, and nil for one that is lost.
@@ -39,7 +39,7 @@ for i = 1, #entries, 2 do
       enqueue_drain(tasks, drain_id, drain_message, nanos)
     end
   else
-    due = due_time(string.match(value, '^%S+'), run .. ':' .. field)
+    due = due_time(string.match(value, ':(%S+)'), run .. ':' .. field)
     if not due then
       table.insert(lost, field)
       table.insert(lost, value)

@@ -1,25 +1,50 @@
--- Claims a task before its call is made, and may read the run with it.
---
--- KEYS: run, tasks, mail
--- ARGV: the task's field, its unclaimed value, its claimed value (the same, for
---       a task with no call), then the records to read, if any
--- Reply: {'stale'}, {'taken', the other claim}, {'ok'}, or {'ok', snapshot...}
---        if records were asked for and no report waits in the mailbox
-
-local run, tasks, mail = KEYS[1], KEYS[2], KEYS[3]
-local field, unclaimed, claimed = ARGV[1], ARGV[2], ARGV[3]
-
-local holder = redis.call('HGET', tasks, field)
-if not holder then
-  return { 'stale' }
-end
-if holder ~= claimed then
-  if holder ~= unclaimed then
-    return { 'taken', holder }
+-- A run is doomed from the commit in which a run above it gives it up.
+local function is_doomed(run)
+  while string.find(run, '~', 1, true) do
+    if redis.call('HEXISTS', run_prefix .. run, '_doomed') == 1 then
+      return true
+    end
+    run = string.match(run, '^(.*)~')
   end
-  redis.call('HSET', tasks, field, claimed)
+  return false
 end
-if ARGV[4] and redis.call('EXISTS', mail) == 0 then
-  return snapshot({ 'ok' }, run, 4)
+
+-- on_take claims a node's task as it is dequeued. Only a call is marked as
+-- claimed, since any other task can safely be done twice.
+--
+-- ARGV[4]: the claim's token; ARGV[5]: '1' to read the run of a task that is alone
+-- Result: nil if there is nothing to do, or else one of these and the task's entry:
+--   'taken'  another worker has claimed it
+--   'held'   its run is paused
+--   'ok'     and then the run's snapshot, if it was read
+local function on_take(queue, id)
+  local run, field, path = string.match(id, '^(.*):((%d+)%.%d+)$')
+  if not run then
+    return nil
+  end
+  local tasks, key = tasks_prefix .. run, run_prefix .. run
+  local found = redis.call('HMGET', tasks, field, 'drain')
+  local entry = found[1]
+  local calls, alone, superstep, own_queue, claim = string.match(entry or '', '^(.)(.)(%d*):(%S+)(.*)')
+  if own_queue ~= queue then
+    return nil
+  elseif claim ~= '' then
+    return { 'taken', entry }
+  elseif is_doomed(run) then
+    return nil
+  end
+  local paused = superstep ~= '' and redis.call('HGET', key, '_paused')
+  if paused and paused ~= superstep then
+    return { 'held', entry }
+  end
+
+  if calls == '1' then
+    entry = entry .. ' ' .. ARGV[4]
+    redis.call('HSET', tasks, field, entry)
+  end
+  if alone == '1' and ARGV[5] == '1' and not found[2] then
+    return snapshot({ 'ok', entry }, key, 'p' .. path)
+  end
+  return { 'ok', entry }
 end
-return { 'ok' }
+

@@ -1,63 +1,86 @@
--- Saves one step: its records, events, list entries and tasks. Every check comes
--- before the first write, because Redis does not roll back.
+-- Saves one step: its records, events, list entries, tasks and mail. Every check
+-- comes before the first write, because Redis does not roll back.
 --
 -- KEYS: run, tasks, mail
--- ARGV: the run's ID, the version that was read ('' for a new run), the writer's
---       token, a guard (key, field and the value that it must have; or three ''),
---       '1' to tell the watchers, then operations: a count of words, and the
---       words of a Redis command or of one of the operations below
--- Reply: 'ok' (also if this token has committed before), 'guard' or 'conflict'
+-- ARGV: the run's ID, the version that was read (0 for a new run), the writer's
+--       token, then operations: a count of words, and the words of a Redis
+--       command or of one of the operations below. Guards come first.
+-- Reply: 'ok' (also if this token has committed before), 'conflict', or the key
+--        of a guard that failed
 
 local run, tasks, mail = KEYS[1], KEYS[2], KEYS[3]
-local id, version, token, guard_key, guard_field, guard_value, tell = unpack(ARGV, 1, 7)
+local id, version, token = ARGV[1], ARGV[2], ARGV[3]
 
-local found = redis.call('HMGET', run, '_version', '_turn', '_watchers', '_in:' .. token)
-if found[4] then
+local found = redis.call('HMGET', run, '_version', '_turn', '_watchers', '_followers', '_in:' .. token)
+if found[5] then
   return 'ok'
 end
-if guard_key ~= '' and redis.call('HGET', guard_key, guard_field) ~= guard_value then
-  return 'guard'
+local i, last = 4, #ARGV
+while ARGV[i + 1] == 'guard' do -- a key, a field, and the value that it must have
+  if redis.call('HGET', ARGV[i + 2], ARGV[i + 3]) ~= ARGV[i + 4] then
+    return ARGV[i + 2]
+  end
+  i = i + 5
 end
-if (found[1] or '') ~= version or is_others_turn(found[2], token) then
+if (found[1] or '0') ~= version or is_others_turn(found[2], token) then
   return 'conflict'
 end
 
-local operations = { enqueue = enqueue, enqueue_at = enqueue_at }
-
--- A claimed task stays, so that how its call ends is recorded.
-function operations.revoke(field)
-  local queue = redis.call('HGET', tasks, field)
-  if queue and not string.find(queue, ' ', 1, true) then
-    redis.call('HDEL', tasks, field)
-    delete_delayed(queue, id .. ':' .. field)
-  end
-end
-
--- A drain follows if the step left work or the mailbox has more.
-function operations.drain(has_work, drain_id, message, nanos)
-  if has_work == '1' or redis.call('EXISTS', mail) == 1 then
-    local drain = redis.call('HGET', tasks, 'drain')
-    if drain then
-      expedite(scheduler_queue, drain, 'scheduled', nanos)
-    else
-      enqueue_drain(tasks, drain_id, message, nanos)
+-- notify sends a message to the channels that a field lists, once.
+local function notify(key, field, channels, message)
+  if channels then
+    redis.call('HDEL', key, field)
+    for channel in string.gmatch(channels, '%S+') do
+      redis.call('PUBLISH', channel, message)
     end
   end
 end
 
-function operations.uncheck(checks)
-  if redis.call('EXISTS', tasks) == 0 then
-    redis.call('ZREM', checks, id)
+-- One function and not a table of them, which each call would have to build.
+local function operate(name, a, b, c, d, e, f, g)
+  if name == 'enqueue' then
+    enqueue(a, b, c, d)
+  elseif name == 'enqueue_at' then
+    enqueue_at(a, b, c, d, e)
+  elseif name == 'tell' then -- a message for those who wait for the run to settle
+    notify(run, '_watchers', found[3], a)
+  elseif name == 'uncheck' then
+    if redis.call('EXISTS', tasks) == 0 then
+      redis.call('ZREM', checks, id)
+    end
+  elseif name == 'drain' then -- '1' if the step left work; the drain task on offer
+    if a == '1' or redis.call('EXISTS', mail) == 1 then
+      drain_now(tasks, b, c, d)
+    end
+  elseif name == 'revoke' then -- a claimed task stays, so that how its call ends is recorded
+    local queue = string.match(redis.call('HGET', tasks, a) or '', '^%d+:(%S+)$')
+    if queue then
+      redis.call('HDEL', tasks, a)
+      delete_delayed(queue, id .. ':' .. a)
+    end
+  elseif name == 'mail' then -- a run, a report, '1' to doom it, a drain task, when to check
+    if redis.call('EXISTS', run_prefix .. a) == 1 then
+      if c == '1' then
+        redis.call('HSET', run_prefix .. a, '_doomed', '1')
+      end
+      redis.call('RPUSH', mail_prefix .. a, b)
+      drain_now(tasks_prefix .. a, d, e, f)
+      redis.call('ZADD', checks, 'LT', g, a)
+    end
+  elseif name == 'need' then -- an ancestor, and whether this run now needs someone
+    local key = run_prefix .. a
+    if redis.call('EXISTS', key) == 1 and redis.call('HINCRBY', key, '_needy', b == '1' and '1' or '-1') > 0 then
+      notify(key, '_watchers', redis.call('HGET', key, '_watchers'), a)
+    end
   end
 end
 
-local i, last = 8, #ARGV
 while i <= last do
-  local count, operation = tonumber(ARGV[i]), operations[ARGV[i + 1]]
-  if operation then
-    operation(unpack(ARGV, i + 2, i + count))
-  else
+  local count = tonumber(ARGV[i])
+  if string.byte(ARGV[i + 1]) < 97 then -- commands are in upper case
     redis.call(unpack(ARGV, i + 1, i + count))
+  else
+    operate(unpack(ARGV, i + 1, i + count))
   end
   i = i + count + 1
 end
@@ -65,10 +88,5 @@ end
 if found[2] then
   redis.call('HDEL', run, '_turn')
 end
-if found[3] and tell == '1' then
-  redis.call('HDEL', run, '_watchers')
-  for channel in string.gmatch(found[3], '%S+') do
-    redis.call('PUBLISH', channel, id)
-  end
-end
+notify(run, '_followers', found[4], id)
 return 'ok'

@@ -32,4 +32,4 @@ if drain ~= '' then
     end
   until #more < chunk or #reports >= most or room <= 0
 end
-return snapshot({ 'ok', reports }, run, 6)
+return snapshot({ 'ok', reports }, run, unpack(ARGV, 6))

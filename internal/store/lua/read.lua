@@ -1,16 +1,15 @@
--- Reads a run and, if it is less settled than the reader wants, has the next
--- commit that leaves it settled tell the reader's channel.
+-- Reads a run if it is as settled as the reader wants, counting the runs below
+-- it that need someone. If not, the commit that settles it will tell the reader.
 --
 -- KEYS: run
--- ARGV: how settled the reader wants it, the channel
--- Reply: {'ok', snapshot...}
+-- ARGV: how settled the reader wants it, the reader's channel
+-- Reply: {'ok', snapshot...} or {'later', its version}
 
-local run, channel = KEYS[1], ARGV[2]
-local found = redis.call('HMGET', run, '_settled', '_watchers')
-if found[1] and found[1] < ARGV[1] then
-  local watchers = found[2] or ''
-  if not string.find(watchers, channel, 1, true) then
-    redis.call('HSET', run, '_watchers', watchers .. ' ' .. channel)
-  end
+local run = KEYS[1]
+local found = redis.call('HMGET', run, '_version', '_settled', '_needy')
+local settled = math.max(tonumber(found[2]) or 0, math.min(tonumber(found[3]) or 0, 1))
+if found[1] and settled < tonumber(ARGV[1]) then
+  enlist(run, '_watchers', ARGV[2])
+  return { 'later', found[1] }
 end
-return snapshot({ 'ok' }, run, 3)
+return snapshot({ 'ok' }, run)

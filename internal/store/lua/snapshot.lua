@@ -1,13 +1,12 @@
 -- snapshot appends a run's fields to a reply: 'all' and then every field and
--- value if the run is small, else 'some' and those named from ARGV[first] on.
-local function snapshot(reply, run, first)
+-- value if the run is small, else 'some' and only its head and the named ones.
+local function snapshot(reply, run, ...)
   local n = #reply + 1
-  if redis.call('HLEN', run) <= 48 and redis.call('HEXISTS', run, '_large') == 0 then
+  if redis.call('HEXISTS', run, '_large') == 0 and redis.call('HLEN', run) <= 48 then
     reply[n], reply[n + 1] = 'all', redis.call('HGETALL', run)
     return reply
   end
-  local names = { 'head', unpack(ARGV, first) }
-  local fields = {}
+  local names, fields = { 'head', ... }, {}
   for i, value in ipairs(redis.call('HMGET', run, unpack(names))) do
     fields[2 * i - 1], fields[2 * i] = names[i], value or ''
   end

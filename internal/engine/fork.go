@@ -1,0 +1,58 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/wire"
+)
+
+const historyPage = 1000
+
+// Fork starts a run from another's history. If the same fork exists under its
+// ID, that is returned.
+func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flow.Run, created bool, err error) {
+	if in.ID, err = wire.RunID(in.ID); err == nil {
+		err = wire.CheckActor(in.Actor)
+	}
+	if err == nil {
+		in.History, err = e.historyThrough(ctx, source, in.Superstep)
+	}
+	if err != nil {
+		return run, false, err
+	}
+	origin := in.History[0].Run
+	ctx, span := startSpan(ctx, origin.Workflow, in.ID)
+	defer span.End()
+	in.Trace = traceParent(ctx)
+	in.Nonce = step.Nonce(e.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
+
+	state := unstarted(revisionOf(origin))
+	err = e.step(ctx, in, store.Commit{State: state, Token: e.Token()})
+	if created = err == nil; errors.Is(err, store.ErrRace) {
+		if state, err = e.Read(ctx, in.ID); err == nil && state.Nonce != in.Nonce {
+			err = fmt.Errorf("%w: run %q exists, and is not this fork", flow.ErrConflict, in.ID)
+		}
+	}
+	if err == nil {
+		run, err = e.View(ctx, state)
+	}
+	return run, created, err
+}
+
+// historyThrough reads a run's events until it is past a superstep.
+func (e *Engine) historyThrough(ctx context.Context, run string, superstep int) (history []flow.Event, err error) {
+	for {
+		page, err := e.Events(ctx, run, len(history), historyPage)
+		history = append(history, page...)
+		if err != nil || len(page) < historyPage || page[historyPage-1].Superstep > superstep {
+			return history, err
+		}
+	}
+}
