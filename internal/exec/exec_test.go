@@ -79,6 +79,25 @@ func TestNames(t *testing.T) {
 	}
 }
 
+type stateful struct{}
+
+func (stateful) Call(context.Context, order) (any, error) { return nil, nil }
+
+func TestStateThatRunsCannotShareIsRefused(t *testing.T) {
+	perRun := charge.HandlePerRun(func() tasks.Object[order, any] { return stateful{} })
+	for _, handler := range []tasks.Handler{charge.HandleWith(stateful{}), perRun} {
+		if _, err := exec.New(handler); err == nil || !strings.Contains(err.Error(), `"charge" holds state`) {
+			t.Errorf("got %v", err)
+		}
+	}
+	if _, err := exec.New(charge.HandleWith(struct {
+		tasks.Shareable
+		stateful
+	}{})); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestFailures(t *testing.T) {
 	var nilError *json.SyntaxError
 	for _, c := range []struct {

@@ -1,0 +1,109 @@
+package inproc
+
+import (
+	"slices"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/step"
+)
+
+// step applies an input, and carries out the plan. Family.conclude must follow.
+func (r *Run) step(in step.Input) error {
+	now := r.family.clock.now()
+	plan, err := step.Step(r.graph, &r.state, in, now)
+	if err != nil {
+		return err
+	}
+	r.record(plan.Events)
+	for _, id := range plan.Revoked {
+		if j := r.jobs.get(id.Path); j != nil && j.TaskID == id {
+			j.revoke()
+		}
+	}
+	if !r.family.closed {
+		r.accept(plan.Tasks, now)
+	}
+	for _, mail := range plan.Mail {
+		if to := r.family.find(mail.To); to != nil {
+			to.inbox = append(to.inbox, mail.Report)
+			to.post()
+		}
+	}
+	if r.release != nil && !r.awaits(r.release.Superstep) {
+		r.post()
+	}
+	return nil
+}
+
+// mustStep is for the inputs that Step never refuses.
+func (r *Run) mustStep(in step.Input) {
+	if err := r.step(in); err != nil {
+		panic(err) // only a stored state can fail to load
+	}
+}
+
+func (r *Run) record(events []flow.Event) {
+	for i := range events {
+		if events[i].Type == flow.SuperstepStarted {
+			r.openedAt = len(r.events) + i
+		}
+	}
+	if len(r.events)+len(events) > cap(r.events) {
+		r.events = slices.Grow(r.events, max(len(r.events), len(events)))
+	}
+	r.events = append(r.events, events...)
+}
+
+// awaits reports whether a superstep is the open one.
+func (r *Run) awaits(superstep int) bool { return r.state.Open && r.state.Superstep == superstep }
+
+// receive holds the report of a member of the open superstep for the others, and
+// has any other applied at once.
+func (r *Run) receive(j *job, report *step.Report) {
+	r.inbox = append(r.inbox, *report)
+	f := r.family
+	if f.lockstep || f.closed || !r.awaits(j.Superstep) || len(r.inbox) >= r.state.Members {
+		r.post()
+	} else if r.release == nil {
+		r.release = r.newJob(&step.Task{Superstep: j.Superstep}, releaseJob)
+		f.schedule(r.release, f.clock.now().Add(step.ReleaseAfter))
+	}
+}
+
+// post has the inbox applied when the family concludes.
+func (r *Run) post() {
+	if !r.posted {
+		r.posted = true
+		r.family.posted = append(r.family.posted, r)
+	}
+}
+
+func (r *Run) applyInbox() {
+	if r.release != nil {
+		r.release.revoke()
+		r.release = nil
+	}
+	r.posted = false
+	n := len(r.inbox) // the step may mail back what it has no room for
+	r.mustStep(&r.inbox)
+	r.inbox = slices.Delete(r.inbox, 0, n)
+}
+
+// startChild starts a task's child run, unless a resumed run has it already.
+func (r *Run) startChild(task *step.Task) error {
+	f := r.family
+	if f.find(task.Child.ID) != nil {
+		return nil
+	}
+	g, err := f.workflow.graphOf(task.Child.Workflow)
+	if err != nil {
+		return err
+	}
+	child, start := &Run{family: f, graph: g, depth: r.depth + 1}, task.StartChild()
+	start.Version = version
+	if err := child.step(start); err != nil {
+		return err
+	}
+	f.adopt(child)
+	return nil
+}
