@@ -203,6 +203,8 @@ func (s *State) editPath(id int, change func(*path)) {
 	switch {
 	case now.ready && !was.ready:
 		s.Ready = append(s.Ready, id)
+	case was.ready && !now.ready && len(s.Ready) > 1 && s.Ready[0] == id:
+		s.Ready = s.Ready[1:] // the usual case, which must not cost a copy of the rest
 	case was.ready && !now.ready:
 		i := slices.Index(s.Ready, id)
 		s.Ready = slices.Delete(s.Ready, i, i+1)

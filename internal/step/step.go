@@ -5,6 +5,7 @@ package step
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/stride/stride/flow"
@@ -61,11 +62,20 @@ type Plan struct {
 // Step applies an input to a state and starts the nodes that it makes ready,
 // as a new superstep. An error that wraps one of flow's refusals leaves the
 // state as it was; after any other, the state must be thrown away.
-func Step(g *graph.Graph, s *State, in Input, now time.Time) (plan Plan, err error) {
+func Step(g *graph.Graph, s *State, in Input, now time.Time) (Plan, error) {
+	return new(Scratch).Step(g, s, in, now)
+}
+
+// Scratch is memory that one step after another can use.
+type Scratch struct{ stepper stepper }
+
+// Step is [Step], but the plan's Events are good only until the next.
+func (scratch *Scratch) Step(g *graph.Graph, s *State, in Input, now time.Time) (plan Plan, err error) {
 	defer s.guard(&err)
-	st := stepper{State: s, graph: g, now: now, at: timeOf(max(now.UnixMilli(), s.Updated))}
-	st.plan.Events = make([]flow.Event, 0, 5)
-	if err := in.take(&st); err != nil {
+	st := &scratch.stepper
+	events := slices.Grow(st.plan.Events[:0], 5)
+	*st = stepper{State: s, graph: g, now: now, at: timeOf(max(now.UnixMilli(), s.Updated)), plan: Plan{Events: events}}
+	if err := in.take(st); err != nil {
 		return Plan{}, err
 	}
 	st.advance()

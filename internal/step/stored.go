@@ -116,7 +116,7 @@ func (s *State) Changes() (c Changes, err error) {
 		c.relist(was.listings(), s.listings())
 	}
 	for k := range s.approvals.dirty {
-		c.relist(decodeRow[approval](s.stored, k).listings(&s.Head), s.approvals.rows[k].listings(&s.Head))
+		c.relist(decodeRow[approval](s.stored, k).listings(&s.Head), s.approval(k.id).listings(&s.Head))
 	}
 	return c, nil
 }

@@ -38,33 +38,26 @@ func (k key) field() string {
 // table holds the records of one type. Those of a stored state are decoded, and
 // if need be fetched, when first read. A nil row is known not to exist.
 type table[T any] struct {
-	rows  map[key]*T
+	rows  rows[T]
 	dirty map[key]struct{}
 }
 
 func (t *table[T]) get(src *stored, k key) *T {
-	row, known := t.rows[k]
+	row, known := t.rows.get(k)
 	if !known && src != nil {
 		row = decodeRow[T](src, k)
-		t.keep(k, row)
+		t.rows.set(k, row)
 	}
 	return row
 }
 
 func (t *table[T]) put(src *stored, k key, row *T) {
 	if row == nil && src == nil {
-		delete(t.rows, k)
+		t.rows.delete(k)
 		return
 	}
-	t.keep(k, row)
+	t.rows.set(k, row)
 	t.touch(src, k)
-}
-
-func (t *table[T]) keep(k key, row *T) {
-	if t.rows == nil {
-		t.rows = map[key]*T{}
-	}
-	t.rows[k] = row
 }
 
 func (t *table[T]) touch(src *stored, k key) {
@@ -84,7 +77,7 @@ func (t *table[T]) prefetch(src *stored, keys []key) {
 	}
 	var fields []string
 	for _, k := range keys {
-		if _, known := t.rows[k]; !known {
+		if _, known := t.rows.get(k); !known {
 			fields = append(fields, k.field())
 		}
 	}
@@ -94,7 +87,7 @@ func (t *table[T]) prefetch(src *stored, keys []key) {
 func (t *table[T]) collect(src *stored, into *Changes) {
 	for k := range t.dirty {
 		field := k.field()
-		if row := t.rows[k]; row != nil {
+		if row, _ := t.rows.get(k); row != nil {
 			into.Put = append(into.Put, Record{field, encodeRow(row)})
 		} else if !src.complete() || src.records[field] != nil {
 			into.Delete = append(into.Delete, field)

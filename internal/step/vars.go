@@ -97,11 +97,13 @@ func (s *State) bytesAfter(p *path, set flow.Vars) int {
 }
 
 func (s *State) read(pathID int, names []string) flow.Vars {
-	keys := make([]key, len(names))
-	for i, name := range names {
-		keys[i] = varKey(pathID, name)
+	if !s.Loaded() {
+		keys := make([]key, len(names))
+		for i, name := range names {
+			keys[i] = varKey(pathID, name)
+		}
+		s.vars.prefetch(s.stored, keys)
 	}
-	s.vars.prefetch(s.stored, keys)
 	vars := make(flow.Vars, len(names))
 	for _, name := range names {
 		vars[name] = s.own(pathID, name).JSON()
