@@ -54,7 +54,7 @@ func latest(a, b time.Time) time.Time {
 func (f *family) delay(j *job, now time.Time) {
 	c := &f.clock
 	if !c.simulated.IsZero() {
-		j.setLive(j.run.events[j.Dispatch-1].Type == flow.NodeFailed) // only back-offs are skipped
+		j.setLive(j.run.history.event(j.Dispatch).Type == flow.NodeFailed) // only back-offs are skipped
 	}
 	if j.kind == deadlineJob && (c.firstDeadline.IsZero() || j.Due.Before(c.firstDeadline)) {
 		c.firstDeadline = j.Due

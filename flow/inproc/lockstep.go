@@ -47,7 +47,7 @@ func (f *family) endRound() {
 // the open superstep wait for the rest of their batch.
 func (r *Run) visible() int {
 	if f := r.family; f.lockstep && r.state.Open && !f.closed && !f.idle() {
-		return r.openedAt
+		return r.history.opened - 1
 	}
-	return len(r.events)
+	return r.state.Seq
 }

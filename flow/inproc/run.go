@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,9 +20,8 @@ type Run struct {
 	depth  int
 	state  step.State
 
-	events   []flow.Event
-	seen     int // by NewEvents and WatchUntilWait
-	openedAt int // the index of the last superstep's first event
+	history history
+	seen    int // the events that NewEvents and WatchUntilWait have given
 
 	jobs       jobTable
 	calls      int // queued or under way, revoked or not
@@ -95,16 +93,16 @@ func (r *Run) Requests() (requests []Request) {
 func (r *Run) Events() []flow.Event {
 	r.family.mu.Lock()
 	defer r.family.mu.Unlock()
-	return slices.Clone(r.events)
+	return r.history.since(0)
 }
 
 // NewEvents returns the events that neither it nor WatchUntilWait has given yet.
 func (r *Run) NewEvents() []flow.Event {
 	r.family.mu.Lock()
 	defer r.family.mu.Unlock()
-	fresh := r.events[r.seen:]
-	r.seen = len(r.events)
-	return slices.Clone(fresh)
+	fresh := r.history.since(r.seen)
+	r.seen += len(fresh)
+	return fresh
 }
 
 // WatchStream yields the run's events from the first, and ends when the run has
@@ -134,11 +132,11 @@ func (r *Run) watch(ctx context.Context, cursor *int, over func() bool, yield fu
 		if err = ctx.Err(); err == nil {
 			err = f.await(ctx, hasNews)
 		}
-		if err != nil || *cursor == len(r.events) {
+		if err != nil || *cursor == r.state.Seq {
 			return event, err != nil, err
 		}
 		*cursor++
-		return r.events[*cursor-1], true, nil
+		return r.history.event(*cursor), true, nil
 	}
 	for {
 		if event, ok, err := next(); !ok || !yield(event, err) || err != nil {

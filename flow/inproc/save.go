@@ -50,7 +50,7 @@ func (f *family) snapshot() []*savedRun {
 	var all []*savedRun
 	of := map[*Run]*savedRun{}
 	for _, r := range f.runs() {
-		saved := &savedRun{Events: r.events, Reports: append(step.Reports{}, r.inbox...)}
+		saved := &savedRun{Events: r.history.since(0), Reports: append(step.Reports{}, r.inbox...)}
 		for j := range r.jobs.all() {
 			if j.phase == underWay {
 				saved.Reports = append(saved.Reports, step.Abandoned(j.TaskID, j.Node))
@@ -189,7 +189,8 @@ func (f *family) replayRun(saved *savedRun, isRoot bool) (err error) {
 	if err := step.Replay(&r.state, saved.Events); err != nil {
 		return damaged(err)
 	}
-	r.events, r.seen = saved.Events, len(saved.Events)
+	r.history.add(saved.Events)
+	r.seen = len(saved.Events)
 	if r.inbox = saved.Reports; len(r.inbox) > 0 {
 		r.post()
 	}

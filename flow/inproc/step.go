@@ -2,19 +2,23 @@ package inproc
 
 import (
 	"slices"
+	"sync"
 
-	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
 )
+
+var scratches = sync.Pool{New: func() any { return new(step.Scratch) }}
 
 // step applies an input, and carries out the plan. Family.conclude must follow.
 func (r *Run) step(in step.Input) error {
 	now := r.family.clock.now()
-	plan, err := step.Step(r.graph, &r.state, in, now)
+	scratch := scratches.Get().(*step.Scratch)
+	defer scratches.Put(scratch)
+	plan, err := scratch.Step(r.graph, &r.state, in, now)
 	if err != nil {
 		return err
 	}
-	r.record(plan.Events)
+	r.history.add(plan.Events)
 	for _, id := range plan.Revoked {
 		if j := r.jobs.get(id.Path); j != nil && j.TaskID == id {
 			j.revoke()
@@ -40,18 +44,6 @@ func (r *Run) mustStep(in step.Input) {
 	if err := r.step(in); err != nil {
 		panic(err) // only a stored state can fail to load
 	}
-}
-
-func (r *Run) record(events []flow.Event) {
-	for i := range events {
-		if events[i].Type == flow.SuperstepStarted {
-			r.openedAt = len(r.events) + i
-		}
-	}
-	if len(r.events)+len(events) > cap(r.events) {
-		r.events = slices.Grow(r.events, max(len(r.events), len(events)))
-	}
-	r.events = append(r.events, events...)
 }
 
 // awaits reports whether a superstep is the open one.
