@@ -208,3 +208,23 @@ func serveOne(t *testing.T, f *stridetest.Fleet, e *engine.Engine, name string) 
 	server.ServerConfig = queue.ServerConfig{Queues: map[string]int{name: 1}, Concurrency: 1, Logger: f.Logger()}
 	check(t, server.ServeOne(t.Context()))
 }
+
+func TestAnEndlessLoopSharesItsWorkerAndStopsAtAPausedQueue(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t)
+	f.AddWorker(worker.Config{Concurrency: 1})
+	loop := f.Begin(f.Define(`{name: loop, start: a, nodes: {a: {type: action, action: echo, next: a}}}`), nil)
+	f.Until(loop, "the loop runs", func(run flow.Run) bool { return run.Superstep > 3 })
+	f.Require(f.Begin(f.Define(echoFlow), nil), flow.Completed)
+
+	check(t, f.Inspector().PauseQueue(tasks.DefaultQueue))
+	only(t, f.Inspector().ListPendingTasks, tasks.DefaultQueue)
+	requireReplay(t, f, loop)
+	paused := stridetest.Must(f.Run(t.Context(), loop))(t)
+	check(t, f.Inspector().UnpauseQueue(tasks.DefaultQueue))
+	f.Until(loop, "the loop goes on", func(run flow.Run) bool { return run.Superstep > paused.Superstep })
+	stridetest.Must(f.Cancel(t.Context(), loop, client.Cancellation{}))(t)
+	if failed := f.History(loop, flow.NodeFailed); len(failed) > 0 {
+		t.Errorf("got %+v", failed)
+	}
+}

@@ -89,20 +89,23 @@ func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, err
 	return g, err
 }
 
+func (e *Engine) plan(ctx context.Context, state *step.State, in step.Input) (*step.Plan, error) {
+	g, err := e.graphOf(ctx, &state.Head)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := step.Step(g, state, in, e.Now(ctx))
+	return &plan, err
+}
+
 // step takes a step on c.State, and commits it.
-func (e *Engine) step(ctx context.Context, in step.Input, c store.Commit) error {
-	g, err := e.graphOf(ctx, &c.State.Head)
-	if err != nil {
+func (e *Engine) step(ctx context.Context, in step.Input, c store.Commit) (err error) {
+	if c.Plan, err = e.plan(ctx, c.State, in); err != nil {
 		return err
 	}
-	plan, err := step.Step(g, c.State, in, e.Now(ctx))
-	if err != nil {
-		return err
-	}
-	if len(plan.Events) == 0 && c.Claim == nil && c.Drain == "" {
+	if len(c.Plan.Events) == 0 && c.Drain == "" {
 		return nil // a repeated command
 	}
-	c.Plan = &plan
 	return e.Commit(ctx, c)
 }
 

@@ -13,8 +13,8 @@ func (s *Server) ServeOne(ctx context.Context) error {
 	s.alive = ctx
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	return queue.Serve(serving, s.Redis, s.ServerConfig, s.OnTake(true), func(ctx context.Context, t *asynq.Task, taken any) error {
+	return queue.Serve(serving, s.Redis, s.ServerConfig, s.OnTake(true), func(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
 		stop()
-		return s.handle(ctx, t, taken)
+		return s.handle(ctx, t, slot)
 	}, nil)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/hibiken/asynq"
 
@@ -13,36 +14,85 @@ import (
 	"github.com/stride/stride/internal/store"
 )
 
+// keepFor is how long one worker goes on with a run's next nodes, ahead of the
+// tasks that wait in the queue.
+const keepFor = 200 * time.Millisecond
+
+// job is a node's task in a handler's hands.
+type job struct {
+	store.Kept
+	dequeued time.Time // of the first task in a row of kept ones
+}
+
+func (s *Server) openJob(t *asynq.Task, slot *queue.Slot) (j *job, err error) {
+	if j, ok := slot.Taken.(*job); ok {
+		return j, nil
+	}
+	j = &job{dequeued: time.Now()}
+	if err := jsonx.Unmarshal(t.Payload(), &j.Task); err != nil || j.Task.Run == "" {
+		return nil, dead(fmt.Errorf("the payload is not that of a %q task", t.Type()))
+	}
+	if j.Task.Call != nil && s.Executor == nil {
+		return nil, dead(errors.New("a scheduler runs no actions"))
+	}
+	j.Task.Trace = t.Headers()[queue.TraceHeader]
+	j.Claim, j.State, err = s.Claimed(s.alive, &j.Task, slot.Taken)
+	return j, err
+}
+
 // handleNode makes the call of a node's task, if it has one, and reports.
-func (s *Server) handleNode(ctx context.Context, t *asynq.Task, taken any) error {
-	var task store.Payload
-	if err := jsonx.Unmarshal(t.Payload(), &task); err != nil || task.Run == "" {
-		return dead(fmt.Errorf("the payload is not that of a %q task", t.Type()))
-	}
-	if task.Call != nil && s.Executor == nil {
-		return dead(errors.New("a scheduler runs no actions"))
-	}
-	task.Trace = t.Headers()[queue.TraceHeader]
-	claim, state, err := s.Claimed(s.alive, &task, taken)
+func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
+	j, err := s.openJob(t, slot)
 	if err != nil {
 		return err
 	}
-
-	report := step.Report{TaskID: task.TaskID, Held: claim.Held}
+	task := &j.Task
+	report := step.Report{TaskID: task.TaskID, Held: j.Claim.Held}
 	switch {
-	case claim.Held:
-	case claim.Abandoned:
+	case j.Claim.Held:
+	case j.Claim.Abandoned:
 		report = step.Abandoned(task.TaskID, task.Node)
 	case task.Child != nil:
-		return s.startChild(&claim, &task)
+		return s.startChild(&j.Claim, task)
 	case task.Call != nil:
 		emitter := emitter{server: s, run: task.Run, task: task.TaskID}
 		report = s.Executor.RunTask(ctx, task.Workflow, task.Run, &task.Task, emitter.emit)
 		if emitter.finish() {
-			state = nil // its outputs have moved the run on
+			j.State = nil // its outputs have moved the run on
 		}
 	}
-	return s.report(&claim, state, &report)
+	// Whatever keeps the step from being taken here, the mailbox takes the report
+	// unless it is in already.
+	if j.State != nil && j.State.Engine == step.Engine && s.stepInline(j, slot, report) == nil {
+		return nil
+	}
+	return s.post(&j.Claim, &report)
+}
+
+// stepInline commits the step that follows a task. If that makes one task ready
+// which this server can run, it keeps the task.
+func (s *Server) stepInline(j *job, slot *queue.Slot, report step.Report) (err error) {
+	c := store.Commit{State: j.State, Claim: &j.Claim}
+	if c.Plan, err = s.plan(s.alive, j.State, step.Reports{report}); err != nil {
+		return err
+	}
+	passed := keepable(&j.State.Head, c.Plan) && time.Since(j.dequeued) < keepFor &&
+		slot.PassTo(store.QueueOf(&c.Plan.Tasks[0]), func() (string, []byte, any) {
+			next := &job{dequeued: j.dequeued}
+			c.Keep = &next.Kept
+			err = s.Commit(s.alive, c)
+			return next.ID, next.Message, next
+		})
+	if !passed {
+		err = s.Commit(s.alive, c)
+	}
+	return err
+}
+
+// keepable leaves to the dequeue every task that it might refuse: those of
+// paused runs and of children.
+func keepable(h *step.Head, plan *step.Plan) bool {
+	return len(plan.Tasks) == 1 && plan.Tasks[0].Alone && plan.Tasks[0].Due.IsZero() && !h.Paused && h.Parent == ""
 }
 
 // startChild creates the child in the commit that uses up the parent's task, so
@@ -55,18 +105,12 @@ func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
 		return err
 	})
 	if refused(err) {
-		return s.report(claim, nil, new(task.ChildRefused(err)))
+		return s.post(claim, new(task.ChildRefused(err)))
 	}
 	return err
 }
 
-// report commits the task's step itself if it can. Whatever stands in the way,
-// the mailbox takes the report unless it is in already.
-func (s *Server) report(claim *store.Claim, state *step.State, r *step.Report) error {
-	if state != nil && state.Engine == step.Engine &&
-		s.step(s.alive, step.Reports{*r}, store.Commit{State: state, Claim: claim}) == nil {
-		return nil
-	}
+func (s *Server) post(claim *store.Claim, r *step.Report) error {
 	return queue.Persist(s.alive, func() error { return s.Post(s.alive, claim, r) })
 }
 

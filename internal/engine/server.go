@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -51,8 +52,8 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	return err
 }
 
-func (s *Server) handle(ctx context.Context, t *asynq.Task, taken any) (err error) {
-	exec.GrowStack()
+func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (err error) {
+	growStack()
 	s.handlers.RLock()
 	defer s.handlers.RUnlock()
 	switch kind := t.Type(); {
@@ -61,7 +62,7 @@ func (s *Server) handle(ctx context.Context, t *asynq.Task, taken any) (err erro
 	case kind == store.TypeDrain:
 		err = s.handleDrain(ctx, t)
 	case strings.HasPrefix(kind, store.TypePrefix):
-		err = s.handleNode(traced(ctx, t), t, taken)
+		err = s.handleNode(traced(ctx, t), t, slot)
 	default:
 		err = dead(fmt.Errorf("unknown task type %q: a run starts with %q", kind, tasks.TypeStart))
 	}
@@ -73,6 +74,15 @@ func (s *Server) handle(ctx context.Context, t *asynq.Task, taken any) (err erro
 		s.Logger.Warn("a task failed", "task", id, "type", t.Type(), "error", err)
 	}
 	return err
+}
+
+// growStack grows the stack of Asynq's new goroutine once, while it is cheap to
+// copy, to what a step needs.
+//
+//go:noinline
+func growStack() {
+	var frame [12 << 10]byte
+	runtime.KeepAlive(&frame)
 }
 
 // deadError has Asynq archive a task, with only the cause as its message.

@@ -67,7 +67,7 @@ func lastWord(ctx context.Context, finished <-chan *Outcome) *Outcome {
 
 // invoke sends exactly one outcome, however the action ends.
 func (a *action) invoke(ctx context.Context, input json.RawMessage, finished chan<- *Outcome) {
-	GrowStack()
+	growStack()
 	var outcome Outcome
 	returned := false
 	defer func() {
@@ -93,11 +93,11 @@ func (a *action) crashed(ctx context.Context, recovered any) Outcome {
 	return outcome
 }
 
-// GrowStack grows a new goroutine's stack while it is still cheap to copy.
+// growStack grows a new goroutine's stack while it is still cheap to copy.
 // Left to grow deep inside JSON decoding, it took 40% of a short action's time.
 //
 //go:noinline
-func GrowStack() {
+func growStack() {
 	var frame [4 << 10]byte
 	runtime.KeepAlive(&frame)
 }

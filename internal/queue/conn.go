@@ -9,8 +9,11 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// leaseTime is Asynq's. A live server renews its leases every 5 s.
-const leaseTime = 30 * time.Second
+// leaseSeconds is Asynq's. A live server renews its leases every 5 s.
+const leaseSeconds = 30
+
+// LeaseEnd is the score of a lease that is taken now.
+func LeaseEnd(now time.Time) int64 { return now.Unix() + leaseSeconds }
 
 // conn is the Redis client that Asynq's server gets. It tells Asynq's scripts
 // apart by their keys; a call that it does not know passes through.
@@ -24,7 +27,7 @@ type conn struct {
 func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
 	switch {
 	case len(keys) == 4 && strings.HasSuffix(keys[1], "}:paused"):
-		return redis.NewCmdResult(c.feed.next(ctx, queueOf(keys[1])))
+		return redis.NewCmdResult(c.feed.next())
 	case len(keys) == 5 && strings.HasSuffix(keys[0], "}:active") && strings.HasSuffix(keys[4], "}:processed"):
 		c.acks.add(ackGroup{queueOf(keys[0]), keys[3]}, args[0])
 		return redis.NewCmdResult("OK", nil)
@@ -58,7 +61,7 @@ func (c *conn) acknowledge(call func() *redis.Cmd) (cmd *redis.Cmd) {
 // ZAddXX extends leases by Redis's clock.
 func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	if strings.HasSuffix(key, "}:lease") {
-		expiry := float64(c.redis.Now(ctx).Add(leaseTime).Unix())
+		expiry := float64(LeaseEnd(c.redis.Now(ctx)))
 		for i := range members {
 			members[i].Score = expiry
 		}

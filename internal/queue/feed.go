@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	_ "embed"
+	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +20,7 @@ const (
 	maxBatch = 64
 	// maxWait bounds the delay that a lost wake-up can cause.
 	maxWait = time.Second
-	// errorPause keeps Asynq, which retries a failed dequeue at once, from spinning.
+	// errorPause follows a failed call that is made in a loop.
 	errorPause = 200 * time.Millisecond
 )
 
@@ -39,72 +41,87 @@ type feed struct {
 	serving context.Context // Asynq's calls do not carry the server's lifetime
 	script  *redis.Script
 	args    func() []any
+	weights map[string]int
 	bells   []string // the first is this server's own, to end a wait at shutdown
 
-	free  atomic.Int64
-	taken sync.Map // task ID -> on_take's result, until the handler has it
+	free  atomic.Int64  // handlers with no task, running or on its way
+	freed chan struct{} // free has risen
 
-	mu    sync.Mutex
-	empty map[string]bool // queues that were empty when last tried
-	held  []any           // dequeue.lua's reply, less the tasks handed out
+	// Whoever may yet send on messages holds senders for reading.
+	senders  sync.RWMutex
+	messages chan any
+	taken    sync.Map // task ID -> what its handler is to get
 }
 
-func newFeed(serving context.Context, r *Redis, queues []string, concurrency int, onTake OnTake) *feed {
-	f := &feed{redis: r, serving: serving, args: onTake.Args, empty: map[string]bool{}}
-	f.script = redis.NewScript(Library() + onTake.Lua + dequeueSource)
-	f.free.Store(int64(concurrency))
-	f.bells = []string{Prefix + "stop:" + rand.Text()}
-	for _, queue := range queues {
+func newFeed(serving context.Context, r *Redis, cfg *ServerConfig, onTake OnTake) *feed {
+	f := &feed{
+		redis: r, serving: serving, args: onTake.Args, weights: cfg.Queues,
+		script: redis.NewScript(Library() + onTake.Lua + dequeueSource),
+		bells:  []string{Prefix + "stop:" + rand.Text()},
+		freed:  make(chan struct{}, 1), messages: make(chan any, cfg.Concurrency),
+	}
+	f.free.Store(int64(cfg.Concurrency))
+	for queue := range cfg.Queues {
 		f.bells = append(f.bells, Prefix+"wake:"+queue)
 	}
 	return f
 }
 
-// next returns a task's message, or redis.Nil. One already held may be of
-// another queue than Asynq asks for; the message names its own.
-func (f *feed) next(ctx context.Context, queue string) (any, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if len(f.held) == 0 && f.serving.Err() == nil {
-		if err := f.fetch(ctx, queue); err != nil {
-			Sleep(f.serving, errorPause)
-			return nil, err
-		}
+// next waits for a task's message, or gives redis.Nil at shutdown. The task may
+// be of another queue than Asynq asks for; the message names its own.
+func (f *feed) next() (any, error) {
+	if message, ok := <-f.messages; ok {
+		return message, nil
 	}
-	if len(f.held) == 0 {
-		return nil, redis.Nil
-	}
-	id, message, taken := f.held[0], f.held[1], f.held[2]
-	f.held = f.held[3:]
-	f.taken.Store(id, taken)
-	f.free.Add(-1)
-	return message, nil
+	return nil, redis.Nil
 }
 
-func (f *feed) fetch(ctx context.Context, queue string) (err error) {
-	want := int(min(max(f.free.Load(), 1), maxBatch))
-	args := append([]any{queue, want, int(leaseTime.Seconds())}, f.args()...)
+func (f *feed) deliver(id, message, taken any) {
+	f.taken.Store(id, taken)
+	f.messages <- message
+}
+
+// run fetches tasks until the server's lifetime ends.
+func (f *feed) run(log *slog.Logger) {
+	queues := newRotation(f.weights)
+	Every(f.serving, 0, log.With("job", "take tasks"), func() (bool, error) {
+		for f.free.Load() == 0 {
+			select {
+			case <-f.freed:
+			case <-f.serving.Done():
+				return false, nil
+			}
+		}
+		queue, wait := queues.next()
+		want := int(min(f.free.Load(), maxBatch))
+		got, err := f.fetch(queue, want, wait)
+		queues.report(queue, got, err == nil && got < want)
+		return true, err
+	})
+}
+
+func (f *feed) fetch(queue string, want int, wait bool) (got int, err error) {
+	ctx := context.WithoutCancel(f.serving) // a task that Redis has handed out must arrive
+	args := append([]any{queue, want, leaseSeconds}, f.args()...)
 	var reply *redis.Cmd
-	if len(f.empty) == len(f.bells)-1 {
-		clear(f.empty)
+	if wait {
 		// The dequeue is sent with the wait, so that it runs the moment the wait ends.
 		pipe := f.redis.Pool.Pipeline()
 		pipe.BLPop(ctx, maxWait, f.bells...)
 		reply = f.script.EvalSha(ctx, pipe, nil, args...)
 		if _, err := pipe.Exec(ctx); Transient(err) && reply.Val() == nil {
-			return err
+			return 0, err
 		}
 	}
 	if reply == nil || reply.Err() != nil {
 		reply = f.script.Run(ctx, f.redis.Pool, nil, args...)
 	}
-	f.held, err = reply.Slice()
-	if err == nil && len(f.held) < 3*want {
-		f.empty[queue] = true
-	} else {
-		delete(f.empty, queue)
+	tasks, err := reply.Slice()
+	f.free.Add(-int64(len(tasks) / 3))
+	for task := range slices.Chunk(tasks, 3) {
+		f.deliver(task[0], task[1], task[2])
 	}
-	return err
+	return len(tasks) / 3, err
 }
 
 // stop ends a wait in progress, and returns once Asynq has every task that was
@@ -114,14 +131,12 @@ func (f *feed) stop(ctx context.Context) error {
 	pipe.LPush(ctx, f.bells[0], 1)
 	pipe.Expire(ctx, f.bells[0], 2*maxWait)
 	_, err := pipe.Exec(ctx)
-	for f.holds() {
+
+	f.senders.Lock()
+	close(f.messages)
+	f.senders.Unlock()
+	for len(f.messages) > 0 {
 		time.Sleep(time.Millisecond)
 	}
 	return err
-}
-
-func (f *feed) holds() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return len(f.held) > 0
 }

@@ -47,7 +47,7 @@ func Maintain(ctx context.Context, r *Redis, log *slog.Logger) {
 
 func reap(ctx context.Context, r *Redis, silence time.Duration) error {
 	queues, err := reapScript.Run(ctx, r.Pool, []string{Prefix + "reaper"},
-		leaseTime.Seconds(), silence.Seconds(), outage.Seconds()).StringSlice()
+		leaseSeconds, silence.Seconds(), outage.Seconds()).StringSlice()
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func Every(ctx context.Context, interval time.Duration, log *slog.Logger, job fu
 			pause = 0
 		}
 		failing = err != nil
-		if !Sleep(ctx, pause) {
+		if pause > 0 && !Sleep(ctx, pause) || ctx.Err() != nil {
 			return
 		}
 	}

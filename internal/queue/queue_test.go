@@ -60,9 +60,9 @@ func (f *fixture) enqueue(queue, id string) {
 
 func (f *fixture) serve(cfg ServerConfig, handle asynq.HandlerFunc) (stop func()) {
 	cfg.Logger = slog.New(slog.NewTextHandler(f.Output(), nil))
-	checked := func(ctx context.Context, t *asynq.Task, taken any) error {
-		if id, _ := asynq.GetTaskID(ctx); taken != id {
-			f.Errorf("task %s came with %v", id, taken)
+	checked := func(ctx context.Context, t *asynq.Task, slot *Slot) error {
+		if id, _ := asynq.GetTaskID(ctx); slot.Taken != id {
+			f.Errorf("task %s came with %v", id, slot.Taken)
 		}
 		return handle(ctx, t)
 	}
@@ -307,5 +307,29 @@ func TestABadURLIsNotQuoted(t *testing.T) {
 	t.Parallel()
 	if _, err := Dial(t.Context(), "redis://:hunter2@%zz"); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestBusyQueuesShareAServerByWeight(t *testing.T) {
+	queues, served := newRotation(map[string]int{"a": 3, "b": 1, "late": 1}), map[string]int{}
+	for i := range 2000 {
+		if i == 1000 {
+			clear(served)
+		}
+		queue, wait := queues.next()
+		if wait {
+			t.Fatal("the server waits while queues are busy")
+		}
+		if queue == "late" && i < 1000 {
+			queues.report(queue, 0, true)
+			continue
+		}
+		queues.report(queue, 1, false)
+		served[queue]++
+	}
+	for queue, want := range map[string]int{"a": 600, "b": 200, "late": 200} {
+		if got := served[queue]; got < want-5 || got > want+5 {
+			t.Errorf("served %v", served)
+		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hibiken/asynq"
@@ -22,25 +21,28 @@ type ServerConfig struct {
 	Logger          *slog.Logger
 }
 
-// Handler handles a task. taken is what OnTake returned for it.
-type Handler func(ctx context.Context, t *asynq.Task, taken any) error
+const maxConcurrency = 100_000
+
+// Handler handles a task.
+type Handler func(context.Context, *asynq.Task, *Slot) error
 
 // Serve runs an Asynq server until ctx ends. Then it takes no more tasks, waits
 // for those under way for up to the shutdown timeout, and puts back the rest.
 // It calls ready, if given, once tasks are being taken.
 func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handle Handler, ready func()) error {
-	if cfg.Concurrency < 1 {
-		return fmt.Errorf("concurrency %d: it must be at least 1", cfg.Concurrency)
+	if cfg.Concurrency < 1 || cfg.Concurrency > maxConcurrency {
+		return fmt.Errorf("concurrency %d: it must be from 1 to %d", cfg.Concurrency, maxConcurrency)
 	}
 	names := slices.Sorted(maps.Keys(cfg.Queues))
 	if err := Persist(ctx, func() error { return register(ctx, r, names) }); err != nil {
 		return fmt.Errorf("register queues: %w", err)
 	}
-	c := &conn{UniversalClient: r.Shared, redis: r, feed: newFeed(ctx, r, names, cfg.Concurrency, onTake), acks: newAcks()}
+	c := &conn{UniversalClient: r.Shared, redis: r, feed: newFeed(ctx, r, &cfg, onTake), acks: newAcks()}
 	server := asynq.NewServerFromRedisClient(c, cfg.asynq(c.feed))
 	err := server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
-		defer c.feed.release(ctx)
-		return handle(ctx, t, c.feed.collect(ctx))
+		slot := slotOf(ctx)
+		defer slot.release()
+		return handle(ctx, t, slot)
 	}))
 	if err != nil {
 		return err
@@ -49,6 +51,11 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	acking, stopAcking := context.WithCancel(closing)
 	var background sync.WaitGroup
 	background.Go(func() { c.acks.run(acking, r) })
+	c.feed.senders.RLock()
+	background.Go(func() {
+		defer c.feed.senders.RUnlock()
+		c.feed.run(cfg.Logger)
+	})
 	if ready != nil {
 		ready()
 	}
@@ -75,32 +82,9 @@ func (cfg *ServerConfig) asynq(f *feed) asynq.Config {
 		// The feed blocks on an empty queue, and Maintain promotes delayed tasks.
 		TaskCheckInterval:        time.Nanosecond,
 		DelayedTaskCheckInterval: 100 * 365 * 24 * time.Hour,
-		BaseContext:              func() context.Context { return context.WithValue(context.Background(), slotKey{}, new(slot)) },
+		BaseContext:              f.newSlot,
 		// Asynq may give up on a task without calling its handler, or waiting for it.
-		ErrorHandler: asynq.ErrorHandlerFunc(func(ctx context.Context, _ *asynq.Task, _ error) {
-			f.collect(ctx)
-			f.release(ctx)
-		}),
-	}
-}
-
-// slot is a task's place among the server's handlers.
-type slot struct{ collected, released atomic.Bool }
-
-type slotKey struct{}
-
-// collect returns OnTake's result for the task that ctx belongs to, once.
-func (f *feed) collect(ctx context.Context) (taken any) {
-	if !ctx.Value(slotKey{}).(*slot).collected.Swap(true) {
-		id, _ := asynq.GetTaskID(ctx)
-		taken, _ = f.taken.LoadAndDelete(id)
-	}
-	return taken
-}
-
-func (f *feed) release(ctx context.Context) {
-	if !ctx.Value(slotKey{}).(*slot).released.Swap(true) {
-		f.free.Add(1)
+		ErrorHandler: asynq.ErrorHandlerFunc(func(ctx context.Context, _ *asynq.Task, _ error) { slotOf(ctx).release() }),
 	}
 }
 

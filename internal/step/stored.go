@@ -24,7 +24,7 @@ type stored struct {
 
 // Open returns the state that the records hold; with none, a run that has not
 // started. fetch supplies the rest, and is nil if there is no rest. The state
-// is good for one Step, whose Changes are then to be saved.
+// is good for one Step, whose Changes are then to be saved; see Saved.
 func Open(records map[string][]byte, fetch Fetch) (*State, error) {
 	s := &State{stored: &stored{records: records, fetch: fetch}}
 	if data := records[HeadField]; data != nil {
@@ -119,6 +119,21 @@ func (s *State) Changes() (c Changes, err error) {
 		c.relist(decodeRow[approval](s.stored, k).listings(&s.Head), s.approval(k.id).listings(&s.Head))
 	}
 	return c, nil
+}
+
+// Saved says that the changes are stored, which makes the state good for
+// another Step.
+func (s *State) Saved(c *Changes) {
+	for _, r := range c.Put {
+		s.stored.records[r.Field] = r.Data
+	}
+	for _, field := range c.Delete {
+		s.stored.records[field] = nil
+	}
+	s.stored.head = s.Head
+	for _, dirty := range []map[key]struct{}{s.paths.dirty, s.vars.dirty, s.names.dirty, s.approvals.dirty, s.signals.dirty, s.signalKeys.dirty} {
+		clear(dirty)
+	}
 }
 
 func (c *Changes) relist(was, now []Listing) {

@@ -35,6 +35,9 @@ type Commit struct {
 	// Claim is on the task whose report was the input or, for the first step of a
 	// child run, on the parent's task that asked for the child.
 	Claim *Claim
+	// Keep, if not nil, asks for the plan's one task to be claimed by this process
+	// and made active. The commit fills it in if it did so.
+	Keep *Kept
 
 	Drain   string // the drain task's ID
 	Drained int    // how many reports it read
@@ -62,10 +65,16 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 
 	reply, err := commitScript.Run(ctx, s.connFor(w.bytes), w.keys, w.args...).Text()
 	switch {
-	case err != nil || reply == "ok":
-		return err
+	case reply == "ok":
+		return nil
 	case reply == "conflict":
 		return ErrRace
+	case reply == "kept", c.Keep != nil && s.holds(ctx, &w.kept.Claim): // the first reply may have been lost
+		c.State.Saved(&changes)
+		*c.Keep = w.kept
+		return nil
+	case err != nil:
+		return err
 	case reply == currentKey:
 		return ErrOutdated
 	default:
@@ -83,6 +92,7 @@ type commitWriter struct {
 
 	args  []any
 	bytes int
+	kept  Kept
 }
 
 func (w *commitWriter) op(words ...any) { w.args = append(append(w.args, len(words)), words...) }
@@ -195,6 +205,10 @@ func (w *commitWriter) tasks() error {
 		}
 		message := task.Message()
 		w.bytes += len(message)
+		if w.Keep != nil {
+			w.keep(t, &task, message)
+			continue
+		}
 		entries = append(entries, taskField(t.TaskID), taskEntry(t, task.Queue))
 		switch {
 		case t.Due.IsZero():
@@ -210,6 +224,15 @@ func (w *commitWriter) tasks() error {
 		w.op("revoke", taskField(id))
 	}
 	return nil
+}
+
+func (w *commitWriter) keep(t *step.Task, task *queue.Task, message []byte) {
+	w.kept = Kept{ID: task.ID, Message: message, State: w.State, Task: Payload{subjectOf(w.head), *t}}
+	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, Superstep: t.Superstep, holder: taskEntry(t, task.Queue)}
+	if t.Call != nil {
+		w.kept.Claim.holder += " " + w.store.Token()
+	}
+	w.op("keep", task.Queue, task.ID, message, w.now.UnixNano(), queue.LeaseEnd(w.now), taskField(t.TaskID), w.kept.Claim.holder)
 }
 
 // family sends the plan's mail, and keeps each ancestor's count of the runs

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/stride/stride/internal/jsonx"
@@ -38,14 +39,22 @@ type Payload struct {
 	step.Task
 }
 
+// QueueOf is the Asynq queue of a task.
+func QueueOf(t *step.Task) string {
+	if t.Call != nil {
+		return tasks.QueuePrefix + t.Call.Queue
+	}
+	return tasks.SchedulerQueue
+}
+
 func nodeTask(subject Subject, t *step.Task) (queue.Task, error) {
 	payload, err := jsonx.Marshal(&Payload{subject, *t})
 	task := queue.Task{
-		Queue: tasks.SchedulerQueue, ID: asynqID(subject.Run, taskField(t.TaskID)), Type: TypePrefix + string(t.Type),
+		Queue: QueueOf(t), ID: asynqID(subject.Run, taskField(t.TaskID)), Type: TypePrefix + string(t.Type),
 		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,
 	}
 	if c := t.Call; c != nil {
-		task.Queue, task.Timeout = tasks.QueuePrefix+c.Queue, max(c.Timeout+taskSlack, c.Timeout)
+		task.Timeout = max(c.Timeout+taskSlack, c.Timeout)
 		task.MaxRetry, task.Retried, task.LastError = c.Attempts-1, c.Attempt-1, c.Reason
 	}
 	return task, err
@@ -74,6 +83,29 @@ type Claim struct {
 	Held bool
 
 	holder string
+}
+
+// Kept is a task that a commit has claimed for its own process, with its run as
+// that commit left it.
+type Kept struct {
+	ID      string
+	Message []byte
+	Task    Payload
+	Claim   Claim
+	State   *step.State
+}
+
+// holds reports whether a claim on a call is in Redis. Only such a claim can be
+// told from another process's.
+func (s *Store) holds(ctx context.Context, c *Claim) (holds bool) {
+	ctx, cancel := context.WithTimeout(ctx, checkEvery) // after that, the task is requeued like a dead worker's
+	defer cancel()
+	_ = queue.Persist(ctx, func() error {
+		entry, err := s.Pool.HGet(ctx, tasksKey(c.Run), taskField(c.TaskID)).Result()
+		holds = entry == c.holder && strings.Contains(entry, " ")
+		return err
+	})
+	return holds
 }
 
 // OnTake claims each node's task as it is dequeued. With withState, a task that

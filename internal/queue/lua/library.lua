@@ -31,6 +31,13 @@ local function enqueue(queue, id, message, nanos)
   make_pending(queue, id)
 end
 
+-- activate enqueues a task and dequeues it at once, for the caller's own server.
+local function activate(queue, id, message, lease_end)
+  redis.call('HSET', task_key(queue, id), 'msg', message, 'state', 'active')
+  redis.call('LPUSH', queue_key(queue, 'active'), id)
+  redis.call('ZADD', queue_key(queue, 'lease'), lease_end, id)
+end
+
 -- state is 'scheduled' or 'retry'.
 local function enqueue_at(queue, id, message, state, score)
   redis.call('HSET', task_key(queue, id), 'msg', message, 'state', state)

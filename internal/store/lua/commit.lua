@@ -5,8 +5,8 @@
 -- ARGV: the run's ID, the version that was read (0 for a new run), the writer's
 --       token, then operations: a count of words, and the words of a Redis
 --       command or of one of the operations below. Guards come first.
--- Reply: 'ok' (also if this token has committed before), 'conflict', or the key
---        of a guard that failed
+-- Reply: 'ok' (also if this token has committed before), 'kept' if a task was
+--        activated, 'conflict', or the key of a guard that failed
 
 local run, tasks, mail = KEYS[1], KEYS[2], KEYS[3]
 local id, version, token = ARGV[1], ARGV[2], ARGV[3]
@@ -36,9 +36,20 @@ local function notify(key, field, channels, message)
   end
 end
 
+local reply = 'ok'
+
 -- One function and not a table of them, which each call would have to build.
 local function operate(name, a, b, c, d, e, f, g)
-  if name == 'enqueue' then
+  if name == 'keep' then -- as for enqueue; the lease's end; the task's field and its claimed entry
+    if redis.call('EXISTS', queue_key(a, 'paused')) == 0 then
+      activate(a, b, c, e)
+      redis.call('HSET', tasks, f, g)
+      reply = 'kept'
+    else
+      enqueue(a, b, c, d)
+      redis.call('HSET', tasks, f, string.match(g, '^%S+'))
+    end
+  elseif name == 'enqueue' then
     enqueue(a, b, c, d)
   elseif name == 'enqueue_at' then
     enqueue_at(a, b, c, d, e)
@@ -89,4 +100,4 @@ if found[2] then
   redis.call('HDEL', run, '_turn')
 end
 notify(run, '_followers', found[4], id)
-return 'ok'
+return reply
