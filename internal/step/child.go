@@ -56,7 +56,9 @@ func (t *Task) StartChild() Start {
 func (t *Task) ChildRefused(refusal error) Report {
 	failure := &flow.Failure{Kind: flow.FailureInput, Message: refusal.Error()}
 	if errors.Is(refusal, flow.ErrNotFound) {
+		// A route can read the message, so it is the same on every runtime.
 		failure.Kind = flow.FailureNoWorkflow
+		failure.Message = fmt.Sprintf("workflow %q not found: publish it, or give it to an in-process run", t.Child.Workflow)
 	} else if errors.Is(refusal, flow.ErrTooLarge) {
 		failure.Kind = flow.FailureLimit
 	}
