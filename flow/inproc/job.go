@@ -72,7 +72,11 @@ func (r *Run) accept(tasks []step.Task, now time.Time) {
 			r.family.delay(j, now)
 		}
 	}
-	if r.state.HasWork() && !r.backlogged {
+	switch {
+	case !r.state.HasWork() || r.backlogged:
+	case r.state.Members > 0 && !r.family.lockstep:
+		r.armRelease() // the step on their reports starts more, and keeps reports in batches
+	default:
 		r.backlogged = true
 		r.newJob(&step.Task{}, backlogJob).makeReady()
 	}

@@ -30,7 +30,7 @@ type Run struct {
 
 	inbox   step.Reports
 	posted  bool
-	release *job // while the inbox holds reports for the rest of their superstep
+	release *job // while reports, or nodes to start, wait for the open superstep's members
 }
 
 // ID returns the run's ID.

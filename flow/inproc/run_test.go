@@ -160,7 +160,7 @@ func TestCancelStartsNoCallAndRecordsThoseUnderWay(t *testing.T) {
 		cfg.MaxCalls = 2
 		w := bind(t, cfg, `{name: top, start: a, nodes: {a: {type: workflow, workflow: fan, with: {n: 10}}}}`, fanOut)
 		run := must(mode.RunStreaming(t.Context(), w, nil))
-		go run.Wait(t.Context())
+		go func() { _ = run.Wait(t.Context()) }() // Lockstep needs a driver
 		synctest.Wait()
 		check(run.Cancel(t.Context(), inproc.Cancellation{}))
 		nested := must(run.Child(run.State().Children[0]))
@@ -221,6 +221,17 @@ func TestMoreBranchesThanOnePlanStarts(t *testing.T) {
 			t.Errorf("%s: the run is %s, with output %s", mode, run.Status, run.Output)
 		}
 	}
+}
+
+func TestSlowCallsDoNotHoldBackTheRestOfAWideParallel(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cfg := with(action("work", func(context.Context, int) (int, error) { time.Sleep(time.Minute); return 1, nil }))
+		cfg.MaxCalls = 2000
+		began := time.Now()
+		if check(complete(t.Context(), bind(t, cfg, fanOut), map[string]int{"n": 1001}, "1001")); time.Since(began) > 61*time.Second {
+			t.Fatalf("it took %v", time.Since(began))
+		}
+	})
 }
 
 func TestTokensReachEveryReaderBeforeTheActionReturns(t *testing.T) {

@@ -56,8 +56,15 @@ func (r *Run) receive(j *job, report *step.Report) {
 	f := r.family
 	if f.lockstep || f.closed || !r.awaits(j.Superstep) || len(r.inbox) >= r.state.Members {
 		r.post()
-	} else if r.release == nil {
-		r.release = r.newJob(&step.Task{Superstep: j.Superstep}, releaseJob)
+	} else {
+		r.armRelease()
+	}
+}
+
+// armRelease bounds the wait for the open superstep's members.
+func (r *Run) armRelease() {
+	if f := r.family; r.release == nil {
+		r.release = r.newJob(&step.Task{Superstep: r.state.Superstep}, releaseJob)
 		f.schedule(r.release, f.clock.now().Add(step.ReleaseAfter))
 	}
 }
