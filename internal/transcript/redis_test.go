@@ -12,14 +12,6 @@ import (
 	"github.com/stride/stride/worker"
 )
 
-var runtimes = []struct {
-	name string
-	open func(*testing.T) runtime
-}{
-	{"redis", func(t *testing.T) runtime { return openRedis(t, true) }},
-	{"redis-no-inline", func(t *testing.T) runtime { return openRedis(t, false) }},
-}
-
 const (
 	starter  = "sam"
 	operator = "ops"
@@ -49,18 +41,19 @@ type redisRun struct {
 	id string
 }
 
-func (r redisRun) goesOnByItself(run flow.Run) bool {
+func goesOnByItself(run flow.Run, read func(id string) (flow.Run, error)) bool {
 	return run.Status == flow.Running || slices.ContainsFunc(run.WaitingOn, func(wait flow.Wait) bool {
 		if wait.Kind == flow.WaitChild {
-			child, err := r.Run(r.Context(), wait.ID)
-			return err != nil || child.Status.Final() || r.goesOnByItself(child)
+			child, err := read(wait.ID)
+			return err != nil || child.Status.Final() || goesOnByItself(child, read)
 		}
 		return wait.Kind == flow.WaitTask || wait.Until != nil && wait.Until.Sub(wait.Since) < time.Minute
 	})
 }
 
 func (r redisRun) settle() (flow.Run, []flow.Event) {
-	run := r.Until(r.id, "the run settles", func(run flow.Run) bool { return !r.goesOnByItself(run) })
+	read := func(id string) (flow.Run, error) { return r.Run(r.Context(), id) }
+	run := r.Until(r.id, "the run settles", func(run flow.Run) bool { return !goesOnByItself(run, read) })
 	return run, r.History(r.id)
 }
 
