@@ -17,7 +17,8 @@ type Graph struct {
 	Start  Route
 	Nodes  []*Node // in the order of the definition
 
-	Schedule *Schedule // nil when absent
+	Schedule *Schedule   // nil when absent
+	OnEnd    *NotifySpec // nil when absent
 
 	Source     []byte          // the text as given, in UTF-8
 	Definition json.RawMessage // the same as compact JSON, with anchors expanded
@@ -43,6 +44,7 @@ const (
 	End       Type = "end"
 	Signal    Type = "signal"
 	Workflow  Type = "workflow"
+	Notify    Type = "notify"
 )
 
 // Node is one node. Of the pointers to specs, only those of its type are set.
@@ -62,8 +64,10 @@ type Node struct {
 	Signal   string    // the name that a signal node waits for
 	Workflow string    // the name of a workflow node's child
 	Deadline *Deadline // of an approval or a signal; nil when absent
+	Calendar *Calendar // on which its durations count; nil is the clock
 
-	Call     *CallSpec // an action, or a condition with `func`
+	Call     *CallSpec // an action, a notify, or a condition with `func`
+	Notify   *NotifySpec
 	Approval *ApprovalSpec
 	Timer    *TimerSpec
 	Parallel *ParallelSpec
@@ -109,6 +113,30 @@ type ApprovalSpec struct {
 	Title     *expr.Template // nil when absent
 	AllowSelf bool
 	OnReject  Route
+	OnReturn  Route
+
+	Rule     string // any, all, sequential or quorum
+	Quorum   int
+	Form     *Schema // nil when absent
+	FormJSON json.RawMessage
+
+	Channel     string         // empty sends nothing
+	CC          *expr.Template // as Assignees; nil when absent
+	RemindEvery *expr.Template // a duration; nil when absent
+	Escalate    []Escalation
+}
+
+// Escalation is one rung of a ladder. After counts from the request.
+type Escalation struct {
+	After     *expr.Template
+	Assignees *expr.Template
+}
+
+// NotifySpec says what a notify node, or a workflow's on_end, sends.
+type NotifySpec struct {
+	Channel string
+	To      *expr.Template // text or a list of texts; nil when absent
+	With    *expr.Template // nil when absent
 }
 
 // TimerSpec has either After, whose value is read by ParseDuration, or Until,
