@@ -32,7 +32,7 @@ type API struct {
 }
 
 // New returns the API. When serving ends, calls that wait for a run are answered
-// with the run as it stands. With no admin token, no one gets in.
+// with the run as it stands, and streams end. With no admin token, no one gets in.
 func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	a := &API{gate: newGate(adminToken), serving: serving, log: log, mux: http.NewServeMux()}
 	if a.gate.closed {
@@ -46,7 +46,10 @@ func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	})
 	a.addWorkflows()
 	a.addRuns()
+	a.addEvents()
 	a.addCommands()
+	a.addPacing()
+	a.addSignals()
 	a.addApprovals()
 	a.addHealth()
 	a.addDocument()

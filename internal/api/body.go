@@ -2,11 +2,13 @@ package api
 
 import (
 	"bytes"
+	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"reflect"
 
 	"github.com/go-json-experiment/json"
 
@@ -47,14 +49,23 @@ func (c *call) read(limit bodyLimit) ([]byte, error) {
 	}
 }
 
-// decode reads a command's body, which may be empty.
-func decode[T any](c *call) (command T, err error) {
+// readJSON returns a command's body as clean JSON, or nil if it is empty.
+func (c *call) readJSON() (stdjson.RawMessage, error) {
 	body, err := c.read(commandLimit)
 	if err != nil || len(bytes.TrimSpace(body)) == 0 {
-		return command, err
+		return nil, err
 	}
 	if body, err = jsonx.Clean(body); err != nil {
-		return command, fmt.Errorf("%w body: %w", flow.ErrInvalid, err)
+		return nil, fmt.Errorf("%w body: %w", flow.ErrInvalid, err)
+	}
+	return body, nil
+}
+
+// decode reads a command's body, which may be empty.
+func decode[T any](c *call) (command T, err error) {
+	body, err := c.readJSON()
+	if body == nil {
+		return command, err
 	}
 	err = json.Unmarshal(body, &command, json.RejectUnknownMembers(true))
 	if misfit, ok := errors.AsType[*json.SemanticError](err); ok {
@@ -69,6 +80,8 @@ func describeMisfit(misfit *json.SemanticError, bodyKind string) string {
 		return fmt.Sprintf("unknown field %.40q", field)
 	case field == "":
 		return fmt.Sprintf("got %s, want an object", bodyKind)
+	case misfit.GoType.Kind() == reflect.Int:
+		return field + ": want a whole number"
 	default:
 		return fmt.Sprintf("%s: want a %s", field, misfit.GoType.Kind())
 	}

@@ -1,11 +1,13 @@
 package api_test
 
 import (
+	"net"
 	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/api"
 	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/redistest"
 )
@@ -71,5 +73,33 @@ func TestOtherFailuresGoOnlyToTheLog(t *testing.T) {
 	refused(t, reply, http.StatusInternalServerError, "log")
 	if strings.Contains(reply.Body, "WRONGTYPE") || !s.log.has("WRONGTYPE") {
 		t.Errorf("the cause belongs in the log alone: %s", reply.Body)
+	}
+}
+
+func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
+	s := newStack(t)
+	redis, ctx := s.redis.Client(), t.Context()
+	tell := func(command ...any) {
+		if err := redis.Do(ctx, command...).Err(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	tell("CONFIG", "SET", "maxmemory", 1)
+	refused(t, s.Post("/v1/runs", `{"workflow": "nap"}`), http.StatusServiceUnavailable, "is full")
+	tell("CONFIG", "SET", "maxmemory", 0)
+	s.Post("/v1/runs", `{"workflow": "nap"}`).Want(http.StatusCreated)
+
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer silent.Close()
+	tell("REPLICAOF", "127.0.0.1", silent.Addr().(*net.TCPAddr).Port)
+	refused(t, s.Post("/v1/runs", `{"workflow": "nap"}`), http.StatusServiceUnavailable, "read-only")
+	tell("REPLICAOF", "NO", "ONE")
+
+	fullDisk := redis.Eval(ctx, "return redis.error_reply('MISCONF Errors writing to the AOF file')", nil).Err()
+	if detail := api.UnavailableBecause(fullDisk).Detail; !strings.Contains(detail, "cannot persist") {
+		t.Error(detail)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
@@ -30,6 +31,24 @@ func refuse(status int, format string, args ...any) *problemDetails {
 
 func unavailable() *problemDetails {
 	return refuse(http.StatusServiceUnavailable, "Redis is out of reach or not ready; send the call again")
+}
+
+// redisFaults are the states in which Redis answers but takes no write, by the
+// first word of its error. Each needs an operator.
+var redisFaults = map[string]string{
+	"OOM":      "Redis is full (OOM): raise its maxmemory or free some",
+	"READONLY": "Redis is read-only (READONLY): it is a replica, so finish the failover or point Stride at the primary",
+	"MISCONF":  "Redis cannot persist its data (MISCONF): check its disk and its log",
+}
+
+// unavailableBecause names the cause where it can do so in words of its own.
+func unavailableBecause(err error) *problemDetails {
+	for prefix, cause := range redisFaults {
+		if redis.HasErrorPrefix(err, prefix) {
+			return refuse(http.StatusServiceUnavailable, "%s, and then send the call again", cause)
+		}
+	}
+	return unavailable()
 }
 
 func (p *problemDetails) Error() string             { return p.Detail }
@@ -83,7 +102,7 @@ func (a *API) problemOf(ctx context.Context, operation string, err error) *probl
 	}
 	if queue.Transient(err) || ctx.Err() != nil { // an outage is logged once elsewhere, and a caller may leave
 		a.log.Debug("an API call was cut short", "operation", operation, "error", err)
-		return unavailable()
+		return unavailableBecause(err)
 	}
 	a.log.Error("an API call failed", "operation", operation, "error", err)
 	return refuse(http.StatusInternalServerError, "the call failed; the scheduler's log says why")

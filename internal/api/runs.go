@@ -14,15 +14,25 @@ import (
 )
 
 func (a *API) addRuns() {
-	start := post[tasks.Start](a, "/v1/runs", "start-run", "Start a run")
-	start.RequestBody.Required, start.DefaultStatus = true, http.StatusCreated
-	start.Responses = map[string]*huma.Response{
-		"200": {Description: "The run that this ID and input started before", Content: content[flow.Run](a, jsonType)},
-	}
-	route(a, start, (*call).startRun)
+	route(a, a.startsRun(post[tasks.Start](a, "/v1/runs", "start-run", "Start a run")), (*call).startRun)
 	route(a, get("/v1/runs/{id}", "get-run", "Get a run"), (*call).getRun)
 	route(a, get("/v1/runs", "list-runs", "List runs, newest first"), (*call).listRuns)
-	route(a, get("/v1/runs/{id}/events", "list-events", "List a run's history, oldest first"), (*call).listEvents)
+}
+
+// startsRun describes a call that ends in answerStart.
+func (a *API) startsRun(op huma.Operation) huma.Operation {
+	op.RequestBody.Required, op.DefaultStatus = true, http.StatusCreated
+	op.Responses = map[string]*huma.Response{
+		"200": {Description: "The run that the same call, with this ID, started before", Content: content[flow.Run](a, jsonType)},
+	}
+	return op
+}
+
+func answerStart(started client.Started, err error) (*answer[flow.Run], error) {
+	if started.Created {
+		return &answer[flow.Run]{http.StatusCreated, started.Run}, err
+	}
+	return ok(started.Run, err)
 }
 
 // RunID is a path parameter.
@@ -46,23 +56,23 @@ func (c *call) startRun(ctx context.Context, in *Waiting) (*answer[flow.Run], er
 	if req.ID == "" {
 		req.ID = uuid.NewString() // chosen here, so that the start can be repeated below
 	}
-	id, starter := client.WithID(req.ID), client.WithStarter(c.starter())
+	options := []client.StartOption{client.WithID(req.ID), client.WithStarter(c.starter())}
+	if req.Paused {
+		options = append(options, client.WithPause())
+	}
 	var started client.Started
 	if wait > 0 {
 		held, release := c.untilShutdown(ctx)
 		defer release()
-		started, err = c.client.Start(held, req.Workflow, req.Input, id, starter, client.WithWait(wait))
+		started, err = c.client.Start(held, req.Workflow, req.Input, append(options, client.WithWait(wait))...)
 	}
 	// Shutdown may cut a held start short before or after its commit.
 	if wait == 0 || err != nil && c.serving.Err() != nil {
 		created := started.Created
-		started, err = c.client.Start(ctx, req.Workflow, req.Input, id, starter)
+		started, err = c.client.Start(ctx, req.Workflow, req.Input, options...)
 		started.Created = started.Created || created
 	}
-	if started.Created {
-		return &answer[flow.Run]{http.StatusCreated, started.Run}, err
-	}
-	return ok(started.Run, err)
+	return answerStart(started, err)
 }
 
 type runQuery struct {
@@ -75,16 +85,7 @@ func (c *call) getRun(ctx context.Context, in *runQuery) (*answer[flow.Run], err
 	if err != nil {
 		return nil, err
 	}
-	if wait > 0 {
-		held, release := c.untilShutdown(ctx)
-		defer release()
-		held, cancel := context.WithTimeout(held, wait)
-		defer cancel()
-		if run, err := c.client.Wait(held, in.ID); err == nil || held.Err() == nil {
-			return ok(run, err)
-		}
-	}
-	return ok(c.client.Run(ctx, in.ID))
+	return ok(c.hold(ctx, in.ID, wait, c.client.Wait))
 }
 
 type runsQuery struct {
@@ -95,13 +96,4 @@ type runsQuery struct {
 
 func (c *call) listRuns(ctx context.Context, in *runsQuery) (*answer[flow.Page[flow.RunSummary]], error) {
 	return ok(c.client.Runs(ctx, client.RunFilter{Workflow: in.Workflow, Status: in.Status, Paging: client.Paging(in.Paging)}))
-}
-
-type eventsQuery struct {
-	RunID
-	Paging
-}
-
-func (c *call) listEvents(ctx context.Context, in *eventsQuery) (*answer[flow.Page[flow.Event]], error) {
-	return ok(c.client.Events(ctx, in.ID, client.Paging(in.Paging)))
 }

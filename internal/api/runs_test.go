@@ -28,7 +28,7 @@ func TestWorkflowVersions(t *testing.T) {
 	}
 	s.With("Content-Type").Put("/v1/workflows/expense", expense).Want(http.StatusOK, `"version":1`)
 	s.Get("/v1/workflows?limit=1").Want(http.StatusOK, `{"items":[{"name":"expense","version":1}],"next":"expense"}`)
-	s.Get("/v1/workflows?cursor=expense").Want(http.StatusOK, `{"items":[{"name":"nap","version":1}],"next":""}`)
+	s.Get("/v1/workflows?cursor=expense").Want(http.StatusOK, `{"items":[{"name":"nap","version":1},{"name":"parcel","version":1}],"next":""}`)
 	refused(t, s.Get("/v1/workflows/expense?version=9"), http.StatusNotFound, "expense")
 }
 

@@ -35,6 +35,10 @@ nodes:
 
 const nap = `{"name": "nap", "start": "sleep", "nodes": {"sleep": {"type": "timer", "after": "1h"}}}`
 
+const parcel = `{name: parcel, start: first, nodes: {
+  first: {type: signal, signal: parcel, set: {first: "${result}"}, next: second},
+  second: {type: signal, signal: parcel, set: {second: "${result}"}}}}`
+
 // stack is a Redis, a scheduler and a worker, with the workflows above.
 type stack struct {
 	apitest.Caller
@@ -53,6 +57,7 @@ func newStack(t *testing.T, actions ...tasks.Handler) *stack {
 	})
 	s.Put("/v1/workflows/expense", expense).Want(http.StatusOK)
 	s.Put("/v1/workflows/nap", nap).Want(http.StatusOK)
+	s.Put("/v1/workflows/parcel", parcel).Want(http.StatusOK)
 	return s
 }
 

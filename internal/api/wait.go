@@ -25,6 +25,21 @@ func (w Waiting) duration() (time.Duration, error) {
 	return min(d, httpserver.LongestHold), nil
 }
 
+// hold returns the run once until does, or else as it stands when the wait is
+// over or the scheduler stops.
+func (c *call) hold(ctx context.Context, id string, wait time.Duration, until func(context.Context, string) (flow.Run, error)) (flow.Run, error) {
+	if wait > 0 {
+		held, release := c.untilShutdown(ctx)
+		defer release()
+		held, cancel := context.WithTimeout(held, wait)
+		defer cancel()
+		if run, err := until(held, id); err == nil || held.Err() == nil {
+			return run, err
+		}
+	}
+	return c.client.Run(ctx, id)
+}
+
 // untilShutdown returns a context that also ends when the scheduler stops.
 func (c *call) untilShutdown(ctx context.Context) (held context.Context, release func()) {
 	held, cancel := context.WithCancel(ctx)
