@@ -14,13 +14,15 @@ import (
 // be chained, and [Builder.Build] reports whatever is wrong.
 type Builder struct {
 	header struct {
-		Name        string          `json:"name"`
-		Description string          `json:"description,omitzero"`
-		Input       json.RawMessage `json:"input,omitzero"`
-		Stages      []string        `json:"stages,omitzero"`
-		Schedule    json.RawMessage `json:"schedule,omitzero"`
-		Start       Route           `json:"start,omitzero"`
-		Nodes       json.RawMessage `json:"nodes"`
+		Name        string              `json:"name"`
+		Description string              `json:"description,omitzero"`
+		Input       json.RawMessage     `json:"input,omitzero"`
+		Stages      []string            `json:"stages,omitzero"`
+		Schedule    json.RawMessage     `json:"schedule,omitzero"`
+		Calendars   map[string]Calendar `json:"calendars,omitzero"`
+		OnEnd       json.RawMessage     `json:"on_end,omitzero"`
+		Start       Route               `json:"start,omitzero"`
+		Nodes       json.RawMessage     `json:"nodes"`
 	}
 	names    []string
 	nodes    [][]byte // members of the JSON object, in the order of names
@@ -72,11 +74,51 @@ func (b *Builder) Schedule(schedule Schedule) *Builder {
 	if schedule.SkipOverlap {
 		v["overlap"] = "skip"
 	}
-	var err error
-	if b.header.Schedule, err = jsonx.Encode(v); err != nil {
-		b.problems = append(b.problems, Problem{Message: "schedule: " + err.Error()})
-	}
+	b.header.Schedule = b.encode("schedule", v)
 	return b
+}
+
+// Calendar says which hours are business hours. On a node that names it, only
+// those count, and a day is the hours of one working day. A [time.Duration] has no
+// days, so write them as text in the field beside it: AfterExpr: "2d".
+type Calendar struct {
+	Timezone string   `json:"timezone,omitzero"` // an IANA name; UTC if empty
+	Days     []string `json:"days,omitzero"`     // such as "mon"; Monday to Friday if nil
+	Hours    []string `json:"hours,omitzero"`    // ranges; "09:00-17:00" if nil
+	Holidays []string `json:"holidays,omitzero"` // such as "2027-12-25"
+}
+
+// Calendar declares a calendar that approvals, timers and signals may name.
+func (b *Builder) Calendar(name string, calendar Calendar) *Builder {
+	if _, taken := b.header.Calendars[name]; taken {
+		b.problems = append(b.problems, Problem{Message: fmt.Sprintf("calendars: %q is added twice", name)})
+	}
+	if b.header.Calendars == nil {
+		b.header.Calendars = map[string]Calendar{}
+	}
+	b.header.Calendars[name] = calendar
+	return b
+}
+
+// OnEnd is the message that is sent when a run ends. Its fields work as in a [Notify].
+type OnEnd struct {
+	Channel string
+	To      []string
+	With    any
+}
+
+// OnEnd has a message sent when a run ends.
+func (b *Builder) OnEnd(message OnEnd) *Builder {
+	b.header.OnEnd = b.encode("on_end", Values{}.message(message.Channel, message.To, message.With))
+	return b
+}
+
+func (b *Builder) encode(field string, v Values) json.RawMessage {
+	encoded, err := jsonx.Encode(v)
+	if err != nil {
+		b.problems = append(b.problems, Problem{Message: field + ": " + err.Error()})
+	}
+	return encoded
 }
 
 // Start says where a run begins. Without it, that is the first node.

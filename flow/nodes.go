@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -9,8 +10,9 @@ import (
 )
 
 // Node is an [Action], [Condition], [Approval], [Timer], [Signal], [Child],
-// [Parallel], [Merge] or [End]. Their fields are those of a YAML definition, and
-// a zero field is left out, so it takes its default. These are shared:
+// [Notify], [Parallel], [Merge] or [End]. Their fields are those of a YAML
+// definition, and a zero field is left out, so it takes its default.
+// These are shared:
 //
 //   - Stage is the business state that the run enters at the node.
 //   - Set assigns variables when the node succeeds, before Next is chosen.
@@ -71,31 +73,6 @@ func (n Condition) definition() Values {
 	return v
 }
 
-// Approval waits until one of its assignees decides. Set, Next and OnReject
-// see the decision as `result`.
-type Approval struct {
-	Description string
-	Stage       string
-	Assignees   []string // "user:x", "group:y", or an expression that gives one or a list
-	Title       string
-	With        any  // what the approver sees
-	AllowSelf   bool // lets the run's starter decide
-	Set         Values
-	Next        Route
-	OnReject    Route // if nil, a rejection ends the run as rejected
-	Deadline    Deadline
-}
-
-func (n Approval) definition() Values {
-	v := newDefinition(graph.Approval, n.Description, n.Stage).exit(n.Set, n.Next)
-	putList(v, "assignees", n.Assignees)
-	put(v, "title", n.Title)
-	put(v, "with", n.With)
-	put(v, "allow_self", n.AllowSelf)
-	putList(v, "on_reject", n.OnReject)
-	return v.deadline(n.Deadline)
-}
-
 // Deadline ends the wait of an [Approval] or a [Signal], and takes the route To
 // instead. With the zero value the wait has no end.
 type Deadline struct {
@@ -111,6 +88,7 @@ type Signal struct {
 	Stage       string
 	Signal      string // the node's name if empty
 	Deadline    Deadline
+	Calendar    string // names the [Calendar] on which the deadline counts
 	Set         Values
 	Next        Route
 }
@@ -118,6 +96,7 @@ type Signal struct {
 func (n Signal) definition() Values {
 	v := newDefinition(graph.Signal, n.Description, n.Stage).exit(n.Set, n.Next).deadline(n.Deadline)
 	put(v, "signal", n.Signal)
+	put(v, "calendar", n.Calendar)
 	return v
 }
 
@@ -149,14 +128,15 @@ type Timer struct {
 	Until       time.Time
 	AfterExpr   string // such as "${days}d"; overrides After
 	UntilExpr   string // such as "${due}"; overrides Until
+	Calendar    string // names the [Calendar] on which After counts
 	Set         Values
 	Next        Route
 }
 
 func (n Timer) definition() Values {
 	v := newDefinition(graph.Timer, n.Description, n.Stage).exit(n.Set, n.Next)
-	put(v, "after", formatDuration(n.After))
-	put(v, "after", n.AfterExpr)
+	putDuration(v, "after", n.After, n.AfterExpr)
+	put(v, "calendar", n.Calendar)
 	put(v, "until", n.Until)
 	put(v, "until", n.UntilExpr)
 	return v
@@ -267,8 +247,7 @@ func (v Values) call(with any, queue string, timeout time.Duration, retry Retry,
 
 func (v Values) deadline(d Deadline) Values {
 	fields := Values{}
-	put(fields, "after", formatDuration(d.After))
-	put(fields, "after", d.AfterExpr)
+	putDuration(fields, "after", d.After, d.AfterExpr)
 	putList(fields, "to", d.To)
 	if len(fields) > 0 {
 		v["deadline"] = fields
@@ -288,6 +267,11 @@ func putList[L ~[]E, E any](v Values, key string, list L) {
 	if list != nil {
 		v[key] = list
 	}
+}
+
+// putDuration sets a field to the expression, or with none to the duration.
+func putDuration(v Values, key string, d time.Duration, expression string) {
+	put(v, key, cmp.Or(expression, formatDuration(d)))
 }
 
 // formatDuration writes 2h for 2h0m0s, and nothing for zero.

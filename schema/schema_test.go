@@ -64,7 +64,7 @@ type part struct {
 	Description string
 	Enum        []string
 	Properties  map[string]part
-	Then        *part
+	Then, Else  *part
 	Definitions map[string]part
 }
 
@@ -76,6 +76,11 @@ func TestFieldsAreTheCompilersAndDescribed(t *testing.T) {
 	objects := map[string]part{
 		minimal + "unheard-of: 1":                               root,
 		minimal + "schedule: {unheard-of: 1}":                   parts["schedule"],
+		minimal + "on_end: {unheard-of: 1}":                     parts["onEnd"],
+		minimal + "calendars: {c: {unheard-of: 1}}":             parts["calendar"],
+		withNode("type: approval, rule: {unheard-of: 1}"):       parts["quorum"],
+		withNode("type: approval, remind: {unheard-of: 1}"):     parts["remind"],
+		withNode("type: approval, escalate: [{unheard-of: 1}]"): parts["escalation"],
 		withNode("type: action, retry: {unheard-of: 1}"):        parts["retry"],
 		withNode("type: signal, deadline: {unheard-of: 1}"):     parts["deadline"],
 		withNode("type: signal, next: [{unheard-of: 1}]"):       *parts["case"].Then,
@@ -97,7 +102,7 @@ func TestFieldsAreTheCompilersAndDescribed(t *testing.T) {
 	for source, field := range map[string]part{
 		withNode("type: unheard-of"):                 parts["node"].Properties["type"],
 		withNode("type: end, status: unheard-of"):    parts["end"].Properties["status"],
-		withNode("type: approval, rule: unheard-of"): parts["approval"].Properties["rule"],
+		withNode("type: approval, rule: unheard-of"): *parts["rule"].Else,
 		minimal + "schedule: {overlap: unheard-of}":  parts["schedule"].Properties["overlap"],
 	} {
 		if got, want := slices.Sorted(slices.Values(field.Enum)), offered(t, source); !slices.Equal(got, want) {
@@ -154,6 +159,8 @@ func TestSchemaAndCompilerAgree(t *testing.T) {
 		strings.Replace(minimal, "name: w", "name: my flow", 1),
 		minimal + "steps: {}", minimal + "stages: [x, x]", minimal + `schedule: "@daily"`,
 		minimal + `schedule: {cron: "9 * *"}`, minimal + `schedule: {cron: "@daily", timezone: Local}`,
+		minimal + "on_end: {to: x}", minimal + "calendars: {c: {days: []}}", minimal + "calendars: {c: {days: [mo]}}",
+		minimal + "calendars: {c: {hours: 9-5}}",
 	} {
 		check(source, false)
 	}
@@ -169,6 +176,10 @@ func TestSchemaAndCompilerAgree(t *testing.T) {
 		"type: timer", `type: timer, after: 1s, until: "${x}"`, "type: merge, wait: some",
 		"type: parallel, branches: [a]", "type: parallel, merge: a, each: items, as: x, branch: a",
 		"type: signal, deadline: 2h", "type: signal, deadline: {after: 2h}",
+		"type: notify", "type: notify, channel: c, set: {x: 1}", "type: notify, channel: c, to: [1]",
+		"type: action, action: notify", "type: condition, func: notify, next: a",
+		`type: approval, assignees: "${x}", rule: quorum`, `type: approval, assignees: "${x}", rule: {quorum: 101}`,
+		`type: approval, assignees: "${x}", remind: {every: 1h}`, `type: approval, assignees: "${x}", escalate: [{after: 1h}]`,
 		"type: workflow", "type: workflow, workflow: x, with: order",
 	} {
 		check(withNode(fields), false)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -53,6 +54,7 @@ var (
 		graph.Timer:     {"(", ")", "shape=ellipse"},
 		graph.Signal:    {">", "]", "shape=note"},
 		graph.Workflow:  {"[[", "]]", "shape=component"},
+		graph.Notify:    {"[/", "/]", "shape=parallelogram"},
 		graph.Parallel:  {"[/", `\]`, "shape=trapezium"},
 		graph.Merge:     {`[\`, "/]", "shape=invtrapezium"},
 		graph.End:       {"([", "])", "shape=box, style=rounded, peripheries=2"},
@@ -71,7 +73,7 @@ func draw(g *graph.Graph) *picture {
 		}
 	}
 	definition := members(g.Definition)
-	p.top.boxes = []box{{startID, terminal, []string{"start", text(members(definition["schedule"])["cron"])}}}
+	p.top.boxes = []box{{startID, terminal, []string{"start", text(members(definition["schedule"])["cron"]), after("on_end via", members(definition["on_end"])["channel"])}}}
 	p.route(startID, "", g.Start)
 	nodes := members(definition["nodes"])
 	for _, n := range g.Nodes {
@@ -82,7 +84,7 @@ func draw(g *graph.Graph) *picture {
 		case graph.Merge:
 			in = blocks[n.Merge.Parallel]
 		}
-		lines := []string{n.Name, string(n.Type) + " " + detail(n, written), text(written["description"])}
+		lines := slices.Concat([]string{n.Name, string(n.Type) + " " + detail(n, written)}, notes(n, written))
 		in.boxes = append(in.boxes, box{p.ids[n], shapes[n.Type], lines})
 		p.exits(n, written)
 	}
@@ -121,6 +123,8 @@ func after(word string, value json.RawMessage) string {
 // detail says what a node does.
 func detail(n *graph.Node, written fields) string {
 	switch {
+	case n.Notify != nil:
+		return after("via", written["channel"]) + " " + after("to", written["to"])
 	case n.Call != nil:
 		return n.Call.Action
 	case n.End != nil:
@@ -128,6 +132,25 @@ func detail(n *graph.Node, written fields) string {
 	}
 	return cmp.Or(n.Signal, n.Workflow, after("by", written["assignees"]), after("after", written["after"]),
 		after("until", written["until"]), after("limit", written["limit"]), after("wait", written["wait"]))
+}
+
+// notes gives a node's further lines, of which the empty ones are not shown.
+func notes(n *graph.Node, written fields) []string {
+	var lines []string
+	if n.Approval != nil {
+		if n.Approval.Quorum > 0 {
+			lines = append(lines, "quorum "+strconv.Itoa(n.Approval.Quorum))
+		} else if n.Approval.Rule != "any" {
+			lines = append(lines, "rule "+n.Approval.Rule)
+		}
+		lines = append(lines, after("via", written["channel"]), after("cc", written["cc"]), after("remind every", members(written["remind"])["every"]))
+		rungs, _ := jsonx.Items(written["escalate"]) // none when absent
+		for _, raw := range rungs {
+			rung := members(raw)
+			lines = append(lines, after("after", rung["after"])+after(" also", rung["assignees"]))
+		}
+	}
+	return append(lines, after("calendar", written["calendar"]), text(written["description"]))
 }
 
 func (p *picture) exits(n *graph.Node, written fields) {
@@ -145,6 +168,7 @@ func (p *picture) exits(n *graph.Node, written fields) {
 	p.route(from, "on_error", n.OnError)
 	if n.Approval != nil {
 		p.route(from, "on_reject", n.Approval.OnReject)
+		p.route(from, "on_return", n.Approval.OnReturn)
 	}
 	if n.Deadline != nil {
 		p.route(from, after("deadline", members(written["deadline"])["after"]), n.Deadline.To)

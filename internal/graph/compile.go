@@ -39,6 +39,7 @@ func Compile(file string, source []byte) (*Graph, []Problem) {
 		graph:     &Graph{Source: text, byName: map[string]*Node{}},
 		drafts:    map[*Node]*draft{},
 		variables: map[string]bool{},
+		calendars: map[string]*Calendar{},
 	}
 	c.workflow(root)
 	if len(c.problems) > 0 {
@@ -77,6 +78,9 @@ type compiler struct {
 	// partial is set once a node or a route is in doubt. Blocks are then left
 	// unchecked, as their problems would only echo that one.
 	partial bool
+
+	calendars     map[string]*Calendar // nil when they could not be read
+	calendarNames []string
 }
 
 // draft is what the checks need to know of a node, or of `start`, beyond the
@@ -100,7 +104,7 @@ func (c *compiler) workflow(root *value) {
 	// $schema is for editors, and no part of what the definition means.
 	root.members = slices.DeleteFunc(root.members, func(m member) bool { return m.key == "$schema" })
 	c.start = &draft{}
-	top, ok := field{compiler: c, owner: c.start, value: root}.object("name", "description", "input", "stages", "schedule", "start", "nodes")
+	top, ok := field{compiler: c, owner: c.start, value: root}.object("name", "description", "input", "stages", "schedule", "calendars", "on_end", "start", "nodes")
 	if !ok {
 		return
 	}
@@ -109,6 +113,8 @@ func (c *compiler) workflow(root *value) {
 	c.declareStages(top.get("stages"))
 	closed := c.input(top.get("input"))
 	c.graph.Schedule = top.get("schedule").schedule()
+	c.declareCalendars(top.get("calendars"))
+	c.graph.OnEnd = top.get("on_end").onEnd()
 	if !c.nodes(top.need("nodes")) {
 		return
 	}

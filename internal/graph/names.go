@@ -91,7 +91,7 @@ func (f field) reads(names []string, visible outcome) {
 		switch outcome(name) {
 		case "run", visible:
 		case hasResult:
-			f.with(f.locate(name)).problem("there is no result here: it exists in the set and next of an action, approval, signal, workflow or condition with func, and in on_reject")
+			f.with(f.locate(name)).problem("there is no result here: it exists in the set and next of an action, approval, signal, workflow or condition with func, and in on_reject and on_return")
 		case hasError:
 			f.with(f.locate(name)).problem("there is no error here: it exists only in on_error")
 		default:

@@ -26,12 +26,13 @@ var (
 	nodeTypes = []nodeType{
 		{Action, append([]string{"action", "set", "next", "breaker"}, callKeys...), compileAction},
 		{Condition, append([]string{"set", "next", "func"}, callKeys...), compileCondition},
-		{Approval, []string{"assignees", "rule", "title", "with", "allow_self", "set", "next", "on_reject", "deadline"}, compileApproval},
-		{Timer, []string{"after", "until", "set", "next"}, compileTimer},
+		{Approval, approvalKeys, compileApproval},
+		{Timer, []string{"after", "until", "calendar", "set", "next"}, compileTimer},
 		{Parallel, []string{"merge", "branches", "each", "as", "branch", "limit"}, compileParallel},
 		{Merge, []string{"wait", "collect", "set", "next"}, compileMerge},
-		{Signal, []string{"signal", "deadline", "set", "next"}, compileSignal},
+		{Signal, []string{"signal", "deadline", "calendar", "set", "next"}, compileSignal},
 		{Workflow, []string{"workflow", "with", "set", "next", "on_error"}, compileWorkflow},
+		{Notify, []string{"channel", "to", "with", "queue", "next"}, compileNotify},
 		{End, []string{"status", "output", "message"}, compileEnd},
 	}
 )
@@ -118,18 +119,15 @@ func compileCondition(n *Node, o fields) {
 }
 
 func compileCall(n *Node, o fields, action field) {
-	queue, timeout := o.get("queue"), o.get("timeout")
+	timeout := o.get("timeout")
 	n.Call = &CallSpec{
 		Action:  action.name(":/"),
-		Queue:   defaultQueue,
+		Queue:   o.get("queue").queue(),
 		Timeout: timeout.duration(defaultTimeout),
 		Retry:   o.get("retry").retry(),
 	}
-	if name, ok := queue.text(); ok {
-		n.Call.Queue = name
-	}
-	if err := CheckQueue(n.Call.Queue); err != nil {
-		queue.problem("%v", err)
+	if n.Call.Action == notifyAction {
+		action.problem("%q is reserved for Stride's own messages: use a node of type notify, or give the action another name", notifyAction)
 	}
 	if n.Call.Timeout == 0 {
 		timeout.problem("must be longer than zero")
@@ -137,6 +135,17 @@ func compileCall(n *Node, o fields, action field) {
 	n.With = o.get("with").template(nothing)
 	compileExit(n, o, hasResult)
 	n.OnError = o.get("on_error").route(hasError)
+}
+
+func (f field) queue() string {
+	name, ok := f.text()
+	if !ok {
+		return defaultQueue
+	}
+	if err := CheckQueue(name); err != nil {
+		f.problem("%v", err)
+	}
+	return name
 }
 
 // retry reads a policy. A default gives way to the bound that is written.

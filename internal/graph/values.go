@@ -19,13 +19,15 @@ var (
 	durationTerm = regexp.MustCompile(`^` + decimal + ` *([a-zµ]+) *`)
 	units        = map[string]time.Duration{
 		"ns": time.Nanosecond, "us": time.Microsecond, "µs": time.Microsecond, "ms": time.Millisecond,
-		"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
+		"s": time.Second, "m": time.Minute, "h": time.Hour, "d": fullDay,
 	}
 )
 
 // ParseDuration reads a duration such as 250ms, 90s, 1.5h, 3d or 1d12h. A day
 // is 24 hours.
-func ParseDuration(text string) (time.Duration, error) {
+func ParseDuration(text string) (time.Duration, error) { return parseDuration(text, fullDay) }
+
+func parseDuration(text string, day time.Duration) (time.Duration, error) {
 	rest := strings.ToLower(strings.TrimSpace(text))
 	switch {
 	case bareNumber.MatchString(rest):
@@ -41,8 +43,12 @@ func ParseDuration(text string) (time.Duration, error) {
 		if term == nil || units[term[2]] == 0 || len(rest) > maxNameChars {
 			return 0, fmt.Errorf("%q is not a duration such as 250ms, 90s, 15m, 2h or 3d", shorten(text))
 		}
+		unit := units[term[2]]
+		if unit == fullDay {
+			unit = day
+		}
 		amount, _ := new(big.Rat).SetString(term[1])
-		total.Add(total, amount.Mul(amount, big.NewRat(int64(units[term[2]]), 1)))
+		total.Add(total, amount.Mul(amount, big.NewRat(int64(unit), 1)))
 		rest = rest[len(term[0]):]
 	}
 	nanoseconds := new(big.Int).Quo(total.Num(), total.Denom())
@@ -68,8 +74,12 @@ func ParseTime(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time such as %s", shorten(text), example)
 }
 
+// MaxSeats is the limit on a list of assignees.
+const MaxSeats = 100
+
 // ParseAssignees reads one "user:x" or "group:y", or a list of them in which
-// lists may nest. It keeps their order and drops repeats; none is no error.
+// lists may nest. Each entry is a seat, so it keeps a repeated group and drops a
+// repeated user. The order is kept; none is no error.
 func ParseAssignees(raw json.RawMessage) ([]string, error) {
 	var assignees []string
 	seen := map[string]bool{}
@@ -87,8 +97,11 @@ func ParseAssignees(raw json.RawMessage) ([]string, error) {
 			return fmt.Errorf(`%s is not an assignee: write "user:NAME" or "group:NAME"`, oneLine(string(raw)))
 		}
 		if !seen[assignee] {
-			seen[assignee] = true
+			seen[assignee] = strings.HasPrefix(assignee, "user:")
 			assignees = append(assignees, assignee)
+		}
+		if len(assignees) > MaxSeats {
+			return fmt.Errorf("more than the limit of %d assignees: name a group instead", MaxSeats)
 		}
 		return nil
 	}

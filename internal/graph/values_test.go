@@ -57,8 +57,10 @@ func TestParseTime(t *testing.T) {
 
 func TestParseAssignees(t *testing.T) {
 	for raw, want := range map[string]string{
-		`"user:é"`: "[user:é]", `["group:b",["user:a",["group:b"]]]`: "[group:b user:a]", `[[]]`: "[]",
+		`"user:é"`: "[user:é]", `["group:b",["user:a",["group:b","user:a"]]]`: "[group:b user:a group:b]", `[[]]`: "[]",
 		`"alice"`: "!not an assignee", `["user:"]`: "!not an assignee", `"user: a"`: "!not an assignee",
+		"[" + strings.Repeat(`"group:a",`, MaxSeats) + `"user:b"]`: "!limit of 100",
+		"[" + strings.Repeat(`"user:a",`, MaxSeats) + `"user:b"]`:  "[user:a user:b]",
 		`null`: "!not an assignee", `[{"user":"a"}]`: "!not an assignee",
 	} {
 		got, err := ParseAssignees([]byte(raw))

@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -11,34 +10,18 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-// This file compiles the nodes that wait: for a person, a time, a signal or a child.
-
-func compileApproval(n *Node, o fields) {
-	o.get("rule").choice("any")
-	n.With = o.get("with").template(nothing)
-	compileExit(n, o, hasResult)
-	n.Approval = &ApprovalSpec{
-		Assignees: o.need("assignees").checkedTemplate(checkAssignees),
-		Title:     o.get("title").textTemplate(),
-		AllowSelf: o.get("allow_self").boolean(),
-		OnReject:  o.get("on_reject").route(hasResult),
-	}
-	n.Deadline = o.get("deadline").deadline()
-}
-
-func checkAssignees(raw json.RawMessage) error {
-	assignees, err := ParseAssignees(raw)
-	if err == nil && len(assignees) == 0 {
-		return errors.New("names nobody, so nobody could decide")
-	}
-	return err
-}
+// This file compiles the nodes that wait: for a time, a signal or a child.
 
 func compileTimer(n *Node, o fields) {
 	if o.get("after").given() {
 		o.refuse("a timer has after or until, not both", "until")
 	} else if !o.get("until").given() {
 		o.missing(`"after" or "until"`)
+	}
+	if !o.get("after").given() && o.get("until").given() {
+		o.refuse("applies only to a timer with after", "calendar")
+	} else {
+		n.Calendar = o.get("calendar").namedCalendar()
 	}
 	n.Timer = &TimerSpec{
 		After: o.get("after").checkedTemplate(parsesAs(ParseDuration)),
@@ -56,6 +39,7 @@ func parsesAs[T time.Duration | time.Time](parse func(string) (T, error)) func(j
 
 func compileSignal(n *Node, o fields) {
 	n.Signal = cmp.Or(o.get("signal").name(""), n.Name)
+	n.Calendar = o.get("calendar").namedCalendar()
 	compileExit(n, o, hasResult)
 	n.Deadline = o.get("deadline").deadline()
 }

@@ -1,5 +1,7 @@
 name: order
 schedule: {cron: "0 9 * * mon"}
+calendars: {office: {timezone: Europe/Berlin}}
+on_end: {channel: erp}
 start: [{when: size(lines) == 0, to: refused}, {to: prepare}]
 nodes:
   prepare: {type: parallel, branches: [price_lines, {when: "!prepaid", to: payment}], merge: prepared}
@@ -15,8 +17,16 @@ nodes:
     type: approval
     assignees: ["group:managers", "user:ada"]
     next: ship
+    rule: {quorum: 2}
+    channel: mail
+    cc: "group:audit"
+    calendar: office
+    remind: {every: 30m}
+    escalate: [{after: 1h, assignees: ["user:cfo"]}]
     on_reject: refused
+    on_return: ask_again
     deadline: {after: 2h, to: [{when: rush, to: ship}, {to: review}]}
   cool_off: {type: timer, after: 2h, next: ship}
   ship: {type: workflow, workflow: shipping, on_error: refused}
   refused: {type: end, status: rejected}
+  ask_again: {type: notify, channel: mail, to: "${buyer}", next: review}
