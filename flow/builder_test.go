@@ -114,6 +114,7 @@ func TestBuilderProblems(t *testing.T) {
 		`node "a": missing field "action"`:       flow.New("w").Node("a", flow.Action{}),
 		`schedule: missing field "cron"`:         flow.New("w").Schedule(flow.Schedule{}).Node("a", flow.End{}),
 		`node "a": deadline: missing field "to"`: flow.New("w").Node("a", flow.Signal{Deadline: flow.Deadline{After: time.Hour}}),
+		`calendars: "c" is added twice`:          flow.New("w").Calendar("c", flow.Calendar{}).Calendar("c", flow.Calendar{}),
 		`input: `:                                flow.New("w").Input("{").Node("a", flow.End{}),
 		`nodes: a workflow has from 1`:           flow.New("w"),
 	} {
