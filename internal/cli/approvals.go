@@ -70,10 +70,12 @@ type decision struct {
 	Data    json.RawMessage `json:"data,omitempty"`
 }
 
+const sayWhoDecides = "Say who decides with --as NAME, and for a group's approval add --groups GROUP"
+
 func decide(ctx context.Context, api *remote, id string, verdict flow.Verdict, d decision) (answer[flow.ApprovalTask], error) {
 	approval, err := post[flow.ApprovalTask](ctx, api, route(nil, "approvals", id, string(verdict)), d)
 	if len(api.actor.Groups) == 0 {
-		err = withFix(err, "Say who decides with --as NAME, and for a group's approval add --groups GROUP", http.StatusForbidden)
+		err = withFix(err, sayWhoDecides, http.StatusForbidden)
 	}
 	return approval, withFix(err, "`stride inbox` lists the open approvals and their IDs", http.StatusNotFound)
 }

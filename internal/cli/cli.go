@@ -18,17 +18,27 @@ type root struct {
 
 	Demo demoCommand `cmd:"" group:"Try it:" help:"Watch two purchases run. Needs nothing else, and keeps nothing."`
 	Dev  devCommand  `cmd:"" group:"Try it:" help:"Run a scheduler and a worker, with data in ./.stride."`
+	Run  runCommand  `cmd:"" group:"Try it:" help:"Run a workflow in this process, with no Redis."`
 
 	Validate  validateCommand  `cmd:"" group:"Workflows:" help:"Check definitions, with no server."`
+	Graph     graphCommand     `cmd:"" group:"Workflows:" help:"Draw a definition, in Mermaid or DOT."`
+	Schema    schemaCommand    `cmd:"" group:"Workflows:" help:"Print the JSON Schema of definitions, for editors."`
 	Publish   publishCommand   `cmd:"" group:"Workflows:" help:"Make definitions the ones that new runs use."`
 	Workflows workflowsCommand `cmd:"" group:"Workflows:" help:"List published workflows."`
 
 	Start  startCommand  `cmd:"" group:"Runs:" help:"Start a run."`
 	Runs   runsCommand   `cmd:"" group:"Runs:" help:"List runs, newest first."`
 	Show   showCommand   `cmd:"" group:"Runs:" help:"Show where a run stands."`
+	Watch  watchCommand  `cmd:"" group:"Runs:" help:"Print a run's events as they happen, until it has ended."`
+	Signal signalCommand `cmd:"" group:"Runs:" help:"Send a signal to a run."`
 	Cancel cancelCommand `cmd:"" group:"Runs:" help:"Cancel a run."`
 	Retry  retryCommand  `cmd:"" group:"Runs:" help:"Try again what an incident blocks."`
 	Skip   skipCommand   `cmd:"" group:"Runs:" help:"Go on past the node that an incident blocks."`
+
+	Pause  pauseCommand  `cmd:"" group:"Debugging:" help:"Keep a run from starting more nodes."`
+	Step   stepCommand   `cmd:"" group:"Debugging:" help:"Let a paused run take one superstep, and print it."`
+	Resume resumeCommand `cmd:"" group:"Debugging:" help:"End a pause."`
+	Fork   forkCommand   `cmd:"" group:"Debugging:" help:"Start a new run from a past superstep of another."`
 
 	Inbox   inboxCommand   `cmd:"" group:"Approvals:" help:"List open approvals; with --as, those that person may decide."`
 	Approve approveCommand `cmd:"" group:"Approvals:" help:"Approve a request."`
@@ -48,7 +58,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	parser := kong.Must(&flags, kong.Name("stride"), kong.Writers(stdout, stderr),
 		kong.Description("Durable workflows with human approvals. New here? Try `stride demo`."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
-		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(t),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(t, &flags.connection),
 		kong.BindToProvider(flags.remote))
 	if len(args) == 0 {
 		args = []string{"--help"}

@@ -69,7 +69,7 @@ func (c *devCommand) prepare(t *terminal, log *slog.Logger) (d *dev, err error) 
 		Listen: cmp.Or(c.Listen, defaultAddress), AdminToken: strings.TrimSpace(c.AdminToken),
 		DisableInline: !c.Inline, ShutdownTimeout: c.ShutdownTimeout, Logger: log,
 	}
-	if d.workflows, err = parseAll(c.Files); err != nil {
+	if d.workflows, err = parseAll(c.Files, nothingPublished); err != nil {
 		return nil, err
 	}
 	if d.worker, err = c.Config(c.RedisURL, c.Engine, log); err != nil {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/stride/stride/examples/purchase"
 	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/stridetest"
 )
 
 const startLarge = `stride start purchase --input '{"amount": 9000}' --id server --as bob --wait`
@@ -59,7 +60,10 @@ func TestDevRunsTheExampleAcrossARestart(t *testing.T) {
 	}
 	w.run(scripts[1], 0, "Purchase of 9000", `approved by alice: "within budget"`)
 	w.run(startLarge, 0, "completed", `"pay_2"`)
-	w.run(shellBlocks(t, "docs/cli.md", 1)[0], 0, `"id":"order-17"`, "cancelled")
+	manual := shellBlocks(t, "docs/cli.md", 3)
+	w.run(manual[0], 0, `"id":"order-17"`, "cancelled")
+	w.run(manual[1], 0, "→ manager", "Started run cheaper", `payment_id = "pay_3"`)
+	w.run("export STRIDE_ENDPOINT_FINANCE="+financeURL+"\n"+manual[2], 0, "Purchase of 9000", `"pay_4"`)
 	address := w.read(".stride/url")
 	dev.stop()
 	w.run("ls -A .stride | xargs", 0, ".gitignore redis token\n")
@@ -157,4 +161,13 @@ func TestDevWritesNothingIfItCannotStart(t *testing.T) {
 	w.run(`stride=$(command -v stride); PATH= $stride dev`, 1, "apt-get install redis-server", "STRIDE_REDIS_URL")
 	w.run("stride dev missing.yaml", 1, "missing.yaml")
 	w.run("test ! -e .stride", 0)
+}
+
+func TestOrderExample(t *testing.T) {
+	w := newWorkspace(t)
+	w.run("cp "+shellWord(stridetest.Must(filepath.Abs("../../examples/order"))(t))+"/*.yaml .", 0)
+	w.dev()
+	for _, script := range shellBlocks(t, "examples/order/README.md", 2) {
+		w.run(script, 0, "signal delivered since", `{"postage":4.7,"signed_by":["dora"]}`)
+	}
 }

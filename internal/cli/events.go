@@ -29,7 +29,7 @@ func (t *terminal) showEvents(events []flow.Event) {
 // describeEvent puts in words all that an event says beyond its type and place.
 // It goes by fields, so it also covers types that a newer server adds.
 func describeEvent(e *flow.Event) string {
-	parts := []string{counted("branch", e.Branch), counted("attempt", e.Attempt), describeAct(e)}
+	parts := []string{counted("branch", e.Branch), counted("attempt", e.Attempt), describeSubject(e), describeAct(e)}
 	if e.Approval != nil {
 		parts = append(parts, fmt.Sprintf("asks %s: %s", strings.Join(e.Approval.Assignees, ", "), describeRequest(e.Approval)))
 	}
@@ -47,6 +47,20 @@ func describeEvent(e *flow.Event) string {
 	}
 	parts = append(parts, labelled("value", brief(e.Value)), e.Message, labelled("stage", e.Stage))
 	return phrase(joinFilled(parts, ", "), labelled("→", e.To))
+}
+
+// describeSubject names the signal, the child run or the source of a fork.
+func describeSubject(e *flow.Event) string {
+	switch e.Type {
+	case flow.SignalReceived:
+		return phrase(e.Name, labelled("with key", e.ID))
+	case flow.NodeStarted:
+		return phrase(e.Name, labelled("as run", e.ID))
+	case flow.RunForked:
+		return "from " + e.ID
+	default:
+		return e.Name
+	}
 }
 
 // describeAct says who did what, and why.

@@ -21,8 +21,7 @@ func (o operation) send(ctx context.Context, t *terminal, api *remote, id, verb 
 		return err
 	}
 	t.emit(run.raw)
-	t.showRun(&run.value)
-	return nil
+	return t.showRemote(ctx, api, &run.value)
 }
 
 type cancelCommand struct {

@@ -77,6 +77,10 @@ func call[T any](ctx context.Context, r *remote, method, path string, body []byt
 	if err != nil {
 		return a, err
 	}
+	return exchange[T](r, request)
+}
+
+func exchange[T any](r *remote, request *http.Request) (a answer[T], err error) {
 	reply, err := httpClient.Do(request)
 	if err != nil {
 		return a, r.unanswered(err)

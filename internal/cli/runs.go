@@ -49,16 +49,36 @@ func (c *showCommand) Run(ctx context.Context, t *terminal, api *remote) error {
 		return err
 	}
 	t.emit(run.raw)
-	t.showRun(&run.value)
-	if !c.Events {
-		return nil
+	if err := t.showRemote(ctx, api, &run.value); err != nil || !c.Events {
+		return err
 	}
 	events, err := eventsAfter[flow.Event](ctx, api, c.ID, 0)
 	t.showEvents(events)
 	return err
 }
 
-func (t *terminal) showRun(run *flow.Run) {
+// showRemote shows a scheduler's run, with the children that it waits for.
+func (t *terminal) showRemote(ctx context.Context, api *remote, run *flow.Run) error {
+	if t.json {
+		return nil
+	}
+	family, err := api.runs(ctx).family(run, shownChildren)
+	if err == nil {
+		t.showDurable(family)
+	}
+	return err
+}
+
+func (t *terminal) showDurable(family []*flow.Run) {
+	t.showRun(family)
+	if i := slices.IndexFunc(family, isBlocked); i >= 0 {
+		t.say("")
+		t.say("Once the cause is mended: stride retry %s", shellWord(family[i].ID))
+	}
+}
+
+func (t *terminal) showRun(family []*flow.Run) {
+	run := family[0]
 	t.table("", runFacts(run)...)
 	var variables, waits, incidents [][]string
 	for _, name := range slices.Sorted(maps.Keys(run.Vars)) {
@@ -75,10 +95,7 @@ func (t *terminal) showRun(run *flow.Run) {
 	t.section("Variables", variables...)
 	t.section("Waiting for", waits...)
 	t.section("Incidents", incidents...)
-	if len(incidents) > 0 {
-		t.say("")
-		t.say("Once the cause is mended: stride retry %s", shellWord(run.ID))
-	}
+	t.showChildren(family[1:])
 }
 
 func runFacts(run *flow.Run) [][]string {
@@ -97,14 +114,21 @@ func runFacts(run *flow.Run) [][]string {
 		{"Message", run.Message},
 		{"Started", phrase(localTime(run.StartedAt), labelled("by", run.Starter))},
 		{"Ended", ended},
+		{"Parent", run.Parent},
+		{"Fork of", run.ForkOf},
+		{"Children", listChildren(run.Children)},
 		{"Output", output},
 	}, func(row []string) bool { return row[1] == "" })
 }
 
 func describeWait(wait flow.Wait) string {
 	when := "since " + localTime(wait.Since)
-	if wait.Until != nil {
+	switch {
+	case wait.Until == nil:
+	case isRequest(wait):
+		when += ", deadline " + localTime(*wait.Until)
+	default:
 		when = "until " + localTime(*wait.Until)
 	}
-	return phrase(string(wait.Kind), wait.ID, when, labelled("because", wait.Reason))
+	return phrase(string(wait.Kind), wait.Signal, wait.ID, when, labelled("because", wait.Reason))
 }

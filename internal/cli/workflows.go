@@ -62,7 +62,7 @@ type publishCommand struct {
 }
 
 func (c *publishCommand) Run(ctx context.Context, t *terminal, api *remote) error {
-	workflows, err := parseAll(c.Files)
+	workflows, err := parseAll(c.Files, nothingPublished)
 	if err != nil {
 		return err
 	}
@@ -77,9 +77,11 @@ func (c *publishCommand) Run(ctx context.Context, t *terminal, api *remote) erro
 	return nil
 }
 
-// parseAll gives every problem of every file, so that none is published unless
+const nothingPublished = "nothing was published"
+
+// parseAll gives every problem of every file, so that none is used unless
 // all are sound.
-func parseAll(files []string) (workflows []*flow.Workflow, err error) {
+func parseAll(files []string, upshot string) (workflows []*flow.Workflow, err error) {
 	var problems []error
 	fileOf := map[string]string{}
 	for _, file := range files {
@@ -94,7 +96,7 @@ func parseAll(files []string) (workflows []*flow.Workflow, err error) {
 		workflows, fileOf[workflow.Name()] = append(workflows, workflow), file
 	}
 	if len(problems) > 0 {
-		return nil, fmt.Errorf("nothing was published:\n%w", errors.Join(problems...))
+		return nil, fmt.Errorf("%s:\n%w", upshot, errors.Join(problems...))
 	}
 	return workflows, nil
 }
