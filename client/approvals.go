@@ -1,130 +1,102 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"slices"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
-	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/wire"
 )
 
-// Approve approves. It gives flow.ErrForbidden if the approval is not the
-// actor's to decide, and flow.ErrConflict if someone or something else has
-// settled it. The same decision may be sent again.
-func (c *Client) Approve(ctx context.Context, approvalID string, d flow.Decision) error {
-	return c.decide(ctx, approvalID, flow.Approve, d)
-}
-
-// Reject rejects, on the same terms as Approve.
-func (c *Client) Reject(ctx context.Context, approvalID string, d flow.Decision) error {
-	return c.decide(ctx, approvalID, flow.Reject, d)
-}
-
-func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision) error {
-	run, seq, badID := step.SplitApprovalID(approvalID)
-	data, badData := wire.Value("data", d.Data)
-	if err := cmp.Or(badID, badData, wire.CheckActor(d.Actor.Name)); err != nil {
+// Decide does what a verdict says about an approval. It gives flow.ErrForbidden
+// if that is not the actor's to do, and flow.ErrConflict, naming who decided, if
+// the approval is settled. A vote may be sent again.
+func (c *Client) Decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision) error {
+	principals, err := c.engine.Principals(ctx, d.Actor.Name)
+	if err != nil {
 		return err
 	}
-	in := step.Decide{Approval: seq, Verdict: verdict, Actor: d.Actor, Comment: d.Comment, Data: data}
-	return c.engine.Command(ctx, run, in, step.ApprovalField(seq))
+	return c.decide(ctx, approvalID, verdict, d, principals)
 }
 
-// Approval returns one approval, open or settled.
-func (c *Client) Approval(ctx context.Context, id string) (flow.ApprovalTask, error) {
-	found, err := c.readApprovals(ctx, []string{id})
-	if err == nil && len(found) == 0 {
-		err = step.NoApproval(id)
-	}
+func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision, principals []string) error {
+	run, in, err := wire.Decide(approvalID, verdict, d)
 	if err != nil {
-		return flow.ApprovalTask{}, err
+		return err
 	}
-	return found[0], nil
+	in.Principals = principals
+	return c.engine.Command(ctx, run, in, step.ApprovalField(in.Approval))
 }
 
-// ApprovalFilter selects open approvals. An empty field selects all.
-type ApprovalFilter struct {
-	Run   string     // its children's too; they come as one page
-	Actor flow.Actor // those that this person may decide
-	Paging
+// Approve is Decide with flow.Approve.
+func (c *Client) Approve(ctx context.Context, approvalID string, d flow.Decision) error {
+	return c.Decide(ctx, approvalID, flow.Approve, d)
 }
 
-// Approvals lists open approvals, newest first. A page may be short, or empty,
-// and still have a Next.
-func (c *Client) Approvals(ctx context.Context, filter ApprovalFilter) (page flow.Page[flow.ApprovalTask], err error) {
-	if filter.Run != "" {
-		page.Items, err = c.runApprovals(ctx, filter.Run)
-	} else {
-		page, err = c.inbox(ctx, filter)
+// Reject is Decide with flow.Reject.
+func (c *Client) Reject(ctx context.Context, approvalID string, d flow.Decision) error {
+	return c.Decide(ctx, approvalID, flow.Reject, d)
+}
+
+// MaxBatch is the most approvals that one DecideAll takes.
+const MaxBatch = 1000
+
+const batchConcurrency = 64
+
+// Outcome is what came of one item of a batch.
+type Outcome struct {
+	ID  string
+	Err error
+}
+
+// DecideAll is Decide on many approvals, each on its own. The outcomes are in
+// the order of the IDs. A batch of votes is safe to send again.
+func (c *Client) DecideAll(ctx context.Context, approvalIDs []string, verdict flow.Verdict, d flow.Decision) ([]Outcome, error) {
+	if len(approvalIDs) > MaxBatch {
+		return nil, fmt.Errorf("batch %w: the limit is %d items", flow.ErrTooLarge, MaxBatch)
 	}
-	page.Items = slices.DeleteFunc(append([]flow.ApprovalTask{}, page.Items...), func(a flow.ApprovalTask) bool {
-		return a.Status != flow.ApprovalOpen || filter.Actor.Name != "" && step.MayDecide(&a.Request, a.Starter, filter.Actor) != nil
-	})
-	return page, err
-}
-
-func (c *Client) runApprovals(ctx context.Context, run string) ([]flow.ApprovalTask, error) {
-	state, err := c.engine.Read(ctx, run)
+	principals, err := c.engine.Principals(ctx, d.Actor.Name)
 	if err != nil {
 		return nil, err
 	}
-	approvals, err := state.OpenApprovals()
-	view, _ := state.Run() // it has every record
-	for _, wait := range view.WaitingOn {
-		if wait.Kind == flow.WaitChild && err == nil {
-			var more []flow.ApprovalTask
-			if more, err = c.runApprovals(ctx, wait.ID); errors.Is(err, flow.ErrNotFound) {
-				err = nil // it is about to start
+	// The items of one run go one after another, or they would only race.
+	outcomes, byRun := make([]Outcome, len(approvalIDs)), map[string][]*Outcome{}
+	for i, id := range approvalIDs {
+		run, _, _ := step.SplitApprovalID(id) // decide reports a bad one
+		outcomes[i].ID, byRun[run] = id, append(byRun[run], &outcomes[i])
+	}
+	var deciders errgroup.Group
+	deciders.SetLimit(batchConcurrency)
+	for _, items := range byRun {
+		deciders.Go(func() error {
+			for _, item := range items {
+				item.Err = c.decide(ctx, item.ID, verdict, d, principals)
 			}
-			approvals = append(approvals, more...)
-		}
+			return nil
+		})
 	}
-	return approvals, err
+	return outcomes, deciders.Wait()
 }
 
-func (c *Client) inbox(ctx context.Context, filter ApprovalFilter) (page flow.Page[flow.ApprovalTask], err error) {
-	lists := []string{step.OpenApprovals}
-	if actor := filter.Actor; actor.Name != "" {
-		lists = []string{step.Inbox("user:" + actor.Name)}
-		for _, group := range actor.Groups {
-			lists = append(lists, step.Inbox("group:"+group))
-		}
-	}
-	ids, err := c.list(ctx, lists, filter.Paging)
-	if err != nil {
-		return page, err
-	}
-	page.Next = ids.Next
-	page.Items, err = c.readApprovals(ctx, ids.Items)
-	return page, err
+// Resubmitting has the Actor, a Comment, and as Input an object of the
+// variables that change.
+type Resubmitting = wire.Resubmitting
+
+// Resubmit opens a new round of a run that was returned to its requester: its
+// input is checked again, and it goes on from `start`.
+func (c *Client) Resubmit(ctx context.Context, id string, how Resubmitting) (flow.Run, error) {
+	return command(ctx, c, id, wire.Resubmit, how)
 }
 
-// readApprovals leaves out those that do not exist.
-func (c *Client) readApprovals(ctx context.Context, ids []string) (found []flow.ApprovalTask, err error) {
-	parts, seqs := make([]store.Part, len(ids)), make([]int, len(ids))
-	for i, id := range ids {
-		if parts[i].Run, seqs[i], err = step.SplitApprovalID(id); err != nil {
-			return nil, err
-		}
-		parts[i].Fields = []string{step.ApprovalField(seqs[i])}
-	}
-	states, err := c.engine.ReadParts(ctx, parts)
-	if err != nil {
-		return nil, err
-	}
-	for i, state := range states {
-		if state == nil {
-			continue
-		}
-		if approval, err := state.Approval(seqs[i]); err == nil {
-			found = append(found, approval)
-		} else if !errors.Is(err, flow.ErrNotFound) {
-			return nil, err
-		}
-	}
-	return found, nil
+// Withdrawing has the Actor and a Comment.
+type Withdrawing = wire.Withdrawing
+
+// Withdraw cancels a run for its requester. It gives flow.ErrConflict unless the
+// run is at an approval or with its requester, so of a withdrawal and the last
+// approval only one succeeds.
+func (c *Client) Withdraw(ctx context.Context, id string, how Withdrawing) (flow.Run, error) {
+	return command(ctx, c, id, wire.Withdraw, how)
 }

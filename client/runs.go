@@ -32,10 +32,11 @@ func (c *Client) Result(ctx context.Context, id string) (flow.Run, error) {
 type RunFilter struct {
 	Workflow string
 	Status   flow.Status
+	Starter  string // the runs that this person started, without their children
 	Paging
 }
 
-// Runs lists runs, newest first.
+// Runs lists runs, newest first. A page may be short, or empty, and still have a Next.
 func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.RunSummary], error) {
 	page := flow.Page[flow.RunSummary]{Items: []flow.RunSummary{}}
 	statuses := flow.Statuses()
@@ -49,6 +50,9 @@ func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.Run
 	for i, status := range statuses {
 		lists[i] = step.RunList(status, filter.Workflow)
 	}
+	if filter.Starter != "" {
+		lists = []string{step.Started(filter.Starter)}
+	}
 	ids, err := c.list(ctx, lists, filter.Paging)
 	if err != nil {
 		return page, err
@@ -59,7 +63,7 @@ func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.Run
 	}
 	states, err := c.engine.ReadParts(ctx, parts)
 	for _, state := range states {
-		if state != nil && slices.Contains(statuses, state.Status()) { // it may have moved on since
+		if state != nil && slices.Contains(statuses, state.Status()) && (filter.Workflow == "" || filter.Workflow == state.Workflow) {
 			page.Items = append(page.Items, state.Summary())
 		}
 	}

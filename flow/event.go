@@ -35,6 +35,7 @@ type Event struct {
 	Run      *Origin  `json:"run,omitempty"`
 	Fork     *Fork    `json:"fork,omitempty"`
 	Approval *Request `json:"approval,omitempty"`
+	Change   *Change  `json:"change,omitempty"`
 }
 
 // EventType says what an Event records. Later releases add types.
@@ -42,13 +43,16 @@ type EventType string
 
 // The event types.
 const (
-	RunStarted EventType = "run.started" // Set is the input
-	RunRouted  EventType = "run.routed"  // the `start` route was taken
-	RunEnded   EventType = "run.ended"   // Value is the end node's output, if it has one
-	RunPaused  EventType = "run.paused"
-	RunStepped EventType = "run.stepped" // one more superstep may start
-	RunResumed EventType = "run.resumed"
-	RunForked  EventType = "run.forked" // the events before it are those of the run that ID names
+	RunStarted     EventType = "run.started"     // Set is the input
+	RunRouted      EventType = "run.routed"      // the `start` route was taken
+	RunEnded       EventType = "run.ended"       // Value is the end node's output, if it has one
+	RunReturned    EventType = "run.returned"    // to its requester
+	RunResubmitted EventType = "run.resubmitted" // Set replaces all variables
+	RunFlagged     EventType = "run.flagged"
+	RunPaused      EventType = "run.paused"
+	RunStepped     EventType = "run.stepped" // one more superstep may start
+	RunResumed     EventType = "run.resumed"
+	RunForked      EventType = "run.forked" // the events before it are those of the run that ID names
 
 	SuperstepStarted   EventType = "superstep.started"
 	SuperstepCompleted EventType = "superstep.completed"
@@ -59,7 +63,7 @@ const (
 	NodePostponed EventType = "node.postponed" // until Due, with no attempt spent
 	NodeRequeued  EventType = "node.requeued"  // its task was lost, or run too early
 	NodeHeld      EventType = "node.held"      // a pause came before its task was taken
-	NodeSkipped   EventType = "node.skipped"
+	NodeSkipped   EventType = "node.skipped"   // with an Error, it is flagged
 	NodeCancelled EventType = "node.cancelled"
 	// NodeLate records how a call ended that was under way when its node was
 	// cancelled: Value is its result, or Error its failure. It may follow RunEnded.
@@ -81,7 +85,16 @@ const (
 
 	ApprovalRequested EventType = "approval.requested"
 	ApprovalDecided   EventType = "approval.decided" // Value is the decision's data
-	ApprovalClosed    EventType = "approval.closed"  // undecided, because its node was cancelled
+	ApprovalAdvised   EventType = "approval.advised" // a delegate's opinion
+	ApprovalChanged   EventType = "approval.changed" // Decision says how
+	ApprovalReminded  EventType = "approval.reminded"
+	ApprovalEscalated EventType = "approval.escalated"
+	ApprovalClosed    EventType = "approval.closed" // undecided
+
+	// A notification about an approval or a run's end may be sent after RunEnded.
+	NotificationQueued EventType = "notification.queued" // Value is the Notification
+	NotificationSent   EventType = "notification.sent"
+	NotificationFailed EventType = "notification.failed" // with Due it will be retried; else it is flagged
 
 	// IncidentRaised holds in Value the result of a node that succeeded but could
 	// not be routed, so that a retry does not run the node again.

@@ -60,7 +60,9 @@ type Run struct {
 	Output    json.RawMessage `json:"output"` // null until the run has ended
 	WaitingOn []Wait          `json:"waiting_on"`
 	Incidents []Incident      `json:"incidents"`
-	Children  []string        `json:"children"` // the IDs of its child runs, oldest first
+	Flags     []Flag          `json:"flags,omitempty"`   // the first 100
+	Returns   int             `json:"returns,omitempty"` // how often it has been resubmitted
+	Children  []string        `json:"children"`          // the IDs of its child runs, oldest first
 }
 
 // WaitKind is the kind of thing that a run waits for.
@@ -75,7 +77,8 @@ const (
 	WaitIncident WaitKind = "incident"
 	WaitSignal   WaitKind = "signal"
 	WaitChild    WaitKind = "child"
-	WaitResume   WaitKind = "resume" // a node that a pause holds back
+	WaitResubmit WaitKind = "resubmit" // by the requester; Reason is the approver's comment
+	WaitResume   WaitKind = "resume"   // a node that a pause holds back
 )
 
 // Wait is one thing that an unfinished run waits for.
@@ -96,6 +99,13 @@ type Incident struct {
 	ID     string `json:"id"`
 	Node   string `json:"node"` // empty for the `start` route
 	Branch int    `json:"branch,omitempty"`
+	Failure
+	At time.Time `json:"at"`
+}
+
+// Flag is a failure that did not stop the run, such as a notification's.
+type Flag struct {
+	Node string `json:"node,omitempty"`
 	Failure
 	At time.Time `json:"at"`
 }
@@ -140,6 +150,9 @@ const (
 type Actor struct {
 	Name   string   `json:"name"`
 	Groups []string `json:"groups,omitempty"`
+	// Admin may change who acts on any approval, and act for a run's starter. It
+	// gives no vote.
+	Admin bool `json:"admin,omitempty"`
 }
 
 // Matches reports whether an assignee, "user:x" or "group:y", covers the actor.

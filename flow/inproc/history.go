@@ -27,7 +27,7 @@ type entry struct {
 func isPlain(e *flow.Event) bool {
 	return e.Attempt == 0 && e.Bytes == 0 && e.ID == "" && e.Name == "" && e.Actor == "" && e.Decision == "" &&
 		e.Comment == "" && e.Stage == "" && e.Status == "" && e.Message == "" && e.Value == nil &&
-		e.Error == nil && e.Due == nil && e.Run == nil && e.Fork == nil && e.Approval == nil
+		e.Error == nil && e.Due == nil && e.Run == nil && e.Fork == nil && e.Approval == nil && e.Change == nil
 }
 
 const shortHistory = 16

@@ -15,22 +15,54 @@ func Encode(v any) (json.RawMessage, error) {
 	if raw, ok := v.(json.RawMessage); ok && len(raw) > 0 {
 		return Clean(raw)
 	}
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	e := encoders.Get().(*encoder)
+	defer encoders.Put(e)
+	e.output.Reset()
+	if err := e.Encode(v); err != nil {
 		return nil, err
 	}
-	return Clean(buffer.Bytes())
+	return Clean(e.output.Bytes())
 }
 
 // Decode fills a user's Go value by the rules of encoding/json. A number that
 // lands in an interface is a json.Number, so it loses no digits.
 func Decode(raw json.RawMessage, into any) error {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	return decoder.Decode(into)
+	d := decoders.Get().(*decoder)
+	d.input.Reset(raw)
+	before := d.InputOffset()
+	err := d.Decode(into)
+	if err == nil && d.InputOffset()-before == int64(len(raw)) { // nothing is left for the next user
+		decoders.Put(d)
+	}
+	return err
 }
+
+// A new json.Decoder takes about 1 KiB, which is more than most values.
+type (
+	encoder struct {
+		*json.Encoder
+		output bytes.Buffer
+	}
+	decoder struct {
+		*json.Decoder
+		input bytes.Reader
+	}
+)
+
+var (
+	encoders = sync.Pool{New: func() any {
+		e := &encoder{}
+		e.Encoder = json.NewEncoder(&e.output)
+		e.SetEscapeHTML(false)
+		return e
+	}}
+	decoders = sync.Pool{New: func() any {
+		d := &decoder{}
+		d.Decoder = json.NewDecoder(&d.input)
+		d.UseNumber()
+		return d
+	}}
+)
 
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 

@@ -19,9 +19,15 @@ const (
 	maxUnofferedDelay = 30 * time.Second
 )
 
+// maxNotifyDelay caps what a channel's Retry-After can cost a run.
+const maxNotifyDelay = 5 * time.Second
+
 // takeCall applies the report on an action or a Go condition.
 func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 	switch {
+	case node.Notify != nil && r.Failure == nil && r.Result == nil: // a run does not wait for a channel to come back
+		r.Failure, r.Permanent = &flow.Failure{Kind: flow.FailureError, Message: r.Reason}, r.Unoffered
+		st.takeFailure(p, node, r)
 	case r.Failure != nil:
 		st.takeFailure(p, node, r)
 	case r.Unoffered:
@@ -41,7 +47,10 @@ func (st *stepper) postpone(p *path, delay time.Duration, reason string) {
 func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 	failed := flow.Event{Type: flow.NodeFailed, Attempt: p.Attempt, Error: r.Failure}
 	if !r.Permanent && p.Attempt < node.Call.Retry.Attempts {
-		delay, jitter := st.backoff(p, node.Call.Retry)
+		delay, jitter := backoff(node.Call.Retry, p.Attempt, st.visitKey(p))
+		if node.Notify != nil {
+			r.Delay = min(r.Delay, maxNotifyDelay)
+		}
 		wait := max(delay+jitter, r.Delay)
 		failed.Due = new(st.after(wait))
 		if st.dispatch(p, failed); p.Phase == delayed {
@@ -65,18 +74,27 @@ func (st *stepper) giveUp(p *path, node *graph.Node, failed flow.Event) {
 		}
 	}
 	st.emitOn(p, failed)
-	st.raise(p, cause)
+	st.giveUpOn(p, node, cause)
+}
+
+// giveUpOn blocks the path, unless its node is one that never stops a run.
+func (st *stepper) giveUpOn(p *path, node *graph.Node, cause *flow.Failure) {
+	if node.Notify != nil {
+		st.skip(p, nil, flow.Event{Error: cause})
+	} else {
+		st.raise(p, cause)
+	}
 }
 
 // backoff doubles with each attempt. Up to a tenth is added, fixed by the visit
 // and attempt, so that runs which failed together do not return together.
-func (st *stepper) backoff(p *path, policy graph.Retry) (delay, jitter time.Duration) {
+func backoff(policy graph.Retry, attempt int, visit string) (delay, jitter time.Duration) {
 	delay = policy.Backoff
-	for n := 1; n < p.Attempt && 0 < delay && delay < policy.MaxBackoff; n++ {
+	for n := 1; n < attempt && 0 < delay && delay < policy.MaxBackoff; n++ {
 		delay += min(delay, policy.MaxBackoff-delay)
 	}
 	hash := fnv.New32a()
-	hash.Write([]byte(strconv.Itoa(p.Attempt) + st.visitKey(p)))
+	hash.Write([]byte(strconv.Itoa(attempt) + visit))
 	return delay, delay / 1000 * time.Duration(hash.Sum32()%100)
 }
 

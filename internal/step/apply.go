@@ -30,7 +30,7 @@ func (s *State) apply(e *flow.Event) {
 	}
 	switch e.Type {
 	case flow.RunStarted:
-		s.Origin, s.Starter, s.Started = *e.Run, e.Actor, at
+		s.Origin, s.Starter, s.Started, s.Inputs = *e.Run, e.Actor, at, len(e.Set)
 		s.paths.put(s.stored, pathKey(mainPath), &path{})
 		s.editPath(mainPath, func(p *path) { s.assign(p, e.Set) })
 	case flow.RunForked:
@@ -63,8 +63,18 @@ func (s *State) apply(e *flow.Event) {
 		s.applyArrival(e)
 	case flow.BranchLeft:
 		s.applyLeave(e)
-	case flow.ApprovalRequested, flow.ApprovalDecided, flow.ApprovalClosed:
+	case flow.ApprovalRequested:
+		s.applyRequest(e)
+	case flow.ApprovalDecided, flow.ApprovalAdvised, flow.ApprovalChanged, flow.ApprovalReminded, flow.ApprovalEscalated, flow.ApprovalClosed:
 		s.applyToApproval(e)
+	case flow.RunReturned:
+		s.applyReturn(e)
+	case flow.RunResubmitted:
+		s.applyResubmission(e)
+	case flow.NotificationQueued, flow.NotificationSent, flow.NotificationFailed:
+		s.applyToNotice(e)
+	case flow.RunFlagged:
+		s.flag(e)
 	case flow.NodeLate, flow.Output:
 	default:
 		s.editPath(e.Branch, func(p *path) { s.applyToPath(p, e, at) })
@@ -106,6 +116,9 @@ func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 			s.move(p, e.Set, e.To, at)
 		}
 	case flow.RunRouted, flow.NodeCompleted, flow.NodeSkipped:
+		if e.Error != nil {
+			s.flag(e)
+		}
 		if e.Fork != nil {
 			s.fork(p, e.Fork, at)
 		} else {
@@ -182,7 +195,10 @@ func eventBytes(e *flow.Event) int {
 		}
 	}
 	if e.Approval != nil {
-		n += len(e.Approval.Title) + len(e.Approval.With)
+		n += len(e.Approval.Title) + len(e.Approval.With) + len(e.Approval.Form)
+	}
+	if e.Change != nil {
+		n += len(e.Change.Saw) + len(e.Change.Seats)*fixed
 	}
 	return n
 }

@@ -2,21 +2,14 @@ package step
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/expr"
 	"github.com/stride/stride/internal/graph"
-	"github.com/stride/stride/internal/jsonx"
-)
-
-// Limits on what a person attaches to a decision or a command.
-const (
-	MaxCommentBytes = 16 << 10
-	MaxDataBytes    = 256 << 10
 )
 
 // IDSeparator joins a run's ID to what belongs to the run. Users' IDs lack it.
@@ -28,10 +21,13 @@ type approval struct {
 	Path int    `json:"path,omitempty"`
 	Node string `json:"node"`
 	At   int64  `json:"at"`
-	Due  int64  `json:"due,omitempty"`
 	flow.Request
 	Status flow.ApprovalStatus `json:"status"`
-	Votes  []flow.Vote         `json:"votes,omitempty"`
+	// Changed holds the seats once they differ from those that the request gives.
+	Changed   seats       `json:"seats,omitempty"`
+	Escalated []string    `json:"escalated,omitempty"`
+	Others    []string    `json:"others,omitempty"` // whom acts have named, or who made them
+	Votes     []flow.Vote `json:"votes,omitempty"`
 }
 
 func approvalID(run string, seq int) string { return run + IDSeparator + strconv.Itoa(seq) }
@@ -51,143 +47,137 @@ func NoApproval(id string) error { return fmt.Errorf("approval %q %w", id, flow.
 
 func (s *State) approval(seq int) *approval { return s.approvals.get(s.stored, approvalKey(seq)) }
 
-func (s *State) applyToApproval(e *flow.Event) {
-	if e.Type == flow.ApprovalRequested {
-		at := e.At.UnixMilli()
-		s.editPath(e.Branch, func(p *path) {
-			p.await(asking, e)
-			p.Approval = e.Seq
-			s.approvals.put(s.stored, approvalKey(e.Seq), &approval{
-				Seq: e.Seq, Path: p.ID, Node: e.Node, At: at, Due: p.Due, Request: *e.Approval, Status: flow.ApprovalOpen,
-			})
-		})
-		return
+// User is the assignee that names one person.
+func User(name string) string { return "user:" + name }
+
+// involves reports whether an actor was ever asked, copied in, or acted.
+func (a *approval) involves(actor flow.Actor) bool {
+	return slices.ContainsFunc(slices.Concat(a.Assignees, a.CC, a.Escalated, a.Others), actor.Matches)
+}
+
+// waitingFor lists the assignees who may act now.
+func (a *approval) waitingFor() (assignees []string) {
+	if a.Status != flow.ApprovalOpen {
+		return nil
 	}
+	for _, seat := range a.seats() {
+		if seat.Status == flow.SeatOpen {
+			assignees = addNew(assignees, occupant(&seat))
+		}
+	}
+	return addNew(assignees, a.Escalated...)
+}
+
+func addNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+func (s *State) applyRequest(e *flow.Event) {
+	s.approvals.put(s.stored, approvalKey(e.Seq), &approval{
+		Seq: e.Seq, Path: e.Branch, Node: e.Node, At: e.At.UnixMilli(), Request: *e.Approval, Status: flow.ApprovalOpen,
+	})
+	s.editPath(e.Branch, func(p *path) {
+		p.await(asking, e)
+		p.Approval = e.Seq
+	})
+}
+
+func (s *State) applyToApproval(e *flow.Event) {
 	a := s.approval(s.path(e.Branch).Approval)
 	s.approvals.touch(s.stored, approvalKey(a.Seq))
-	switch {
-	case e.Type == flow.ApprovalClosed:
+	switch e.Type {
+	case flow.ApprovalClosed:
 		a.Status = flow.ApprovalCancelled
-	case e.Type == flow.DeadlinePassed:
+	case flow.DeadlinePassed:
 		a.Status = flow.ApprovalExpired
-	case e.Decision == flow.Reject:
-		a.Status = flow.ApprovalRejected
+	case flow.ApprovalReminded, flow.ApprovalEscalated:
+		for _, rung := range a.Escalations[:e.Change.Rungs] {
+			a.Escalated = addNew(a.Escalated, rung.Assignees...)
+		}
+		a.Escalations, a.RemindAt = a.Escalations[e.Change.Rungs:], e.Change.Remind
+		s.editPath(e.Branch, func(p *path) {
+			if p.Dispatch, p.Due = 0, 0; e.Due != nil {
+				p.dispatch(e)
+			}
+		})
 	default:
-		a.Status = flow.ApprovalApproved
+		a.applyAct(e)
 	}
-	if e.Type == flow.ApprovalDecided {
-		a.Votes = append(a.Votes, flow.Vote{Actor: e.Actor, Decision: e.Decision, Comment: e.Comment, Data: e.Value, At: e.At})
+}
+
+func (a *approval) applyAct(e *flow.Event) {
+	c := e.Change
+	a.Changed, a.Status = c.Seats, cmp.Or(c.Status, a.Status)
+	if a.Others = addNew(a.Others, User(e.Actor)); c.To != "" {
+		a.Others = addNew(a.Others, c.To)
+	}
+	if e.Decision == flow.Handover {
+		a.Escalated = slices.Clone(a.Escalated)
+		if i := slices.Index(a.Escalated, User(c.For)); i >= 0 {
+			a.Escalated[i] = c.To
+		}
+	}
+	if e.Type != flow.ApprovalChanged {
+		a.Votes = append(a.Votes, flow.Vote{
+			Actor: e.Actor, For: c.For, Seat: c.Seat, Decision: e.Decision, Opinion: e.Type == flow.ApprovalAdvised,
+			Comment: e.Comment, Data: e.Value, At: e.At,
+		})
 	}
 }
 
 func (st *stepper) requestApproval(p *path, node *graph.Node) {
-	sc := st.scope(p)
-	assignees, badAssignees := st.assignees(sc, node.Approval)
-	title, badTitle := sc.text("title", node.Approval.Title)
-	with, badWith := sc.eval("with", node.With)
-	if failure := cmp.Or(badAssignees, badTitle, badWith); failure != nil {
+	request, failure := st.buildRequest(p, node)
+	if failure == nil {
+		if _, lack := (&approval{Request: request}).tally(initialSeats(&request), st.Starter); lack != "" {
+			failure = &flow.Failure{Kind: flow.FailureNoApprover, Message: "assignees: " + lack}
+		}
+	}
+	if failure != nil {
 		st.raise(p, failure)
 		return
 	}
-	st.wait(p, node, flow.Event{Type: flow.ApprovalRequested, ID: approvalID(st.ID, st.Seq+1), Approval: &flow.Request{
-		Title: cmp.Or(title, node.Name), With: with, Assignees: assignees, AllowSelf: node.Approval.AllowSelf,
-	}})
+	st.wait(p, flow.Event{Type: flow.ApprovalRequested, ID: approvalID(st.ID, st.Seq+1), Approval: &request, Due: nextAlarm(&request)})
+	a := st.approval(p.Approval)
+	st.tell(a, flow.Notification{Type: flow.NotifyRequested, To: a.waitingFor()})
+	st.tell(a, flow.Notification{Type: flow.NotifyCopied, To: a.CC})
 }
 
-func (st *stepper) assignees(sc *scope, spec *graph.ApprovalSpec) ([]string, *flow.Failure) {
-	value, failure := sc.eval("assignees", spec.Assignees)
-	if failure != nil {
+func (st *stepper) buildRequest(p *path, node *graph.Node) (flow.Request, *flow.Failure) {
+	sc, spec := st.scope(p), node.Approval
+	r := flow.Request{Form: spec.FormJSON, Rule: cmp.Or(flow.Rule(spec.Rule), flow.RuleAny), Quorum: spec.Quorum, AllowSelf: spec.AllowSelf}
+	var bad [6]*flow.Failure
+	r.Assignees, bad[0] = sc.assignees("assignees", spec.Assignees)
+	r.Title, bad[1] = sc.text("title", spec.Title)
+	r.With, bad[2] = sc.eval("with", node.With)
+	r.CC, bad[3] = sc.assignees("cc", spec.CC)
+	r.Deadline, bad[4] = st.deadline(p, node)
+	r.RemindAt, bad[5] = st.nextReminder(p, spec)
+	r.Title = cmp.Or(r.Title, node.Name)
+	for _, rung := range spec.Escalate {
+		at, badTime := st.dueAfter(p, "escalate: after", rung.After)
+		assignees, badAssignees := sc.assignees("escalate: assignees", rung.Assignees)
+		if failure := cmp.Or(badTime, badAssignees); failure != nil {
+			return r, failure
+		}
+		r.Escalations = append(r.Escalations, flow.Rung{At: at, Assignees: assignees})
+	}
+	slices.SortStableFunc(r.Escalations, func(a, b flow.Rung) int { return a.At.Compare(b.At) })
+	return r, cmp.Or(bad[:]...)
+}
+
+func (sc *scope) assignees(field string, t *expr.Template) ([]string, *flow.Failure) {
+	value, failure := sc.eval(field, t)
+	if value == nil {
 		return nil, failure
 	}
 	assignees, err := graph.ParseAssignees(value)
-	switch {
-	case err != nil:
-		return nil, badExpression("assignees", err)
-	case len(assignees) == 0:
-		return nil, &flow.Failure{Kind: flow.FailureNoApprover, Message: "assignees: the list is empty"}
-	case !spec.AllowSelf && slices.Equal(assignees, []string{"user:" + st.Starter}):
-		return nil, &flow.Failure{
-			Kind:    flow.FailureNoApprover,
-			Message: "assignees: only the run's starter is left, and allow_self is not set",
-		}
+	if err != nil {
+		return nil, badExpression(field, err)
 	}
 	return assignees, nil
-}
-
-// Decide is a person's decision on an approval. Sending it again does nothing.
-type Decide struct {
-	Approval int
-	Verdict  flow.Verdict
-	Actor    flow.Actor
-	Comment  string
-	Data     json.RawMessage
-}
-
-func (in Decide) take(st *stepper) error {
-	id, a := approvalID(st.ID, in.Approval), st.approval(in.Approval)
-	if a == nil {
-		return NoApproval(id)
-	}
-	if err := cmp.Or(MayDecide(&a.Request, st.Starter, in.Actor), in.checkSize()); err != nil {
-		return err
-	}
-	switch {
-	case a.Status == flow.ApprovalCancelled:
-		return fmt.Errorf("%w: approval %q was cancelled", flow.ErrConflict, id)
-	case a.Status == flow.ApprovalExpired:
-		return fmt.Errorf("%w: the deadline of approval %q has passed", flow.ErrConflict, id)
-	case a.Status == flow.ApprovalOpen:
-		st.decide(st.path(a.Path), a, in)
-	case a.Votes[0].Actor != in.Actor.Name || a.Votes[0].Decision != in.Verdict ||
-		!jsonx.Equal(orNull(a.Votes[0].Data), orNull(in.Data)):
-		return fmt.Errorf("%w: approval %q was already %s by %q", flow.ErrConflict, id, a.Status, a.Votes[0].Actor)
-	}
-	return nil
-}
-
-// MayDecide says why an actor may not decide a request, or returns nil.
-func MayDecide(r *flow.Request, starter string, actor flow.Actor) error {
-	switch {
-	case actor.Name == "":
-		return fmt.Errorf("%w decision: it names no actor", flow.ErrInvalid)
-	case !slices.ContainsFunc(r.Assignees, actor.Matches):
-		return fmt.Errorf("%w: %q is not among this approval's assignees", flow.ErrForbidden, actor.Name)
-	case actor.Name == starter && !r.AllowSelf:
-		return fmt.Errorf("%w: %q started this run, and cannot decide on it", flow.ErrForbidden, actor.Name)
-	}
-	return nil
-}
-
-func (in Decide) checkSize() error {
-	if len(in.Data) > MaxDataBytes {
-		return fmt.Errorf("data %w: the limit is %d KiB", flow.ErrTooLarge, MaxDataBytes>>10)
-	}
-	return checkComment(in.Comment)
-}
-
-func checkComment(comment string) error {
-	if len(comment) > MaxCommentBytes {
-		return fmt.Errorf("comment %w: the limit is %d KiB", flow.ErrTooLarge, MaxCommentBytes>>10)
-	}
-	return nil
-}
-
-func (st *stepper) decide(p *path, a *approval, in Decide) {
-	st.revoke(p)
-	st.emitOn(p, flow.Event{
-		Type: flow.ApprovalDecided, ID: approvalID(st.ID, a.Seq),
-		Actor: in.Actor.Name, Decision: in.Verdict, Comment: in.Comment, Value: in.Data,
-	})
-	if node := st.node(p); in.Verdict == flow.Reject && node.Approval.OnReject == nil {
-		st.emitOn(p, flow.Event{Type: flow.NodeCompleted})
-		st.end(flow.Event{Node: node.Name, Status: flow.Rejected, Message: "rejected by " + in.Actor.Name})
-		return
-	}
-	result := struct {
-		Actor   string          `json:"actor"`
-		Comment string          `json:"comment"`
-		Data    json.RawMessage `json:"data"`
-		Votes   []flow.Vote     `json:"votes"`
-	}{in.Actor.Name, in.Comment, orNull(in.Data), a.Votes}
-	st.complete(p, outcome{result: encodeRow(&result), verdict: in.Verdict})
 }

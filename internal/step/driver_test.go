@@ -113,7 +113,7 @@ func (d *driver) report(n int) step.Plan {
 	for i, task := range d.tasks[:n] {
 		reports[i] = d.do(task)
 	}
-	reports, d.mail, d.tasks = append(reports, d.mail...), nil, d.tasks[n:]
+	reports, d.mail, d.tasks = slices.Concat(reports, d.mail), nil, d.tasks[n:]
 	return d.must(reports)
 }
 

@@ -70,23 +70,32 @@ func (in Fork) take(st *stepper) error {
 	switch {
 	case in.Superstep == 0:
 		st.routeStart(main)
-	case kept < len(in.History) && in.History[kept].Type == flow.RunEnded:
-		st.end(in.History[kept])
+	case main.Phase == stopped: // that superstep ended the round or the run
+		st.repeatEnding(in.History[kept:])
 	default:
 		return Reissue{}.take(st)
 	}
 	return nil
 }
 
+func (st *stepper) repeatEnding(rest []flow.Event) {
+	ending := rest[slices.IndexFunc(rest, func(e flow.Event) bool { return e.Type == flow.RunEnded || e.Type == flow.RunReturned })]
+	if ending.Type == flow.RunEnded {
+		st.end(ending)
+	} else {
+		st.emit(ending)
+	}
+}
+
 // adopt makes an event the fork's own.
 func (in Fork) adopt(e *flow.Event, source string) {
-	switch e.Type {
-	case flow.RunStarted:
+	switch {
+	case e.Type == flow.RunStarted:
 		origin := *e.Run
 		origin.ID, origin.Nonce, origin.Trace, origin.Engine = in.ID, in.Nonce, in.Trace, Engine
 		origin.Parent, origin.ParentBranch, origin.ForkOf = "", 0, source
 		e.Run = &origin
-	case flow.ApprovalRequested, flow.ApprovalDecided, flow.ApprovalClosed, flow.DeadlinePassed:
+	case strings.HasPrefix(string(e.Type), "approval."), e.Type == flow.DeadlinePassed:
 		if number, ok := strings.CutPrefix(e.ID, source); ok {
 			e.ID = in.ID + number
 		}

@@ -108,6 +108,7 @@ func (st *stepper) fail(message string) { st.end(flow.Event{Status: flow.Failed,
 func (st *stepper) end(e flow.Event) {
 	st.cancel(st.path(mainPath))
 	st.closeSuperstep()
+	st.announceEnd(&e)
 	e.Type = flow.RunEnded
 	st.emit(e)
 	st.tellParent()

@@ -1,6 +1,10 @@
 package step
 
-import "github.com/stride/stride/flow"
+import (
+	"slices"
+
+	"github.com/stride/stride/flow"
+)
 
 // Listing is the entry of a run or an approval in one list. Lists are ordered by At.
 type Listing struct {
@@ -18,30 +22,67 @@ func RunList(status flow.Status, workflow string) string {
 	return "runs:" + string(status) + ":" + workflow
 }
 
+// Started names the list of the runs that a person started, without their children.
+func Started(person string) string { return "started:" + person }
+
 // OpenApprovals names the list of all open approvals.
 const OpenApprovals = "approvals"
 
-// Inbox names the list of the open approvals that name an assignee.
+// Inbox names the list of the approvals on which an assignee may act now.
 func Inbox(assignee string) string { return "inbox:" + assignee }
+
+// Upcoming names the list of the approvals that will come, or come back, to an assignee.
+func Upcoming(assignee string) string { return "upcoming:" + assignee }
+
+// Decided names the list of the approvals on which a person has voted.
+func Decided(assignee string) string { return "decided:" + assignee }
+
+// Copied names the list of the approvals on which an assignee is copied.
+func Copied(assignee string) string { return "copied:" + assignee }
 
 func (h *Head) listings() []Listing {
 	if h.Seq == 0 {
 		return nil
 	}
-	return []Listing{
-		{RunList(h.Status(), ""), h.Started, h.ID},
-		{RunList(h.Status(), h.Workflow), h.Started, h.ID},
+	all := []Listing{{RunList(h.Status(), ""), h.Started, h.ID}, {RunList(h.Status(), h.Workflow), h.Started, h.ID}}
+	if h.Starter != "" && h.Parent == "" {
+		all = append(all, Listing{Started(h.Starter), h.Started, h.ID})
 	}
+	return all
 }
 
-func (a *approval) listings(h *Head) []Listing {
-	if a == nil || a.Status != flow.ApprovalOpen {
+func (a *approval) listings(h *Head) (all []Listing) {
+	if a == nil {
 		return nil
 	}
 	id := approvalID(h.ID, a.Seq)
-	all := []Listing{{OpenApprovals, a.At, id}}
-	for _, assignee := range a.Assignees {
-		all = append(all, Listing{Inbox(assignee), a.At, id})
+	add := func(list string, at int64) {
+		if !slices.ContainsFunc(all, func(l Listing) bool { return l.List == list }) {
+			all = append(all, Listing{list, at, id})
+		}
+	}
+	for _, assignee := range a.CC {
+		add(Copied(assignee), a.At)
+	}
+	for _, vote := range a.Votes {
+		if at := vote.At.UnixMilli(); at >= h.Started { // and not one that a fork has copied
+			add(Decided(User(vote.Actor)), at)
+		}
+	}
+	if a.Status != flow.ApprovalOpen {
+		return all
+	}
+	add(OpenApprovals, a.At)
+	for _, assignee := range a.waitingFor() {
+		add(Inbox(assignee), a.At)
+	}
+	for _, seat := range a.seats() {
+		if seat.Status == flow.SeatWaiting {
+			add(Upcoming(occupant(&seat)), a.At)
+		}
+		for _, person := range seat.Delegators {
+			add(Upcoming(User(person)), a.At)
+		}
 	}
 	return all
 }

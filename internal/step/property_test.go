@@ -32,7 +32,7 @@ func (d *driver) nudge(r *rand.Rand, hostile bool) {
 		switch wait.Kind {
 		case flow.WaitApproval:
 			_, seq, _ := step.SplitApprovalID(wait.ID)
-			decide := step.Decide{Approval: seq, Verdict: flow.Approve, Actor: flow.Actor{Name: randflow.Approver}}
+			decide := step.Decide{Approval: seq, Verdict: flow.Approve, Who: step.Who{Actor: flow.Actor{Name: randflow.Approver}}}
 			if hostile && r.IntN(20) == 0 {
 				decide.Verdict = flow.Reject
 			}

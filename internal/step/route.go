@@ -28,6 +28,8 @@ func (st *stepper) complete(p *path, out outcome) {
 	switch out.verdict {
 	case flow.Reject:
 		failure = st.follow(sc, "on_reject", node.Approval.OnReject, done)
+	case flow.Return:
+		failure = st.follow(sc, "on_return", node.Approval.OnReturn, done)
 	case expired:
 		failure = st.follow(sc, "deadline: to", node.Deadline.To, done)
 	default:
@@ -99,12 +101,12 @@ func (st *stepper) settle(p *path) {
 // cancel stops whatever p and the paths below it are doing.
 func (st *stepper) cancel(p *path) {
 	st.walk(p, func(p *path) {
-		switch {
-		case p.Phase == stopped, p.Phase == arrived:
+		switch p.Phase {
+		case stopped, arrived:
 			return
-		case p.Phase == asking:
+		case asking:
 			st.emitOn(p, flow.Event{Type: flow.ApprovalClosed, ID: approvalID(st.ID, p.Approval)})
-		case p.Phase == nesting:
+		case nesting:
 			st.plan.Mail = append(st.plan.Mail, Mail{childID(st.ID, p.Child), Report{Cancel: true}})
 		}
 		st.revoke(p)

@@ -77,8 +77,10 @@ func (s *State) stopListening(name string, pathID int) {
 func (st *stepper) awaitSignal(p *path, node *graph.Node) {
 	if len(st.signalQueue(node.Signal).Kept) > 0 {
 		st.takeSignal(p, node.Signal)
+	} else if due, failure := st.deadline(p, node); failure != nil {
+		st.raise(p, failure)
 	} else {
-		st.wait(p, node, flow.Event{Type: flow.SignalAwaited, Name: node.Signal})
+		st.wait(p, flow.Event{Type: flow.SignalAwaited, Name: node.Signal, Due: due})
 	}
 }
 

@@ -21,6 +21,8 @@ type State struct {
 	approvals  table[approval]
 	signals    table[signalQueue]
 	signalKeys table[struct{}]
+	notices    table[notice]
+	flags      table[[]flow.Flag]
 	stored     *stored // nil when every record is in memory
 }
 
@@ -32,6 +34,8 @@ type Head struct {
 	Started int64  `json:"started"`
 	Updated int64  `json:"updated"`
 	Stage   string `json:"stage,omitempty"`
+	Inputs  int    `json:"inputs,omitempty"` // how many of the variables, the first, came from the input
+	Returns int    `json:"returns,omitempty"`
 
 	Final   flow.Status `json:"final,omitempty"`
 	Ended   int64       `json:"ended,omitempty"`
@@ -121,9 +125,10 @@ const (
 	sleeping  phase = "sleeping"
 	asking    phase = "asking"
 	listening phase = "listening"
-	nesting   phase = "nesting" // while its child run runs
-	forked    phase = "forked"  // at a parallel, while its branches run
-	arrived   phase = "arrived" // at its merge
+	returned  phase = "returned" // the main path, while the requester edits
+	nesting   phase = "nesting"  // while its child run runs
+	forked    phase = "forked"   // at a parallel, while its branches run
+	arrived   phase = "arrived"  // at its merge
 	blocked   phase = "blocked"
 	stopped   phase = "stopped"
 )
@@ -174,7 +179,7 @@ func (p *path) tally() tally {
 		return tally{active: 1, ready: true}
 	case p.Phase == running, p.Phase == delayed:
 		return tally{active: 1, taskBytes: p.TaskBytes}
-	case p.Phase == asking, p.Phase == listening:
+	case p.Phase == asking, p.Phase == listening, p.Phase == returned:
 		return tally{asking: 1}
 	case p.Phase == blocked:
 		return tally{blocked: 1}

@@ -131,7 +131,7 @@ func (st *stepper) advance() {
 	}
 	for i := range st.plan.Tasks {
 		t := &st.plan.Tasks[i]
-		t.Alone = t.Path == mainPath && t.Child == nil || t.Superstep != 0 && st.Members == 1
+		t.Alone = t.Path == mainPath && t.Child == nil && !t.Notice || t.Superstep != 0 && st.Members == 1
 	}
 }
 

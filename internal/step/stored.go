@@ -110,6 +110,8 @@ func (s *State) Changes() (c Changes, err error) {
 	s.approvals.collect(s.stored, &c)
 	s.signals.collect(s.stored, &c)
 	s.signalKeys.collect(s.stored, &c)
+	s.notices.collect(s.stored, &c)
+	s.flags.collect(s.stored, &c)
 	c.NeededSomeone = s.stored.head.NeedsSomeone()
 
 	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
@@ -131,7 +133,9 @@ func (s *State) Saved(c *Changes) {
 		s.stored.records[field] = nil
 	}
 	s.stored.head = s.Head
-	for _, dirty := range []map[key]struct{}{s.paths.dirty, s.vars.dirty, s.names.dirty, s.approvals.dirty, s.signals.dirty, s.signalKeys.dirty} {
+	for _, dirty := range []map[key]struct{}{
+		s.paths.dirty, s.vars.dirty, s.names.dirty, s.approvals.dirty, s.signals.dirty, s.signalKeys.dirty, s.notices.dirty, s.flags.dirty,
+	} {
 		clear(dirty)
 	}
 }

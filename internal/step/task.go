@@ -27,9 +27,12 @@ type Task struct {
 	// Superstep is the one whose barrier waits for the task, or 0 for none.
 	Superstep int `json:"superstep,omitempty"`
 	// Alone says that no other report is to be waited for or expected with it.
-	Alone bool   `json:"alone,omitempty"`
-	Call  *Call  `json:"call,omitempty"`
-	Child *Child `json:"child,omitempty"`
+	Alone bool `json:"alone,omitempty"`
+	// Notice says that the task is on no path. It is never revoked, and is wanted
+	// even when its run is paused or has ended.
+	Notice bool   `json:"notice,omitempty"`
+	Call   *Call  `json:"call,omitempty"`
+	Child  *Child `json:"child,omitempty"`
 
 	Type graph.Type `json:"-"`
 	Due  time.Time  `json:"-"` // zero is now
@@ -120,7 +123,9 @@ func (st *stepper) takeReport(r *Report) {
 	case r.Child != "":
 		st.takeChildEnd(p, r)
 	case p == nil || p.Dispatch != r.Dispatch:
-		if r.Result != nil || r.Failure != nil {
+		if n := st.notices.get(st.stored, noticeKey(r.Dispatch)); n != nil {
+			st.takeNoticeReport(n, r)
+		} else if r.Result != nil || r.Failure != nil {
 			st.emit(flow.Event{Type: flow.NodeLate, Node: r.Node, Branch: r.Path, Value: r.Result, Error: r.Failure})
 		}
 	case r.Held:
@@ -142,7 +147,7 @@ func (st *stepper) execute(p *path, r *Report) {
 	case node.Call != nil:
 		st.takeCall(p, node, r)
 	case p.Phase == asking, p.Phase == listening:
-		st.expire(p)
+		st.ring(p)
 	case node.Type == graph.Workflow:
 		if r.Failure != nil {
 			st.giveUp(p, node, flow.Event{Type: flow.NodeFailed, Error: r.Failure})
@@ -172,7 +177,7 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 	if node.Call != nil || node.Workflow != "" {
 		var failure *flow.Failure
 		if with, failure = st.callInput(p, node); failure != nil {
-			st.raise(p, failure)
+			st.giveUpOn(p, node, failure)
 			return
 		}
 		if st.payload += len(with); len(with) > largeInput {
@@ -203,6 +208,9 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 
 // callInput is the node's `with`. A condition that has none gets the variables.
 func (st *stepper) callInput(p *path, node *graph.Node) (json.RawMessage, *flow.Failure) {
+	if node.Notify != nil {
+		return st.message(p, node.Notify, flow.Notification{Type: flow.NotifyMessage, Node: node.Name})
+	}
 	if node.With == nil && node.Type == graph.Condition {
 		return jsonx.Object(st.visible(p.ID)), nil
 	}

@@ -28,39 +28,11 @@ func (st *stepper) dueAfter(p *path, field string, after *expr.Template) (time.T
 	if failure != nil {
 		return time.Time{}, failure
 	}
-	delay, err := graph.ParseDuration(text)
+	due, err := st.node(p).Calendar.Add(st.now, text)
 	if err != nil {
 		return time.Time{}, badExpression(field, err)
 	}
-	return st.after(delay), nil
-}
-
-// wait emits the event that makes a path wait for outside input, with a timer
-// for the node's deadline if it has one.
-func (st *stepper) wait(p *path, node *graph.Node, e flow.Event) {
-	if node.Deadline == nil {
-		st.emitOn(p, e)
-		return
-	}
-	due, failure := st.dueAfter(p, "deadline: after", node.Deadline.After)
-	if failure != nil {
-		st.raise(p, failure)
-		return
-	}
-	e.Due = &due
-	st.dispatch(p, e)
-}
-
-// expired stands for the verdict of a wait whose deadline has passed.
-const expired flow.Verdict = "expired"
-
-func (st *stepper) expire(p *path) {
-	passed := flow.Event{Type: flow.DeadlinePassed}
-	if p.Phase == asking {
-		passed.ID = approvalID(st.ID, p.Approval)
-	}
-	st.emitOn(p, passed)
-	st.complete(p, outcome{result: orNull(nil), verdict: expired})
+	return roundUp(due), nil
 }
 
 // lastMilli ends the year 9999, past which JSON cannot hold a time.

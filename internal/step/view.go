@@ -1,7 +1,9 @@
 package step
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stride/stride/flow"
 )
@@ -20,7 +22,7 @@ func (h *Head) Summary() flow.RunSummary {
 func (s *State) Run() (run flow.Run, err error) {
 	defer s.guard(&err)
 	run = flow.Run{
-		RunSummary: s.Summary(), Seq: s.Seq, Vars: s.visible(mainPath),
+		RunSummary: s.Summary(), Seq: s.Seq, Vars: s.visible(mainPath), Flags: s.flagged(), Returns: s.Returns,
 		WaitingOn: []flow.Wait{}, Incidents: []flow.Incident{}, Children: make([]string, s.Children),
 	}
 	for i := range run.Children {
@@ -64,8 +66,10 @@ func (s *State) waitOf(p *path) flow.Wait {
 		wait.Kind = flow.WaitRetry
 	case sleeping:
 		wait.Kind = flow.WaitTimer
+	case returned:
+		wait.Kind = flow.WaitResubmit
 	case asking:
-		wait.Kind, wait.ID = flow.WaitApproval, approvalID(s.ID, p.Approval)
+		wait.Kind, wait.ID, wait.Until = flow.WaitApproval, approvalID(s.ID, p.Approval), s.approval(p.Approval).Deadline
 	case blocked:
 		wait.Kind, wait.ID, wait.Reason = flow.WaitIncident, strconv.Itoa(p.Incident.Seq), p.Incident.Failure.Message
 	case arrived, stopped:
@@ -95,9 +99,42 @@ func (s *State) OpenApprovals() (tasks []flow.ApprovalTask, err error) {
 }
 
 func (s *State) viewApproval(a *approval) flow.ApprovalTask {
-	return flow.ApprovalTask{
+	task := flow.ApprovalTask{
 		ID: approvalID(s.ID, a.Seq), Run: s.ID, Workflow: s.Workflow, Node: a.Node, Starter: s.Starter,
-		Request: a.Request, Status: a.Status, RequestedAt: timeOf(a.At), Deadline: optionalTime(a.Due),
-		Votes: append([]flow.Vote{}, a.Votes...),
+		Request: a.Request, Status: a.Status, RequestedAt: timeOf(a.At),
+		Seats: slices.Clone(a.seats()), Votes: append([]flow.Vote{}, a.Votes...),
 	}
+	for i := range task.Votes {
+		task.Votes[i].Saw = a.With
+	}
+	if a.Status == flow.ApprovalOpen {
+		task.Assignees = a.waitingFor()
+		return task
+	}
+	task.RemindAt, task.Escalations = nil, nil
+	for i := range task.Seats {
+		if pending(&task.Seats[i]) {
+			task.Seats[i].Status = flow.SeatClosed
+		}
+	}
+	return task
+}
+
+// MayDecide reports whether someone may vote on an approval now. Its record is
+// at hand.
+func (s *State) MayDecide(seq int, who Who) bool {
+	a := s.approval(seq)
+	return a.Status == flow.ApprovalOpen && len(a.places(s.Starter, who)) > 0
+}
+
+// Involves reports whether someone started the run, or is known to one of its
+// approvals, past or present. The state was opened with every record.
+func (s *State) Involves(who Who) (involved bool, err error) {
+	defer s.guard(&err)
+	for field := range s.stored.records {
+		if seq, err := strconv.Atoi(strings.TrimPrefix(field, "a")); err == nil && s.approval(seq).known(who) {
+			return true, nil
+		}
+	}
+	return who.Name == s.Starter && who.Name != "", nil
 }

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
@@ -11,8 +12,42 @@ import (
 func Decide(approvalID string, verdict flow.Verdict, d flow.Decision) (run string, in step.Decide, err error) {
 	run, seq, badID := step.SplitApprovalID(approvalID)
 	data, badData := Value("data", d.Data)
-	in = step.Decide{Approval: seq, Verdict: verdict, Actor: d.Actor, Comment: d.Comment, Data: data}
-	return run, in, cmp.Or(badID, badData, CheckActor(d.Actor.Name))
+	in = step.Decide{
+		Approval: seq, Verdict: verdict, Who: step.Who{Actor: d.Actor}, Comment: d.Comment, Data: data,
+		Node: d.Node, Position: flow.Position(strings.ToLower(string(d.Position))), Seat: d.Seat,
+	}
+	var badTo, badFor error
+	if d.To != "" {
+		in.To, badTo = assignee("to", d.To)
+	}
+	if d.For != "" {
+		in.For, badFor = Person("for", d.For)
+	}
+	return run, in, cmp.Or(badID, badData, CheckActor(d.Actor.Name), badTo, badFor)
+}
+
+// Resubmitting is a requester's answer to a return.
+type Resubmitting struct {
+	Actor   flow.Actor
+	Comment string
+	Input   any // an object of the variables that change
+}
+
+// Resubmit checks a resubmission.
+func Resubmit(how Resubmitting) (step.Input, error) {
+	input, err := Vars(how.Input)
+	return step.Resubmit{Actor: how.Actor, Comment: how.Comment, Input: input}, cmp.Or(err, CheckActor(how.Actor.Name))
+}
+
+// Withdrawing says who withdraws a run, and why.
+type Withdrawing struct {
+	Actor   flow.Actor
+	Comment string
+}
+
+// Withdraw checks a withdrawal.
+func Withdraw(how Withdrawing) (step.Input, error) {
+	return step.Withdraw(how), CheckActor(how.Actor.Name)
 }
 
 // Cancellation says who cancels a run, and why. Both go in its history.

@@ -9,6 +9,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -39,4 +41,27 @@ func CheckActor(name string) error {
 		return fmt.Errorf("%w actor %.40q: it must be at most %d bytes of text with no control character", flow.ErrInvalid, name, maxNameBytes)
 	}
 	return nil
+}
+
+// assignee reads "user:x", "group:y", or a person's bare name.
+func assignee(field, text string) (string, error) {
+	if kind, _, _ := strings.Cut(strings.ToLower(text), ":"); kind != "user" && kind != "group" || !strings.Contains(text, ":") {
+		text = step.User(text)
+	}
+	assignees, err := graph.ParseAssignees(jsonx.String(text))
+	if err != nil {
+		return "", fmt.Errorf("%w %s: %w", flow.ErrInvalid, field, err)
+	}
+	_, name, _ := strings.Cut(assignees[0], ":")
+	return assignees[0], CheckActor(name)
+}
+
+// Person reads a person's name, with or without "user:".
+func Person(field, text string) (string, error) {
+	who, err := assignee(field, text)
+	name, isPerson := strings.CutPrefix(who, step.User(""))
+	if err == nil && !isPerson {
+		err = fmt.Errorf("%w %s: it must be a person", flow.ErrInvalid, field)
+	}
+	return name, err
 }

@@ -30,7 +30,7 @@ local function on_take(queue, id)
     return nil
   elseif claim ~= '' then
     return { 'taken', entry }
-  elseif is_doomed(run) then
+  elseif superstep ~= '' and is_doomed(run) then
     return nil
   end
   local paused = superstep ~= '' and redis.call('HGET', key, '_paused')

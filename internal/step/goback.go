@@ -1,0 +1,154 @@
+package step
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// sendBack ends an approval with a return. Its votes die with it: a path that
+// comes by again opens a new one.
+func (a *act) sendBack() error {
+	node, target := a.node(a.path), a.graph.Node(a.Node)
+	toRequester := a.Node == "" && node.Approval.OnReturn == nil || a.Node == flow.Requester && target == nil
+	if a.Node != "" && !toRequester && !a.passed(a.path, target) {
+		return fmt.Errorf("%w node %.100q: it is not one that this path has passed on its way to %q", flow.ErrInvalid, a.Node, node.Name)
+	}
+	a.change.Status = flow.ApprovalReturned
+	a.revoke(a.path)
+	a.emitAct(flow.ApprovalDecided)
+	a.tell(a.approval, flow.Notification{Type: flow.NotifyReturned, To: a.toStarter(), Actor: a.Name, Comment: a.Comment})
+	switch {
+	case toRequester:
+		a.emitOn(a.path, flow.Event{Type: flow.NodeCompleted})
+		a.cancel(a.stepper.path(mainPath))
+		a.closeSuperstep()
+		a.emit(flow.Event{Type: flow.RunReturned, Node: node.Name, Actor: a.Name, Comment: a.Comment})
+	case target != nil:
+		a.emitOn(a.path, flow.Event{Type: flow.NodeCompleted, To: target.Name})
+		a.settle(a.path)
+	default:
+		a.complete(a.path, outcome{result: a.approval.result(), verdict: flow.Return})
+	}
+	return nil
+}
+
+// passed reports whether p, or a path above it, has been at a node that it can
+// go to again. A merge cannot be entered without its branches.
+func (st *stepper) passed(p *path, node *graph.Node) bool {
+	if node == nil || node.Type == graph.Merge || node.Name == p.Node {
+		return false
+	}
+	for ; p.Visits.count(node.Name) == 0; p = st.path(p.Parent) {
+		if p.ID == mainPath {
+			return false
+		}
+	}
+	return true
+}
+
+func (st *stepper) toStarter() []string {
+	if st.Starter == "" {
+		return nil
+	}
+	return []string{User(st.Starter)}
+}
+
+func (s *State) applyReturn(e *flow.Event) {
+	s.editPath(mainPath, func(p *path) {
+		s.dropBlock(p)
+		p.enter(returned, e.At.UnixMilli())
+		p.Node, p.Reason = "", e.Comment
+	})
+}
+
+// applyResubmission starts a round with only the new input for variables.
+func (s *State) applyResubmission(e *flow.Event) {
+	for _, name := range s.mainNames() {
+		s.vars.put(s.stored, varKey(mainPath, name), nil)
+	}
+	s.names.put(s.stored, namesKey, nil)
+	s.Stage, s.Inputs = "", len(e.Set)
+	s.Returns++
+	s.editPath(mainPath, func(p *path) {
+		p.Bytes = 0
+		s.assign(p, e.Set)
+		p.enter(stopped, e.At.UnixMilli())
+	})
+}
+
+// requireStarter lets through the run's starter, and an admin.
+func (st *stepper) requireStarter(actor flow.Actor, to string) error {
+	if !actor.Admin && (actor.Name != st.Starter || actor.Name == "") {
+		return fmt.Errorf("%w: only the starter of run %q can %s it", flow.ErrForbidden, st.ID, to)
+	}
+	return nil
+}
+
+// Resubmit opens the next round of a run that was returned to its requester.
+// Input is laid over the variables that came from the last input.
+type Resubmit struct {
+	Actor   flow.Actor
+	Comment string
+	Input   flow.Vars
+}
+
+func (in Resubmit) take(st *stepper) error {
+	for _, err := range []error{st.requireStarter(in.Actor, "resubmit"), st.requireUnfinished(), checkComment(in.Comment)} {
+		if err != nil {
+			return err
+		}
+	}
+	p := st.path(mainPath)
+	if p.Phase != returned {
+		return fmt.Errorf("%w: run %q is not with its requester", flow.ErrConflict, st.ID)
+	}
+	input := st.read(mainPath, st.mainNames()[:st.Inputs])
+	maps.Copy(input, in.Input)
+	vars, err := Start{Input: jsonx.Object(map[string]json.RawMessage(input))}.Vars(st.graph)
+	if err != nil {
+		return err
+	}
+	st.emit(flow.Event{Type: flow.RunResubmitted, Actor: in.Actor.Name, Comment: in.Comment, Set: vars})
+	st.routeStart(p)
+	return nil
+}
+
+// Withdraw cancels a run for its requester, as long as a decision is still to
+// come. Withdrawing it again does nothing.
+type Withdraw struct {
+	Actor   flow.Actor
+	Comment string
+}
+
+const withdrawn = "withdrawn by its requester"
+
+func (in Withdraw) take(st *stepper) error {
+	if err := st.requireStarter(in.Actor, "withdraw"); err != nil || st.Final == flow.Cancelled && st.Message == withdrawn {
+		return err
+	}
+	if err := st.requireUnfinished(); err != nil {
+		return err
+	}
+	if !st.awaitsDecision() {
+		return fmt.Errorf("%w: run %q waits for no approval, so it cannot be withdrawn", flow.ErrConflict, st.ID)
+	}
+	if err := checkComment(in.Comment); err != nil {
+		return err
+	}
+	st.end(flow.Event{Status: flow.Cancelled, Actor: in.Actor.Name, Comment: in.Comment, Message: withdrawn})
+	return nil
+}
+
+func (st *stepper) awaitsDecision() (awaits bool) {
+	st.walk(st.path(mainPath), func(p *path) {
+		node := st.node(p)
+		decided := p.Phase == stopped || p.Incident != nil && p.Incident.Result != nil
+		awaits = awaits || p.Phase == returned || node != nil && node.Type == graph.Approval && !decided
+	})
+	return awaits
+}

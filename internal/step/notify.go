@@ -1,0 +1,164 @@
+package step
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
+)
+
+// A notice is sent beside the run's paths, holds none of them up, and may
+// outlive the run. Its attempts span about an hour.
+var noticeCall = graph.CallSpec{
+	Action: flow.NotifyAction, Queue: "default", Timeout: 10 * time.Second,
+	Retry: graph.Retry{Attempts: 20, Backoff: time.Second, MaxBackoff: 5 * time.Minute},
+}
+
+// maxFlags bounds the flags that a run shows. Its history has them all.
+const maxFlags = 100
+
+// notice is a notification on its way, kept under its task's dispatch number.
+type notice struct {
+	Seq     int             `json:"seq"` // of the event that queued it
+	Node    string          `json:"node,omitempty"`
+	Attempt int             `json:"attempt"`
+	Body    json.RawMessage `json:"body"`
+}
+
+func (s *State) applyToNotice(e *flow.Event) {
+	n := &notice{Seq: e.Seq, Node: e.Node, Attempt: 1, Body: e.Value}
+	if e.Type != flow.NotificationQueued {
+		dispatch, _ := strconv.Atoi(e.ID)
+		n = s.notices.get(s.stored, noticeKey(dispatch))
+		s.notices.put(s.stored, noticeKey(dispatch), nil)
+		if e.Error != nil {
+			n.Attempt++
+		}
+	}
+	if e.Type == flow.NotificationQueued || e.Due != nil {
+		s.notices.put(s.stored, noticeKey(e.Seq), n)
+	} else if e.Error != nil {
+		s.flag(e)
+	}
+}
+
+func (s *State) flagged() []flow.Flag {
+	if flags := s.flags.get(s.stored, flagsKey); flags != nil {
+		return *flags
+	}
+	return nil
+}
+
+func (s *State) flag(e *flow.Event) {
+	if flags := s.flagged(); len(flags) < maxFlags {
+		failure := flow.Failure{Kind: e.Error.Kind, Message: e.Error.Message, Status: e.Error.Status}
+		s.flags.put(s.stored, flagsKey, new(append(flags, flow.Flag{Node: e.Node, Failure: failure, At: e.At})))
+	}
+}
+
+// tell sends a notification about an approval, if its node has a channel.
+func (st *stepper) tell(a *approval, n flow.Notification) {
+	n.Channel = st.graph.Node(a.Node).Approval.Channel
+	// A webhook wants to hear of an expiry or a return even if the run has no starter.
+	if n.Channel == "" || len(n.To) == 0 && n.Type != flow.NotifyExpired && n.Type != flow.NotifyReturned {
+		return
+	}
+	n.Node, n.Approval, n.Title, n.Deadline, n.Data = a.Node, approvalID(st.ID, a.Seq), a.Title, a.Deadline, a.With
+	st.queueNotice(n.Node, st.encodeNotification(&n))
+}
+
+func (st *stepper) encodeNotification(n *flow.Notification) json.RawMessage {
+	n.Run, n.Workflow, n.Starter = st.ID, st.Workflow, st.Starter
+	return encodeRow(n)
+}
+
+func (st *stepper) queueNotice(node string, body json.RawMessage) {
+	st.sendNotice(flow.Event{Type: flow.NotificationQueued, Node: node, Value: body})
+}
+
+// sendNotice emits an event that issues a notice's task, and plans the task.
+func (st *stepper) sendNotice(e flow.Event) {
+	st.emit(e)
+	n := st.notices.get(st.stored, noticeKey(st.Seq))
+	task := Task{Node: n.Node, TaskID: TaskID{Dispatch: st.Seq}, Type: graph.Notify, Notice: true, Call: &Call{
+		Action: noticeCall.Action, With: n.Body, Key: st.noticeVisit(n), Attempt: n.Attempt, Timeout: noticeCall.Timeout,
+		Queue: noticeCall.Queue, Attempts: noticeCall.Retry.Attempts,
+	}}
+	if e.Due != nil {
+		task.Due = *e.Due
+	}
+	if e.Error != nil {
+		task.Call.Reason = e.Error.Message
+	}
+	st.plan.Tasks = append(st.plan.Tasks, task)
+}
+
+func (st *stepper) noticeVisit(n *notice) string { return st.Nonce + "#" + strconv.Itoa(n.Seq) }
+
+func (st *stepper) takeNoticeReport(n *notice, r *Report) {
+	e := flow.Event{Type: flow.NotificationFailed, Node: n.Node, ID: strconv.Itoa(r.Dispatch), Attempt: n.Attempt, Error: r.Failure}
+	switch {
+	case r.Result != nil:
+		e.Type = flow.NotificationSent
+	case r.Unoffered:
+		e.Error = &flow.Failure{Kind: flow.FailureError, Message: r.Reason}
+	case r.Failure == nil: // it was lost, or its breaker is open
+		e.Error = &flow.Failure{Kind: flow.FailureNetwork, Message: cmp.Or(r.Reason, "its task was lost")}
+	}
+	if e.Error == nil || r.Permanent || r.Unoffered || n.Attempt >= noticeCall.Retry.Attempts {
+		st.emit(e)
+		return
+	}
+	delay, jitter := backoff(noticeCall.Retry, n.Attempt, st.noticeVisit(n))
+	e.Due = new(st.after(max(delay+jitter, r.Delay)))
+	st.sendNotice(e)
+}
+
+// message is what a notify node, or on_end, sends.
+func (st *stepper) message(p *path, spec *graph.NotifySpec, n flow.Notification) (json.RawMessage, *flow.Failure) {
+	sc := st.scope(p)
+	to, badTo := sc.eval("to", spec.To)
+	with, badWith := sc.eval("with", spec.With)
+	if failure := cmp.Or(badTo, badWith); failure != nil {
+		return nil, failure
+	}
+	if with != nil {
+		n.Data = with
+	}
+	items, err := jsonx.Items(to)
+	if err != nil && to != nil {
+		items = []json.RawMessage{to}
+	}
+	for _, item := range items {
+		if kind := jsonx.Kind(item); kind != "string" {
+			return nil, badExpression("to", fmt.Errorf("got %s, want text or a list of texts", kind))
+		}
+		n.To = append(n.To, jsonx.Text(item))
+	}
+	n.Channel = spec.Channel
+	return st.encodeNotification(&n), nil
+}
+
+// announceEnd sends on_end, just before the event that ends the run.
+func (st *stepper) announceEnd(end *flow.Event) {
+	if st.graph.OnEnd == nil {
+		return
+	}
+	n := flow.Notification{Type: flow.NotifyEnded, Node: end.Node, Status: end.Status, Actor: end.Actor, Comment: cmp.Or(end.Comment, end.Message), Data: end.Value}
+	if n.Data == nil && st.graph.OnEnd.With == nil {
+		n.Data = jsonx.Object(st.visible(mainPath))
+	}
+	body, failure := st.message(st.path(mainPath), st.graph.OnEnd, n)
+	if failure != nil { // the receiver still learns that the run has ended
+		st.emit(flow.Event{Type: flow.RunFlagged, Error: badExpression("on_end", errors.New(failure.Message))})
+		n.Channel, n.Data = st.graph.OnEnd.Channel, nil
+		body = st.encodeNotification(&n)
+	}
+	st.queueNotice("", body)
+}

@@ -1,0 +1,206 @@
+package step
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stride/stride/flow"
+)
+
+// seats are in the order in which those of one vote sign. Once in an event they
+// never change: an act works on a copy.
+type seats []flow.Seat
+
+func initialSeats(r *flow.Request) seats {
+	all := make(seats, len(r.Assignees))
+	for i, assignee := range r.Assignees {
+		all[i] = flow.Seat{ID: i + 1, Assignee: assignee, Status: flow.SeatWaiting}
+		if r.Rule == flow.RuleSequential {
+			all[i].Turn = i + 1
+		}
+	}
+	all.open()
+	return all
+}
+
+func (a *approval) seats() seats {
+	if a.Changed != nil {
+		return a.Changed
+	}
+	return initialSeats(&a.Request)
+}
+
+func pending(s *flow.Seat) bool { return s.Status == flow.SeatWaiting || s.Status == flow.SeatOpen }
+
+// voteOf identifies the vote that a seat is part of.
+func voteOf(s *flow.Seat) int { return cmp.Or(s.PartOf, s.ID) }
+
+// occupant is the assignee who is to act on a seat next.
+func occupant(s *flow.Seat) string {
+	if s.Holder != "" {
+		return User(s.Holder)
+	}
+	return s.Assignee
+}
+
+// names reports whether a pending seat is in a person's hands, or will come
+// back to them.
+func names(s *flow.Seat, person string) bool {
+	return pending(s) && (occupant(s) == User(person) || slices.Contains(s.Delegators, person))
+}
+
+func (all seats) naming(person string) int {
+	return slices.IndexFunc(all, func(s flow.Seat) bool { return names(&s, person) })
+}
+
+func (all seats) withID(id int) int {
+	return slices.IndexFunc(all, func(s flow.Seat) bool { return s.ID == id })
+}
+
+// open opens the seats whose turn it is, and closes the rest of a rejected vote.
+func (all seats) open() {
+	for i := range all {
+		seat := &all[i]
+		if !pending(seat) {
+			continue
+		}
+		seat.Status = flow.SeatOpen
+		for j := range all {
+			other, sameVote := &all[j], voteOf(&all[j]) == voteOf(seat)
+			if sameVote && other.Status == flow.SeatRejected {
+				seat.Status = flow.SeatClosed
+				break
+			}
+			if pending(other) && (sameVote && j < i || other.Turn < seat.Turn) {
+				seat.Status = flow.SeatWaiting
+			}
+		}
+	}
+}
+
+// voteCount counts votes, each of which may take several seats.
+type voteCount struct {
+	approved, rejected, pending int
+	stuck                       []string // for each pending vote that nobody may give, why
+}
+
+func (a *approval) count(all seats, starter string) (c voteCount) {
+	var counted []int
+	for i := range all {
+		vote := voteOf(&all[i])
+		if all[i].Status == flow.SeatRemoved || slices.Contains(counted, vote) {
+			continue
+		}
+		counted = append(counted, vote)
+		has := func(test func(*flow.Seat) bool) bool {
+			return slices.ContainsFunc(all, func(s flow.Seat) bool { return voteOf(&s) == vote && test(&s) })
+		}
+		switch {
+		case has(func(s *flow.Seat) bool { return s.Status == flow.SeatRejected }):
+			c.rejected++
+		case !has(pending):
+			c.approved++
+		default:
+			c.pending++
+			if has(func(s *flow.Seat) bool { return pending(s) && a.barsSelf(starter, occupant(s)) }) {
+				c.stuck = append(c.stuck, fmt.Sprintf("%q started the run, and allow_self is not set", starter))
+			}
+		}
+	}
+	return c
+}
+
+func (a *approval) barsSelf(starter, assignee string) bool {
+	return !a.AllowSelf && assignee == User(starter)
+}
+
+// tally gives the status that the seats lead to or, if the approval can never
+// be settled, what it lacks.
+func (a *approval) tally(all seats, starter string) (status flow.ApprovalStatus, lack string) {
+	c, need := a.count(all, starter), 1
+	if a.Rule == flow.RuleQuorum {
+		need = a.Quorum
+	} else if a.Rule != flow.RuleAny {
+		need = max(c.approved+c.rejected+c.pending, 1)
+	}
+	possible := c.approved + c.pending - len(c.stuck)
+	switch {
+	case c.approved >= need:
+		return flow.ApprovalApproved, ""
+	case c.rejected > 0 && (a.Rule != flow.RuleQuorum || possible < need):
+		return flow.ApprovalRejected, ""
+	case possible >= need:
+		return flow.ApprovalOpen, ""
+	case len(c.stuck) > 0:
+		return flow.ApprovalOpen, "too few may decide: " + strings.Join(slices.Compact(c.stuck), "; ")
+	case c.approved+c.pending == 0:
+		return flow.ApprovalOpen, "nobody is left to decide"
+	default:
+		return flow.ApprovalOpen, fmt.Sprintf("there are %d seats for a quorum of %d", possible, need)
+	}
+}
+
+// voted returns the last vote that a person gave or had given for them, or nil.
+// Only with opinions does one of those count.
+func (a *approval) voted(person string, opinions bool) *flow.Vote {
+	for i, vote := range slices.Backward(a.Votes) {
+		if (vote.Actor == person || vote.For == person) && (opinions || !vote.Opinion) {
+			return &a.Votes[i]
+		}
+	}
+	return nil
+}
+
+// place is a seat, and the person for whom an actor is at it as a proxy, if any.
+type place struct {
+	index int
+	proxy string
+}
+
+// Who is someone who acts on an approval.
+type Who struct {
+	flow.Actor
+	// Principals are the people whose proxy the actor is now.
+	Principals []string
+}
+
+// places lists the open seats that an actor may fill, their own first.
+func (a *approval) places(starter string, who Who) (found []place) {
+	all := a.seats()
+	free := func(person string) bool { return !a.barsSelf(starter, User(person)) && a.voted(person, false) == nil }
+	if !free(who.Name) {
+		return nil
+	}
+	add := func(proxy string, fits func(*flow.Seat) bool) {
+		for i := range all {
+			if all[i].Status == flow.SeatOpen && fits(&all[i]) {
+				found = append(found, place{i, proxy})
+			}
+		}
+	}
+	add("", func(s *flow.Seat) bool { return occupant(s) == User(who.Name) })
+	// Whoever has a seat by name must keep themselves for it, or it could never
+	// be filled; and an opinion that is sent again must not turn into a vote.
+	if all.naming(who.Name) >= 0 || a.voted(who.Name, true) != nil {
+		return found
+	}
+	for _, person := range who.Principals {
+		add(person, func(s *flow.Seat) bool { return free(person) && occupant(s) == User(person) })
+	}
+	add("", func(s *flow.Seat) bool { return who.Matches(occupant(s)) })
+	add("", func(*flow.Seat) bool { return slices.ContainsFunc(a.Escalated, who.Matches) })
+	for _, person := range who.Principals {
+		add(person, func(*flow.Seat) bool {
+			return free(person) && all.naming(person) < 0 && slices.Contains(a.Escalated, User(person))
+		})
+	}
+	return found
+}
+
+// known reports whether an actor may be told how an approval stands.
+func (a *approval) known(who Who) bool {
+	return a.involves(who.Actor) ||
+		slices.ContainsFunc(who.Principals, func(person string) bool { return a.involves(flow.Actor{Name: person}) })
+}
