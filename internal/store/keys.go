@@ -19,6 +19,18 @@ const (
 	lastTickKey  = queue.Prefix + "last_tick" // hash: workflow -> the run of its last tick
 )
 
+const (
+	tokensKey  = "stride:tokens"   // hash: ID -> storedToken
+	signingKey = "stride:link_key" // string: the key that signs decision links
+	tokenList  = "tokens"          // for listKey
+)
+
+// holdersKey is a set: the IDs of the tokens of a "user:x" or "group:y".
+func holdersKey(assignee string) string { return "stride:holders:" + assignee }
+
+// usedLinkKey is a string, the claim of whoever used a link. It expires.
+func usedLinkKey(id string) string { return "stride:used_link:" + id }
+
 // workflowKey is a hash: "v<version>" -> source, "d<digest>" -> version, "last".
 func workflowKey(name string) string { return "stride:workflow:" + name }
 
