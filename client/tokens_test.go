@@ -1,0 +1,84 @@
+package client_test
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/stridetest"
+)
+
+func TestATokenWorksUntilItIsRevoked(t *testing.T) {
+	t.Parallel()
+	f, ctx := stridetest.New(t), t.Context()
+	token, secret, err := f.CreateToken(ctx, flow.Token{
+		ID: "chosen", Name: "ann", Role: flow.RoleApprover, Groups: []string{"b", "a", "b"}, Email: "ann@example.com",
+	})
+	if err != nil || token.ID == "chosen" || !slices.Equal(token.Groups, []string{"a", "b"}) || !strings.HasPrefix(secret, "stride_") {
+		t.Fatalf("%+v, %q: %v", token, secret, err)
+	}
+	if found, err := f.Authenticate(ctx, secret); err != nil || !reflect.DeepEqual(found, token) {
+		t.Errorf("%+v: %v", found, err)
+	}
+	stored := f.Redis.Client().HGet(ctx, "stride:tokens", token.ID).Val()
+	if !strings.Contains(stored, "ann") || strings.Contains(stored, strings.TrimPrefix(secret, "stride_")) {
+		t.Errorf("Redis holds %s", stored)
+	}
+	if err := f.RevokeToken(ctx, token.ID); err != nil {
+		t.Fatal(err)
+	}
+	for _, wrong := range []string{secret, "", token.ID} {
+		if _, err := f.Authenticate(ctx, wrong); !errors.Is(err, flow.ErrNotFound) {
+			t.Errorf("%q: %v", wrong, err)
+		}
+	}
+	if err := f.RevokeToken(ctx, token.ID); !errors.Is(err, flow.ErrNotFound) {
+		t.Errorf("revoking again: %v", err)
+	}
+	if keys := f.Redis.Client().Keys(ctx, "*").Val(); !slices.Equal(keys, []string{"stride:meta"}) {
+		t.Errorf("left behind: %v", keys)
+	}
+}
+
+func TestTokensComeInPages(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t)
+	want := []string{"0", "1", "2", "3", "4"}
+	for _, name := range want {
+		if _, _, err := f.CreateToken(t.Context(), flow.Token{Name: name, Role: flow.RoleViewer}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	got := collect(t, func(paging client.Paging) (flow.Page[flow.Token], error) { return f.Tokens(t.Context(), paging) },
+		func(token flow.Token) string { return token.Name })
+	if slices.Sort(got); !slices.Equal(got, want) {
+		t.Errorf("listed %v", got)
+	}
+}
+
+func TestBadTokensAreRefused(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t)
+	const role = flow.RoleAdmin
+	for cause, token := range map[string]flow.Token{
+		`role "root"`:       {Name: "ann", Role: "root"},
+		`name ""`:           {Role: role},
+		`name "ann "`:       {Name: "ann ", Role: role},
+		"control character": {Name: "a\nb", Role: role},
+		`group ""`:          {Name: "ann", Role: role, Groups: []string{""}},
+		"comma":             {Name: "ann", Role: role, Groups: []string{"a,b"}},
+		`without "user:"`:   {Name: "ann", Role: role, Groups: []string{"group:a"}},
+		"at most 100":       {Name: "ann", Role: role, Groups: make([]string, 101)},
+		`email "ann"`:       {Name: "ann", Role: role, Email: "ann"},
+		`email "A <`:        {Name: "ann", Role: role, Email: "A <a@example.com>"},
+	} {
+		if _, _, err := f.CreateToken(t.Context(), token); !errors.Is(err, flow.ErrInvalid) || !strings.Contains(fmt.Sprint(err), cause) {
+			t.Errorf("%s: %v", cause, err)
+		}
+	}
+}

@@ -1,0 +1,154 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/step"
+)
+
+const (
+	secretPrefix  = "stride_"
+	tokenIDDigits = 20
+)
+
+// storedToken has an ID that is the start of its digest, so that one read finds
+// it by either.
+type storedToken struct {
+	flow.Token
+	Digest string `json:"sha256"`
+}
+
+func digestOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}
+
+func tokenMember(t *flow.Token) string {
+	return listMember(step.Listing{At: t.CreatedAt.UnixMilli(), ID: t.ID})
+}
+
+func holderKeys(t *flow.Token) []string {
+	keys := []string{holdersKey("user:" + t.Name)}
+	for _, group := range t.Groups {
+		keys = append(keys, holdersKey("group:"+group))
+	}
+	return keys
+}
+
+// CreateToken gives a checked token its ID, its time and a secret.
+func (s *Store) CreateToken(ctx context.Context, t flow.Token) (flow.Token, string, error) {
+	secret := secretPrefix + rand.Text() + rand.Text()
+	digest := digestOf(secret)
+	t.ID, t.CreatedAt = digest[:tokenIDDigits], s.Now(ctx).UTC().Truncate(time.Millisecond)
+	record, err := jsonx.Marshal(storedToken{t, digest})
+	if err != nil {
+		return flow.Token{}, "", err
+	}
+	tx := s.Pool.TxPipeline()
+	tx.HSet(ctx, tokensKey, t.ID, record)
+	tx.ZAdd(ctx, listKey(tokenList), redis.Z{Member: tokenMember(&t)})
+	for _, key := range holderKeys(&t) {
+		tx.SAdd(ctx, key, t.ID)
+	}
+	if _, err := tx.Exec(ctx); err != nil {
+		return flow.Token{}, "", err
+	}
+	return t, secret, nil
+}
+
+// RevokeToken deletes a token.
+func (s *Store) RevokeToken(ctx context.Context, id string) error {
+	found, err := s.ReadTokens(ctx, []string{id})
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		return fmt.Errorf("token %w: none has that ID", flow.ErrNotFound) // a secret may have been given by mistake
+	}
+	tx := s.Pool.TxPipeline()
+	tx.HDel(ctx, tokensKey, id)
+	tx.ZRem(ctx, listKey(tokenList), tokenMember(&found[0]))
+	for _, key := range holderKeys(&found[0]) {
+		tx.SRem(ctx, key, id)
+	}
+	_, err = tx.Exec(ctx)
+	return err
+}
+
+var errNoToken = fmt.Errorf("token %w", flow.ErrNotFound)
+
+// Authenticate returns the token that has this secret.
+func (s *Store) Authenticate(ctx context.Context, secret string) (flow.Token, error) {
+	digest := digestOf(secret)
+	record, err := s.Shared.HGet(ctx, tokensKey, digest[:tokenIDDigits]).Result()
+	if errors.Is(err, redis.Nil) {
+		return flow.Token{}, errNoToken
+	} else if err != nil {
+		return flow.Token{}, err
+	}
+	var stored storedToken
+	if err := jsonx.Unmarshal([]byte(record), &stored); err != nil {
+		return flow.Token{}, err
+	}
+	if subtle.ConstantTimeCompare([]byte(stored.Digest), []byte(digest)) != 1 {
+		return flow.Token{}, errNoToken
+	}
+	return stored.Token, nil
+}
+
+// Tokens lists tokens, newest first.
+func (s *Store) Tokens(ctx context.Context, cursor string, limit int) (flow.Page[flow.Token], error) {
+	ids, err := s.List(ctx, []string{tokenList}, cursor, limit)
+	if err != nil {
+		return flow.Page[flow.Token]{}, err
+	}
+	tokens, err := s.ReadTokens(ctx, ids.Items)
+	return flow.Page[flow.Token]{Items: tokens, Next: ids.Next}, err
+}
+
+// TokensOf returns the tokens of a "user:x" or "group:y", newest first.
+func (s *Store) TokensOf(ctx context.Context, assignee string) ([]flow.Token, error) {
+	ids, err := s.Pool.SMembers(ctx, holdersKey(assignee)).Result()
+	if err != nil {
+		return nil, err
+	}
+	slices.Sort(ids)
+	tokens, err := s.ReadTokens(ctx, ids)
+	slices.SortStableFunc(tokens, func(a, b flow.Token) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	return tokens, err
+}
+
+// ReadTokens leaves out those that do not exist.
+func (s *Store) ReadTokens(ctx context.Context, ids []string) ([]flow.Token, error) {
+	tokens := []flow.Token{}
+	if len(ids) == 0 {
+		return tokens, nil
+	}
+	records, err := s.Pool.HMGet(ctx, tokensKey, ids...).Result()
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		if record == nil {
+			continue
+		}
+		var stored storedToken
+		if err := jsonx.Unmarshal([]byte(text(record)), &stored); err != nil {
+			return nil, err
+		}
+		tokens = append(tokens, stored.Token)
+	}
+	return tokens, nil
+}
