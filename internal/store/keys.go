@@ -28,6 +28,9 @@ const (
 // holdersKey is a set: the IDs of the tokens of a "user:x" or "group:y".
 func holdersKey(assignee string) string { return "stride:holders:" + assignee }
 
+// deliveredKey is a set: the mails of an unfinished notification that have gone. It expires.
+func deliveredKey(notification string) string { return "stride:delivered:" + notification }
+
 // usedLinkKey is a string, the claim of whoever used a link. It expires.
 func usedLinkKey(id string) string { return "stride:used_link:" + id }
 
