@@ -1,13 +1,14 @@
 # Programs that .ci/install fetches without root live in .tools.
-TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin"
+TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin:$(CURDIR)/.tools/mailpit/bin"
 
 .PHONY: help test lint build bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-test: ## Run every test with the race detector; installs redis-server if it is missing
+test: ## Run every test with the race detector; installs redis-server and mailpit if they are missing
 	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) bash .ci/install mailpit
 	@$(TOOLS) go test -race ./...
 
 lint: ## Run go vet and golangci-lint on both modules; installs the linter if it is missing

@@ -8,11 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
-)
 
-const (
-	endpointPrefix = "STRIDE_ENDPOINT_"
-	headersSuffix  = "_HEADERS"
+	"github.com/stride/stride/internal/named"
 )
 
 // Endpoint is what `endpoint: name` stands for in an `http` action, so that a
@@ -24,51 +21,26 @@ type Endpoint struct {
 
 // EndpointVariable returns the variable that configures an endpoint. Names with
 // the same variable are the same endpoint: letter case and -/_ do not matter.
-func EndpointVariable(name string) string {
-	return endpointPrefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-}
+func EndpointVariable(name string) string { return named.Endpoint.Variable(name) }
 
 // EndpointsFromEnv reads endpoints from a list such as os.Environ(), keyed by
 // their names in lower case with underscores. STRIDE_ENDPOINT_<NAME> is the base
 // URL, and STRIDE_ENDPOINT_<NAME>_HEADERS holds `Name: value` lines or a JSON
 // object. An empty variable counts as unset. Errors quote no value.
 func EndpointsFromEnv(environ []string) (map[string]Endpoint, error) {
-	values, err := endpointVariables(environ)
+	settings, err := named.Endpoint.FromEnv(environ)
 	if err != nil {
 		return nil, err
 	}
 	endpoints := map[string]Endpoint{}
-	for variable, value := range values {
-		if base, ok := strings.CutSuffix(variable, headersSuffix); ok {
-			if values[base] == "" {
-				return nil, fmt.Errorf("%s is set, but %s is not", variable, base)
-			}
-			continue
-		}
-		headers, err := parseHeaders(values[variable+headersSuffix])
+	for name, setting := range settings {
+		headers, err := parseHeaders(setting.Companion)
 		if err != nil {
-			return nil, fmt.Errorf("%s%s: %w", variable, headersSuffix, err)
+			return nil, fmt.Errorf("%s%s: %w", EndpointVariable(name), named.Endpoint.Suffix, err)
 		}
-		endpoints[strings.ToLower(variable[len(endpointPrefix):])] = Endpoint{URL: value, Headers: headers}
+		endpoints[name] = Endpoint{URL: setting.URL, Headers: headers}
 	}
 	return endpoints, nil
-}
-
-func endpointVariables(environ []string) (map[string]string, error) {
-	values := map[string]string{}
-	for _, entry := range environ {
-		variable, value, _ := strings.Cut(entry, "=")
-		name, ok := strings.CutPrefix(strings.ToUpper(variable), endpointPrefix)
-		if value = strings.TrimSpace(value); !ok || value == "" {
-			continue
-		}
-		variable = EndpointVariable(name)
-		if earlier, seen := values[variable]; seen && earlier != value {
-			return nil, fmt.Errorf("%s is set twice, to different values", variable)
-		}
-		values[variable] = value
-	}
-	return values, nil
 }
 
 func parseHeaders(text string) (http.Header, error) {

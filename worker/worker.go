@@ -1,5 +1,6 @@
 // Package worker runs actions. Any number of workers may share a Redis, each
-// with the built-in `echo` and `http` actions and whatever Go actions it is given.
+// with the built-in `echo`, `http` and `notify` actions and whatever Go actions
+// it is given.
 package worker
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/notify"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/tasks"
 )
@@ -29,6 +31,10 @@ type Config struct {
 
 	Actions   []tasks.Handler
 	Endpoints map[string]tasks.Endpoint // what `http` may reach; see tasks.EndpointsFromEnv
+	Channels  map[string]Channel        // where notifications go; see ChannelsFromEnv
+	// PublicURL is where people reach a scheduler, for the links in mail:
+	// http://127.0.0.1:8480.
+	PublicURL string
 
 	// DisableInline leaves every step to a scheduler. By default a worker takes
 	// the step after a lone node itself, which is about twice as fast.
@@ -43,7 +49,12 @@ type Config struct {
 // Run works until ctx ends, and then shuts down gracefully. It waits for a Redis
 // that is not up yet, and outlasts one that restarts.
 func Run(ctx context.Context, cfg Config) error {
-	server, err := cfg.server()
+	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	notifier, err := notify.New(cfg.Channels, cfg.PublicURL, cfg.Logger)
+	if err != nil {
+		return err
+	}
+	server, err := cfg.server(notifier.Handler())
 	if err != nil {
 		return err
 	}
@@ -51,10 +62,11 @@ func Run(ctx context.Context, cfg Config) error {
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
+	notifier.Store = server.Store
 	return server.Serve(ctx, cfg.Ready)
 }
 
-func (cfg *Config) server() (*engine.Server, error) {
+func (cfg *Config) server(notifier tasks.Handler) (*engine.Server, error) {
 	queues, err := cfg.queues()
 	if err != nil {
 		return nil, err
@@ -63,7 +75,7 @@ func (cfg *Config) server() (*engine.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	executor, err := exec.New(append([]tasks.Handler{http}, cfg.Actions...)...)
+	executor, err := exec.New(append([]tasks.Handler{http, notifier}, cfg.Actions...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +83,7 @@ func (cfg *Config) server() (*engine.Server, error) {
 		Queues:          queues,
 		Concurrency:     cmp.Or(cfg.Concurrency, DefaultConcurrency),
 		ShutdownTimeout: cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout),
-		Logger:          cmp.Or(cfg.Logger, slog.Default()),
+		Logger:          cfg.Logger,
 	}}, nil
 }
 

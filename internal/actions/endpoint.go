@@ -39,14 +39,12 @@ type endpoint struct {
 	base     url.URL // without user or password
 	query    url.Values
 	headers  http.Header
+	secrets  []string
 	redactor *strings.Replacer // for credentials that a reply repeats
 }
 
 // newEndpoint quotes neither the URL nor a header's value in its errors.
 func newEndpoint(name string, config tasks.Endpoint) (*endpoint, error) {
-	if name == "" {
-		return nil, errors.New("it has no name")
-	}
 	base, err := url.Parse(config.URL)
 	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" || base.Fragment != "" {
 		return nil, errors.New("expected a URL such as https://host/path")
@@ -66,8 +64,14 @@ func newEndpoint(name string, config tasks.Endpoint) (*endpoint, error) {
 		e.headers.Set("Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(base.User.Username()+":"+password)))
 	}
 	e.base.User = nil
-	e.redactor = newRedactor(slices.Concat(secretsIn(e.headers), secretsIn(query), []string{password}))
+	e.conceal(slices.Concat(secretsIn(e.headers), secretsIn(query), []string{password})...)
 	return e, nil
+}
+
+// conceal adds to what is kept out of results and errors.
+func (e *endpoint) conceal(secrets ...string) {
+	e.secrets = append(e.secrets, secrets...)
+	e.redactor = NewRedactor(e.secrets...)
 }
 
 func addHeader(to http.Header, name string, values []string) error {
@@ -99,7 +103,8 @@ func secretsIn(fields map[string][]string) (secrets []string) {
 	return secrets
 }
 
-func newRedactor(secrets []string) *strings.Replacer {
+// NewRedactor blots out secrets in what a server says.
+func NewRedactor(secrets ...string) *strings.Replacer {
 	// Longest first, as one secret may begin with another.
 	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 	var pairs []string

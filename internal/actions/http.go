@@ -16,6 +16,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/named"
 	"github.com/stride/stride/tasks"
 )
 
@@ -28,18 +29,11 @@ type httpAction struct {
 // follows no redirect: one could carry credentials elsewhere, or turn a POST
 // into a GET that reports success.
 func HTTP(endpoints map[string]tasks.Endpoint) (tasks.Handler, error) {
-	a := &httpAction{endpoints: map[string]*endpoint{}, transport: newTransport()}
-	for name, config := range endpoints {
-		variable := tasks.EndpointVariable(name)
-		if other := a.endpoints[variable]; other != nil {
-			return tasks.Handler{}, fmt.Errorf("endpoints %q and %q are the same name", other.name, name)
-		}
-		e, err := newEndpoint(name, config)
-		if err != nil {
-			return tasks.Handler{}, fmt.Errorf("endpoint %q (%s): %w", name, variable, err)
-		}
-		a.endpoints[variable] = e
+	checked, err := named.Index(named.Endpoint, endpoints, newEndpoint)
+	if err != nil {
+		return tasks.Handler{}, err
 	}
+	a := &httpAction{endpoints: checked, transport: newTransport()}
 	return tasks.Handler(call.NewHandler(call.Spec{Name: "http", Run: a.run, Breaker: a.breaker})), nil
 }
 
@@ -67,25 +61,31 @@ func (a *httpAction) run(ctx context.Context, input json.RawMessage) (json.RawMe
 		return nil, badInput(err)
 	}
 	request.Header.Set("Idempotency-Key", tasks.IdempotencyKey(ctx))
-	injectTrace(ctx, request.Header)
-	return a.send(e, request)
+	trace.SpanFromContext(ctx).SetAttributes(attribute.String("stride.endpoint", e.name))
+	what := fmt.Sprintf("%s to endpoint %q", request.Method, e.name)
+	response, err := e.send(a.transport, what, request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	return e.result(what, response)
 }
 
-func (a *httpAction) send(e *endpoint, request *http.Request) (json.RawMessage, error) {
+// send returns a 2xx response, which the caller closes.
+func (e *endpoint) send(transport *http.Transport, what string, request *http.Request) (*http.Response, error) {
+	injectTrace(request.Context(), request.Header)
 	span := trace.SpanFromContext(request.Context())
-	span.SetAttributes(attribute.String("stride.endpoint", e.name), attribute.String("http.request.method", request.Method))
-	what := fmt.Sprintf("%s to endpoint %q", request.Method, e.name)
-
-	response, err := a.transport.RoundTrip(request)
+	span.SetAttributes(attribute.String("http.request.method", request.Method))
+	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return nil, e.networkError(what, err)
 	}
-	defer response.Body.Close()
 	span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
 	if response.StatusCode/100 != 2 {
+		defer response.Body.Close()
 		return nil, e.statusError(what, response)
 	}
-	return e.result(what, response)
+	return response, nil
 }
 
 func badInput(err error) error {

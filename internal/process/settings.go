@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/stride/stride/internal/named"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"
 )
@@ -50,18 +50,23 @@ type Worker struct {
 	Queues      string   `env:"STRIDE_QUEUES" default:"default" help:"Queues to work on, with optional weights, as in default,payments=3."`
 	Concurrency int      `env:"STRIDE_CONCURRENCY" default:"256" help:"Calls at a time."`
 	Endpoint    []string `sep:"none" placeholder:"NAME=URL" help:"Base URL behind an http action's endpoint; repeatable ($STRIDE_ENDPOINT_<NAME>, with credentials in $STRIDE_ENDPOINT_<NAME>_HEADERS)."`
+	Channel     []string `sep:"none" placeholder:"NAME=URL" help:"Webhook or SMTP URL behind a channel; repeatable ($STRIDE_CHANNEL_<NAME>, with a webhook's secret in $STRIDE_CHANNEL_<NAME>_SECRET)."`
+	PublicURL   string   `env:"STRIDE_PUBLIC_URL" placeholder:"URL" help:"Where people reach a scheduler, for the links in mail (default: http://127.0.0.1:8480)."`
 }
 
 // Config describes the worker that the settings and the environment ask for.
 func (w *Worker) Config(redisURL string, engine Engine, log *slog.Logger) (cfg worker.Config, err error) {
 	cfg = worker.Config{
-		RedisURL: redisURL, Concurrency: w.Concurrency, Logger: log,
+		RedisURL: redisURL, Concurrency: w.Concurrency, Logger: log, PublicURL: w.PublicURL,
 		DisableInline: !engine.Inline, ShutdownTimeout: engine.ShutdownTimeout,
 	}
 	if cfg.Queues, err = parseQueues(w.Queues); err != nil {
 		return cfg, err
 	}
-	cfg.Endpoints, err = endpoints(os.Environ(), w.Endpoint)
+	if cfg.Endpoints, err = readNamed(named.Endpoint, w.Endpoint, tasks.EndpointsFromEnv); err != nil {
+		return cfg, err
+	}
+	cfg.Channels, err = readNamed(named.Channel, w.Channel, worker.ChannelsFromEnv)
 	return cfg, err
 }
 
@@ -88,18 +93,10 @@ func parseQueues(list string) (map[string]int, error) {
 	return queues, nil
 }
 
-// endpoints lets each flag stand in for its variable, so that a URL from a flag
-// goes with headers from the environment.
-func endpoints(environ, flags []string) (map[string]tasks.Endpoint, error) {
-	var given []string
-	for i, flag := range flags {
-		name, url, _ := strings.Cut(flag, "=")
-		if name == "" || url == "" || strings.ContainsAny(name, ":/") {
-			return nil, fmt.Errorf("--endpoint number %d: expected NAME=URL", i+1) // the text may hold a secret
-		}
-		prefix := tasks.EndpointVariable(name) + "="
-		environ = slices.DeleteFunc(environ, func(entry string) bool { return strings.HasPrefix(entry, prefix) })
-		given = append(given, prefix+url)
+func readNamed[T any](kind named.Kind, flags []string, fromEnv func([]string) (map[string]T, error)) (map[string]T, error) {
+	environ, err := kind.WithFlags(os.Environ(), flags)
+	if err != nil {
+		return nil, err
 	}
-	return tasks.EndpointsFromEnv(append(environ, given...))
+	return fromEnv(environ)
 }

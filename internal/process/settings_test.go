@@ -51,11 +51,24 @@ func TestFlagsOverrideVariables(t *testing.T) {
 	}
 }
 
+func TestChannelsComeFromVariablesAndFlags(t *testing.T) {
+	t.Setenv("STRIDE_CHANNEL_Ops_Hook", "http://old.test")
+	t.Setenv("STRIDE_CHANNEL_OPS_HOOK_SECRET", "s")
+	t.Setenv("STRIDE_CHANNEL_MAIL", "smtp://mail.test?from=a@b.test")
+	t.Setenv("STRIDE_PUBLIC_URL", "https://stride.test")
+	cfg, err := workerConfig("--channel", "ops-hook=http://new.test")
+	want := map[string]worker.Channel{"ops_hook": {URL: "http://new.test", Secret: "s"}, "mail": {URL: "smtp://mail.test?from=a@b.test"}}
+	if err != nil || !maps.Equal(cfg.Channels, want) || cfg.PublicURL != "https://stride.test" {
+		t.Errorf("%+v: %v", cfg, err)
+	}
+}
+
 func TestBadFlags(t *testing.T) {
 	for flag, cause := range map[string]string{
 		"--queues=a,b=x":               "b=x",
 		"--queues=a,a=2":               "twice",
 		"--endpoint=http://b.test?a=1": "NAME=URL",
+		"--channel=smtp://b.test?a=1":  "--channel number 1",
 		"--shutdown-timeout=0s":        "more than 0s",
 	} {
 		if _, err := workerConfig(flag); err == nil || !strings.Contains(err.Error(), cause) {

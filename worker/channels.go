@@ -1,0 +1,24 @@
+package worker
+
+import (
+	"github.com/stride/stride/internal/named"
+	"github.com/stride/stride/internal/notify"
+)
+
+// Channel is what `channel: name` stands for. Its URL is a webhook's (http,
+// https) or a mail server's (smtp, smtps), and its Secret signs webhooks.
+type Channel = notify.Channel
+
+// ChannelsFromEnv reads STRIDE_CHANNEL_<NAME> and STRIDE_CHANNEL_<NAME>_SECRET
+// from a list such as os.Environ(), by the rules of tasks.EndpointsFromEnv.
+func ChannelsFromEnv(environ []string) (map[string]Channel, error) {
+	settings, err := named.Channel.FromEnv(environ)
+	if err != nil {
+		return nil, err
+	}
+	channels := map[string]Channel{}
+	for name, setting := range settings {
+		channels[name] = Channel{URL: setting.URL, Secret: setting.Companion}
+	}
+	return channels, nil
+}
