@@ -147,6 +147,7 @@ func (p *path) dispatch(e *flow.Event) {
 
 // await begins a wait for outside input, which has a task only for a deadline.
 func (p *path) await(next phase, e *flow.Event) {
+	p.Attempt = 0
 	if p.enter(next, e.At.UnixMilli()); e.Due != nil {
 		p.dispatch(e)
 	}

@@ -184,7 +184,7 @@ func (w *commitWriter) has(kind flow.EventType) bool {
 func (w *commitWriter) events() error {
 	entries := make([]any, len(w.Plan.Events))
 	for i := range w.Plan.Events {
-		entry, err := jsonx.Marshal(&w.Plan.Events[i])
+		entry, err := encodeEvent(&w.Plan.Events[i])
 		if err != nil {
 			return err
 		}

@@ -102,10 +102,10 @@ func parseTaskField(field string) (id step.TaskID, err error) {
 // asynqID is the ID of a task in Asynq. The scripts build it the same way.
 func asynqID(run, field string) string { return run + ":" + field }
 
-const listTimeDigits = 12
+const listTimeDigits = 9
 
 // listMember sorts by time and then by ID, which makes it its own cursor.
 func listMember(l step.Listing) string {
-	at := strconv.FormatInt(l.At, 16)
+	at := strconv.FormatInt(l.At, 36)
 	return strings.Repeat("0", max(listTimeDigits-len(at), 0)) + at + l.ID
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -120,7 +119,7 @@ func (s *Store) events(ctx context.Context, run string, after, limit int, channe
 	entries, _ := reply[1].([]any)
 	events = make([]flow.Event, len(entries))
 	for i, entry := range entries {
-		if err := jsonx.Unmarshal([]byte(text(entry)), &events[i]); err != nil {
+		if err := decodeEvent(text(entry), after+i+1, &events[i]); err != nil {
 			return nil, false, fmt.Errorf("event %d of run %q: %w", after+i+1, run, err)
 		}
 	}

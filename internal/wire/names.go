@@ -1,12 +1,11 @@
 package wire
 
 import (
+	"crypto/rand"
 	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/google/uuid"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
@@ -24,7 +23,7 @@ func isPlainText(s string) bool {
 func RunID(id string) (string, error) {
 	switch {
 	case id == "":
-		return uuid.NewString(), nil
+		return strings.ToLower(rand.Text()[:18]), nil // 90 bits; a run's ID is stored about ten times
 	case len(id) > maxNameBytes:
 		return "", fmt.Errorf("%w id: it is longer than %d bytes", flow.ErrInvalid, maxNameBytes)
 	case !isPlainText(id) || strings.Contains(id, step.IDSeparator):
