@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
@@ -15,7 +16,7 @@ import (
 func (a *act) sendBack() error {
 	node, target := a.node(a.path), a.graph.Node(a.Node)
 	toRequester := a.Node == "" && node.Approval.OnReturn == nil || a.Node == flow.Requester && target == nil
-	if a.Node != "" && !toRequester && !a.passed(a.path, target) {
+	if a.Node != "" && !toRequester && (!a.passed(a.path, target) || !precedes(a.graph, target, node)) {
 		return fmt.Errorf("%w node %.100q: it is not one that this path has passed on its way to %q", flow.ErrInvalid, a.Node, node.Name)
 	}
 	a.change.Status = flow.ApprovalReturned
@@ -49,6 +50,43 @@ func (st *stepper) passed(p *path, node *graph.Node) bool {
 		}
 	}
 	return true
+}
+
+// precedes reports whether one node leads to another without going back round a
+// loop. A run that has looped has also been at later nodes, and a return to one
+// of those would skip whatever lies between.
+func precedes(g *graph.Graph, earlier, later *graph.Node) bool {
+	leads := map[*graph.Node]bool{later: true}
+	var explore func(graph.Route) bool
+	explore = func(route graph.Route) (found bool) {
+		for _, c := range route {
+			if _, seen := leads[c.To]; !seen {
+				leads[c.To] = false // for the loops that come back to it
+				leads[c.To] = explore(exits(c.To))
+			}
+			found = found || leads[c.To]
+		}
+		return found
+	}
+	explore(g.Start)
+	return leads[earlier]
+}
+
+func exits(n *graph.Node) graph.Route {
+	all := slices.Concat(n.Next, n.OnError)
+	if n.Deadline != nil {
+		all = append(all, n.Deadline.To...)
+	}
+	if n.Approval != nil {
+		all = slices.Concat(all, n.Approval.OnReject, n.Approval.OnReturn)
+	}
+	if spec := n.Parallel; spec != nil {
+		all = append(append(all, spec.Branches...), graph.Case{To: spec.Merge})
+		if spec.Branch != nil {
+			all = append(all, graph.Case{To: spec.Branch})
+		}
+	}
+	return all
 }
 
 func (st *stepper) toStarter() []string {
