@@ -145,6 +145,9 @@ func (in Resubmit) take(st *stepper) error {
 	if p.Phase != returned {
 		return fmt.Errorf("%w: run %q is not with its requester", flow.ErrConflict, st.ID)
 	}
+	if st.Parent != "" && len(in.Input) > 0 { // or its signers would pass one amount, and the parent pay another
+		return fmt.Errorf("%w input: run %q has its input from its parent, so it can be resubmitted only as it is", flow.ErrInvalid, st.ID)
+	}
 	input := st.read(mainPath, st.mainNames()[:st.Inputs])
 	maps.Copy(input, in.Input)
 	vars, err := Start{Input: jsonx.Object(map[string]json.RawMessage(input))}.Vars(st.graph)
