@@ -160,7 +160,12 @@ func (a *act) remove() error {
 	case a.approval.barsSelf(a.Starter, User(a.Name)):
 		return a.forbidden("started this run, and cannot take its signers away")
 	}
-	a.seats[i].Status, a.change.Seat = flow.SeatRemoved, a.seats[i].ID
+	a.change.Seat = a.seats[i].ID
+	for j := range a.seats {
+		if seat := &a.seats[j]; j == i || seat.PartOf == a.change.Seat && pending(seat) {
+			seat.Status = flow.SeatRemoved
+		}
+	}
 	return nil
 }
 

@@ -87,13 +87,11 @@ type voteCount struct {
 }
 
 func (a *approval) count(all seats, starter string) (c voteCount) {
-	var counted []int
-	for i := range all {
-		vote := voteOf(&all[i])
-		if all[i].Status == flow.SeatRemoved || slices.Contains(counted, vote) {
+	for _, seat := range all {
+		if seat.Status == flow.SeatRemoved || seat.PartOf != 0 {
 			continue
 		}
-		counted = append(counted, vote)
+		vote := seat.ID
 		has := func(test func(*flow.Seat) bool) bool {
 			return slices.ContainsFunc(all, func(s flow.Seat) bool { return voteOf(&s) == vote && test(&s) })
 		}
