@@ -83,6 +83,7 @@ func (all seats) open() {
 // voteCount counts votes, each of which may take several seats.
 type voteCount struct {
 	approved, rejected, pending int
+	added                       int      // of those, the ones that were added beside
 	stuck                       []string // for each pending vote that nobody may give, why
 }
 
@@ -92,6 +93,9 @@ func (a *approval) count(all seats, starter string) (c voteCount) {
 			continue
 		}
 		vote := seat.ID
+		if seat.AddedBy != "" {
+			c.added++
+		}
 		has := func(test func(*flow.Seat) bool) bool {
 			return slices.ContainsFunc(all, func(s flow.Seat) bool { return voteOf(&s) == vote && test(&s) })
 		}
@@ -119,7 +123,7 @@ func (a *approval) barsSelf(starter, assignee string) bool {
 func (a *approval) tally(all seats, starter string) (status flow.ApprovalStatus, lack string) {
 	c, need := a.count(all, starter), 1
 	if a.Rule == flow.RuleQuorum {
-		need = a.Quorum
+		need = a.Quorum + c.added // or one signer could make up the quorum with friends
 	} else if a.Rule != flow.RuleAny {
 		need = max(c.approved+c.rejected+c.pending, 1)
 	}
