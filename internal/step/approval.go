@@ -117,9 +117,14 @@ func (a *approval) applyAct(e *flow.Event) {
 		a.Others = addNew(a.Others, c.To)
 	}
 	if e.Decision == flow.Handover {
-		a.Escalated = slices.Clone(a.Escalated)
 		if i := slices.Index(a.Escalated, User(c.For)); i >= 0 {
-			a.Escalated[i] = c.To
+			a.Escalated = addNew(slices.Concat(a.Escalated[:i], a.Escalated[i+1:]), c.To)
+		}
+		a.Escalations = slices.Clone(a.Escalations)
+		for i, rung := range a.Escalations {
+			if j := slices.Index(rung.Assignees, User(c.For)); j >= 0 {
+				a.Escalations[i].Assignees = slices.Replace(slices.Clone(rung.Assignees), j, j+1, c.To)
+			}
 		}
 	}
 	if e.Type != flow.ApprovalChanged {

@@ -173,6 +173,9 @@ func (a *act) handOver() error {
 	if !a.Admin && a.Name != a.For {
 		return a.forbidden("can hand over only their own work")
 	}
+	if a.Name == a.For && a.approval.barsSelf(a.Starter, User(a.Name)) {
+		return a.forbidden("started this run, and cannot choose its signers")
+	}
 	i := a.seats.naming(a.For)
 	if i < 0 && !slices.Contains(a.approval.Escalated, User(a.For)) {
 		return a.conflict("does not wait for %q", a.For)
