@@ -103,7 +103,7 @@ func (a *act) transfer(seat *flow.Seat) error {
 	return err
 }
 
-func (a *act) delegate(seat *flow.Seat) (err error) {
+func (a *act) delegate(seat *flow.Seat) error {
 	delegator := cmp.Or(a.change.For, a.Name)
 	if len(seat.Delegators) >= graph.MaxSeats {
 		return a.conflict("has been delegated %d times", graph.MaxSeats)
@@ -111,10 +111,13 @@ func (a *act) delegate(seat *flow.Seat) (err error) {
 	if a.To == User(delegator) {
 		return a.conflict("is with %q already", delegator)
 	}
-	if !a.delegated(seat) { // someone from the ladder takes the seat over
-		seat.Delegators = nil
+	holder, err := a.welcome(false)
+	if !a.delegated(seat) && occupant(seat) != User(delegator) && !a.Matches(occupant(seat)) {
+		// Someone from the ladder takes the seat over. Its assignee is now free to
+		// fill another, so a release must not give it back to them.
+		seat.Assignee, seat.Delegators = User(delegator), nil
 	}
-	seat.Holder, err = a.welcome(false)
+	seat.Holder = holder
 	seat.Delegators = append(slices.Clone(seat.Delegators), delegator)
 	return err
 }
