@@ -119,10 +119,15 @@ func (a *act) tooLate() error {
 	}
 }
 
-// lastVote is the one that settled the approval.
+var settledBy = map[flow.ApprovalStatus]flow.Verdict{
+	flow.ApprovalApproved: flow.Approve, flow.ApprovalRejected: flow.Reject, flow.ApprovalReturned: flow.Return,
+}
+
+// lastVote is the last that went the way that the approval was settled. When a
+// removal settles it, the very last may have gone the other way.
 func (a *approval) lastVote() *flow.Vote {
 	for i, vote := range slices.Backward(a.Votes) {
-		if !vote.Opinion {
+		if !vote.Opinion && vote.Decision == settledBy[a.Status] {
 			return &a.Votes[i]
 		}
 	}
@@ -232,10 +237,7 @@ func (a *act) record(kind flow.EventType) {
 }
 
 func (a *act) conclude() {
-	node, verdict := a.node(a.path), flow.Approve
-	if a.approval.Status == flow.ApprovalRejected {
-		verdict = flow.Reject
-	}
+	node, verdict := a.node(a.path), settledBy[a.approval.Status]
 	if verdict == flow.Reject && node.Approval.OnReject == nil {
 		a.emitOn(a.path, flow.Event{Type: flow.NodeCompleted})
 		a.end(flow.Event{Node: node.Name, Status: flow.Rejected, Message: "rejected by " + a.approval.lastVote().Actor})
