@@ -144,24 +144,41 @@ func voter(v *flow.Vote) string {
 // findSeat returns the seat that the actor acts on, of those that they may fill.
 func (a *act) findSeat() (*flow.Seat, error) {
 	for _, at := range a.approval.places(a.Starter, a.Who) {
+		if at.proxy != "" && a.Verdict == flow.Claim {
+			continue
+		}
 		if seat := &a.seats[at.index]; (a.Seat == 0 || a.Seat == seat.ID) && (a.For == "" || a.For == at.proxy) {
 			a.change.Seat, a.change.For = seat.ID, at.proxy
 			return seat, nil
 		}
 	}
+	return nil, a.whyNoSeat()
+}
+
+func (a *act) whyNoSeat() error {
 	vote, own := a.approval.voted(a.Name, false), a.seats.naming(a.Name)
 	switch {
 	case a.approval.barsSelf(a.Starter, User(a.Name)):
-		return nil, a.forbidden("started this run, and cannot decide on it")
+		return a.forbidden("started this run, and cannot decide on it")
 	case vote != nil:
-		return nil, a.conflict("already has the vote of %s, to %s", voter(vote), vote.Decision)
+		return a.conflict("already has the vote of %s, to %s", voter(vote), vote.Decision)
 	case own >= 0 && a.seats[own].Status == flow.SeatWaiting:
-		return nil, a.forbidden("must wait for their turn")
+		return a.forbidden("must wait for their turn")
 	case own >= 0 && a.seats[own].Holder != a.Name && a.seats[own].Holder != "":
-		return nil, a.forbidden(fmt.Sprintf("must wait for the opinion of %q", a.seats[own].Holder))
-	default:
-		return nil, a.forbidden("has no open seat at this approval")
+		return a.forbidden(fmt.Sprintf("must wait for the opinion of %q", a.seats[own].Holder))
 	}
+	for _, seat := range a.seats {
+		if a.Matches(seat.Assignee) && pending(&seat) && seat.Holder != "" {
+			return a.forbidden(fmt.Sprintf("has no open seat: %q holds that of %s", seat.Holder, seat.Assignee))
+		}
+	}
+	theirs := func(s flow.Seat) bool { return pending(&s) && a.Matches(s.Assignee) }
+	for _, vote := range slices.Backward(a.approval.Votes) {
+		if seat := a.seats[a.seats.withID(vote.Seat)]; !vote.Opinion && a.Matches(seat.Assignee) && !slices.ContainsFunc(a.seats, theirs) {
+			return a.conflict("already has the vote of %s in the seat of %s", voter(&vote), seat.Assignee)
+		}
+	}
+	return a.forbidden("has no open seat at this approval")
 }
 
 // delegated reports whether the actor holds the seat only to give an opinion.

@@ -75,7 +75,7 @@ func (a *act) welcome(groups bool) (string, error) {
 
 func (a *act) claim(seat *flow.Seat) error {
 	switch {
-	case a.change.For != "" || !a.Matches(occupant(seat)):
+	case !a.Matches(occupant(seat)):
 		return a.forbidden("can claim only a seat of their own group")
 	case occupant(seat) != User(a.Name):
 		seat.Holder = a.Name
