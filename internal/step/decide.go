@@ -56,7 +56,8 @@ func (in Decide) take(st *stepper) error {
 	if a.repeats() {
 		return nil
 	}
-	if a.approval.Status != flow.ApprovalOpen {
+	// The deadline counts even if its timer is still in a queue.
+	if deadline := a.approval.Deadline; a.approval.Status != flow.ApprovalOpen || deadline != nil && !st.now.Before(*deadline) {
 		return a.tooLate()
 	}
 	a.path, a.seats = st.path(a.approval.Path), slices.Clone(a.approval.seats())
@@ -112,7 +113,7 @@ func (a *act) tooLate() error {
 	switch status := a.approval.Status; status {
 	case flow.ApprovalCancelled:
 		return a.conflict("was cancelled")
-	case flow.ApprovalExpired:
+	case flow.ApprovalExpired, flow.ApprovalOpen:
 		return a.conflict("has passed its deadline")
 	default:
 		return a.conflict("was already %s by %s", status, voter(a.approval.lastVote()))
