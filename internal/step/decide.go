@@ -43,6 +43,9 @@ type act struct {
 }
 
 func (in Decide) take(st *stepper) error {
+	if string(in.Data) == "null" {
+		in.Data = nil
+	}
 	a := &act{Decide: in, stepper: st, id: approvalID(st.ID, in.Approval), approval: st.approval(in.Approval)}
 	if a.approval == nil {
 		return NoApproval(a.id)
