@@ -65,7 +65,7 @@ func (a *approval) waitingFor() (assignees []string) {
 			assignees = addNew(assignees, occupant(&seat))
 		}
 	}
-	return addNew(assignees, a.Escalated...)
+	return slices.DeleteFunc(addNew(assignees, a.Escalated...), a.hasVoted)
 }
 
 func addNew(list []string, items ...string) []string {

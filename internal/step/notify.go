@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -65,6 +66,9 @@ func (s *State) flag(e *flow.Event) {
 // tell sends a notification about an approval, if its node has a channel.
 func (st *stepper) tell(a *approval, n flow.Notification) {
 	n.Channel = st.graph.Node(a.Node).Approval.Channel
+	if n.Channel != "" && n.AsksToDecide() {
+		n.To = slices.DeleteFunc(slices.Clone(n.To), func(to string) bool { return a.barsSelf(st.Starter, to) || a.hasVoted(to) })
+	}
 	// A webhook wants to hear of an expiry or a return even if the run has no starter.
 	if n.Channel == "" || len(n.To) == 0 && n.Type != flow.NotifyExpired && n.Type != flow.NotifyReturned {
 		return

@@ -155,6 +155,11 @@ func (a *approval) voted(person string, opinions bool) *flow.Vote {
 	return nil
 }
 
+func (a *approval) hasVoted(assignee string) bool {
+	person, isPerson := strings.CutPrefix(assignee, User(""))
+	return isPerson && a.voted(person, false) != nil
+}
+
 // place is a seat, and the person for whom an actor is at it as a proxy, if any.
 type place struct {
 	index int
@@ -171,7 +176,7 @@ type Who struct {
 // places lists the open seats that an actor may fill, their own first.
 func (a *approval) places(starter string, who Who) (found []place) {
 	all := a.seats()
-	free := func(person string) bool { return !a.barsSelf(starter, User(person)) && a.voted(person, false) == nil }
+	free := func(person string) bool { return !a.barsSelf(starter, User(person)) && !a.hasVoted(User(person)) }
 	if !free(who.Name) {
 		return nil
 	}
