@@ -28,10 +28,13 @@ func (st *stepper) nextReminder(p *path, spec *graph.ApprovalSpec) (*time.Time, 
 		return nil, nil
 	}
 	due, failure := st.dueAfter(p, "remind: every", spec.RemindEvery)
+	if failure != nil {
+		return nil, failure
+	}
 	if soonest := st.after(minReminder); due.Before(soonest) {
 		due = soonest
 	}
-	return &due, failure
+	return &due, nil
 }
 
 // nextAlarm is when an approval's one timer is next needed, or nil.
@@ -85,7 +88,7 @@ func (st *stepper) nudge(p *path, a *approval) {
 	}
 	reminds := a.RemindAt != nil && !st.now.Before(*a.RemindAt)
 	if reminds {
-		// It was evaluated at the request, and the variables have not changed.
+		// Only a fork's variables can break it after the request. Reminders then stop.
 		next.RemindAt, _ = st.nextReminder(p, st.node(p).Approval)
 	}
 	change.Remind = next.RemindAt
