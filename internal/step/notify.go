@@ -83,24 +83,29 @@ func (st *stepper) encodeNotification(n *flow.Notification) json.RawMessage {
 }
 
 func (st *stepper) queueNotice(node string, body json.RawMessage) {
-	st.sendNotice(flow.Event{Type: flow.NotificationQueued, Node: node, Value: body})
+	st.emit(flow.Event{Type: flow.NotificationQueued, Node: node, Value: body})
+	st.planNotice(st.Seq)
 }
 
-// sendNotice emits an event that issues a notice's task, and plans the task.
-func (st *stepper) sendNotice(e flow.Event) {
-	st.emit(e)
-	n := st.notices.get(st.stored, noticeKey(st.Seq))
-	task := Task{Node: n.Node, TaskID: TaskID{Dispatch: st.Seq}, Type: graph.Notify, Notice: true, Call: &Call{
+func (st *stepper) planNotice(dispatch int) *Task {
+	n := st.notices.get(st.stored, noticeKey(dispatch))
+	st.plan.Tasks = append(st.plan.Tasks, Task{Node: n.Node, TaskID: TaskID{Dispatch: dispatch}, Type: graph.Notify, Notice: true, Call: &Call{
 		Action: noticeCall.Action, With: n.Body, Key: st.noticeVisit(n), Attempt: n.Attempt, Timeout: noticeCall.Timeout,
 		Queue: noticeCall.Queue, Attempts: noticeCall.Retry.Attempts,
-	}}
-	if e.Due != nil {
-		task.Due = *e.Due
+	}})
+	return &st.plan.Tasks[len(st.plan.Tasks)-1]
+}
+
+// Resend issues again the notices of a replayed state that are still on their way.
+type Resend struct{}
+
+func (Resend) take(st *stepper) error {
+	for dispatch := range st.Seq + 1 {
+		if st.notices.get(st.stored, noticeKey(dispatch)) != nil {
+			st.planNotice(dispatch)
+		}
 	}
-	if e.Error != nil {
-		task.Call.Reason = e.Error.Message
-	}
-	st.plan.Tasks = append(st.plan.Tasks, task)
+	return nil
 }
 
 func (st *stepper) noticeVisit(n *notice) string { return st.Nonce + "#" + strconv.Itoa(n.Seq) }
@@ -120,8 +125,11 @@ func (st *stepper) takeNoticeReport(n *notice, r *Report) {
 		return
 	}
 	delay, jitter := backoff(noticeCall.Retry, n.Attempt, st.noticeVisit(n))
-	e.Due = new(st.after(max(delay+jitter, r.Delay)))
-	st.sendNotice(e)
+	wait := max(delay+jitter, r.Delay)
+	e.Due = new(st.after(wait))
+	st.emit(e)
+	task := st.planNotice(st.Seq)
+	task.Due, task.Jitter, task.Call.Reason = *e.Due, wait-max(delay, r.Delay), e.Error.Message
 }
 
 // message is what a notify node, or on_end, sends.
