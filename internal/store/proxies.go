@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/proxy"
 )
 
 // proxiesKey is a hash: "of:<person>" -> a list of their one proxy, and
@@ -39,22 +39,13 @@ func (s *Store) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
 	return found[0], nil
 }
 
-// Principals returns those for whom a person may act now: whoever names them as
-// proxy, and whoever names one of those.
+// Principals returns those for whom a person may act now.
 func (s *Store) Principals(ctx context.Context, person string) ([]string, error) {
-	now, people := s.Now(ctx), []string{person}
-	for i := 0; i < len(people); i++ {
-		proxies, err := readProxies(ctx, s.Shared, "to:"+people[i])
-		if err != nil {
-			return nil, err
-		}
-		for _, p := range proxies {
-			if !now.Before(p.From) && now.Before(p.Until) && !slices.Contains(people, p.Person) {
-				people = append(people, p.Person)
-			}
-		}
-	}
-	return people[1:], nil
+	return proxy.Principals(person, s.Now(ctx), lookup(ctx, s.Shared, "to:"))
+}
+
+func lookup(ctx context.Context, db redis.Cmdable, prefix string) proxy.Lookup {
+	return func(person string) ([]flow.Proxy, error) { return readProxies(ctx, db, prefix+person) }
 }
 
 // SetProxy replaces a person's proxy; with no To, it only removes it. It refuses
@@ -82,7 +73,7 @@ func replaceProxy(ctx context.Context, tx *redis.Tx, p flow.Proxy) error {
 		lists["to:"+named.To] = slices.DeleteFunc(others, func(other flow.Proxy) bool { return other.Person == p.Person })
 	}
 	if p.To != "" {
-		if err := checkCycle(ctx, tx, p); err != nil {
+		if err := proxy.CheckCycle(p, lookup(ctx, tx, "of:")); err != nil {
 			return err
 		}
 		lists["of:"+p.Person], lists["to:"+p.To] = []flow.Proxy{p}, append(lists["to:"+p.To], p)
@@ -102,21 +93,4 @@ func replaceProxy(ctx context.Context, tx *redis.Tx, p flow.Proxy) error {
 		return nil
 	})
 	return err
-}
-
-// checkCycle follows the proxies from p for as long as their windows overlap.
-func checkCycle(ctx context.Context, db redis.Cmdable, p flow.Proxy) error {
-	chain, from, until := []string{p.Person, p.To}, p.From, p.Until
-	for last := p.To; last != p.Person; chain = append(chain, last) {
-		next, err := readProxies(ctx, db, "of:"+last)
-		if err != nil || len(next) == 0 {
-			return err
-		}
-		from, until = slices.MaxFunc([]time.Time{from, next[0].From}, time.Time.Compare), slices.MinFunc([]time.Time{until, next[0].Until}, time.Time.Compare)
-		if !from.Before(until) {
-			return nil
-		}
-		last = next[0].To
-	}
-	return fmt.Errorf("%w: the proxies would go round in a circle: %q", flow.ErrConflict, chain)
 }
