@@ -115,34 +115,6 @@ func (r *Run) Advance(d time.Duration) {
 	r.must(r.run.Advance(r.ctx(), d))
 }
 
-// As is the decision of a person in these groups, with no comment or data.
-func As(name string, groups ...string) flow.Decision {
-	return flow.Decision{Actor: flow.Actor{Name: name, Groups: groups}}
-}
-
-// Approve approves the first open approval of a node, here or in a child run.
-func (r *Run) Approve(node string, d flow.Decision) {
-	r.t.Helper()
-	r.must(r.run.Approve(r.ctx(), r.approval(node), d))
-}
-
-// Reject rejects what Approve would approve.
-func (r *Run) Reject(node string, d flow.Decision) {
-	r.t.Helper()
-	r.must(r.run.Reject(r.ctx(), r.approval(node), d))
-}
-
-func (r *Run) approval(node string) string {
-	r.t.Helper()
-	for _, request := range r.run.Requests() {
-		if request.Kind == flow.WaitApproval && request.Node == node {
-			return request.ID
-		}
-	}
-	r.fail("node %q has no open approval", node)
-	return ""
-}
-
 // Signal sends a signal to the run.
 func (r *Run) Signal(name string, body any) {
 	r.t.Helper()

@@ -73,6 +73,10 @@ type script struct {
 	missing error
 }
 
+// delivers takes the notifications of a test that has nothing else for them.
+var delivers = tasks.Define[json.RawMessage, struct{}](flow.NotifyAction).Handle(
+	func(context.Context, json.RawMessage) (struct{}, error) { return struct{}{}, nil })
+
 // actions returns a handler for each action that the workflows call.
 func (s *script) actions(workflows []*flow.Workflow, given []tasks.Handler) (handlers []tasks.Handler, _ error) {
 	var nodes []*graph.Node
@@ -87,11 +91,13 @@ func (s *script) actions(workflows []*flow.Workflow, given []tasks.Handler) (han
 		}
 	}
 	for _, standIn := range s.standIns {
-		if !slices.ContainsFunc(nodes, func(n *graph.Node) bool { return standIn.selects(n.Name, n.Call.Action) }) {
+		fits := func(n *graph.Node) bool { return standIn.selects(n.Name, n.Call.Action) }
+		if standIn.Target != Action(flow.NotifyAction) && !slices.ContainsFunc(nodes, fits) {
 			return nil, fmt.Errorf("the stand-in for %v fits no node that calls an action, other than echo", standIn.Target)
 		}
 	}
-	offered := map[string]bool{}
+	handlers = []tasks.Handler{s.handler(flow.NotifyAction, codeOf(flow.NotifyAction, append([]tasks.Handler{delivers}, given...)))}
+	offered := map[string]bool{flow.NotifyAction: true}
 	for _, node := range nodes {
 		if name := node.Call.Action; !offered[name] {
 			offered[name] = true

@@ -70,7 +70,7 @@ func (c *clock) logicalDue(j *job, now time.Time) time.Time {
 	if c.logical.IsZero() {
 		c.logical = now.Truncate(time.Millisecond)
 	}
-	if spec := j.run.graph.Node(j.Node).Timer; spec != nil && spec.Until != nil && j.Due.After(now) {
+	if node := j.run.graph.Node(j.Node); !j.Notice && node.Timer != nil && node.Timer.Until != nil && j.Due.After(now) {
 		return j.Due
 	}
 	// Due was rounded up to a millisecond.

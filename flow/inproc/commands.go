@@ -19,23 +19,30 @@ type (
 	// Signalling has a signal's Body, an Actor, and a Key that makes it
 	// safe to send again.
 	Signalling = wire.Signalling
+	// Resubmitting has the Actor, a Comment, and as Input an object of the
+	// variables that change.
+	Resubmitting = wire.Resubmitting
+	// Withdrawing has the Actor and a Comment.
+	Withdrawing = wire.Withdrawing
 )
 
-// Approve approves a request of the run or of a child. It gives flow.ErrForbidden
-// if that is not the actor's to decide, and flow.ErrConflict if it is settled.
+// Approve is Decide with flow.Approve.
+func (r *Run) Approve(ctx context.Context, approvalID string, d flow.Decision) error {
+	return r.Decide(ctx, approvalID, flow.Approve, d)
+}
+
+// Reject is Decide with flow.Reject.
+func (r *Run) Reject(ctx context.Context, approvalID string, d flow.Decision) error {
+	return r.Decide(ctx, approvalID, flow.Reject, d)
+}
+
+// Decide does what a verdict says about an approval of the run or of a child. It
+// gives flow.ErrForbidden if that is not the actor's to do, and flow.ErrConflict
+// if the approval is settled.
 //
 // Like every command, it returns at once on a streaming run. On any other it then
 // waits as [Run.Wait] does; if ctx ends meanwhile, the command stands.
-func (r *Run) Approve(ctx context.Context, approvalID string, d flow.Decision) error {
-	return r.decide(ctx, approvalID, flow.Approve, d)
-}
-
-// Reject rejects, on the same terms as Approve.
-func (r *Run) Reject(ctx context.Context, approvalID string, d flow.Decision) error {
-	return r.decide(ctx, approvalID, flow.Reject, d)
-}
-
-func (r *Run) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision) error {
+func (r *Run) Decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision) error {
 	id, in, err := wire.Decide(approvalID, verdict, d)
 	if err != nil {
 		return err
@@ -46,7 +53,19 @@ func (r *Run) decide(ctx context.Context, approvalID string, verdict flow.Verdic
 			return step.NoApproval(approvalID)
 		}
 	}
+	in.Who = r.family.who(d.Actor)
 	return target.command(ctx, in)
+}
+
+// Resubmit opens a new round of a run that was returned to its requester.
+func (r *Run) Resubmit(ctx context.Context, how Resubmitting) error {
+	return checked(ctx, r, wire.Resubmit, how)
+}
+
+// Withdraw cancels the run for its requester. It gives flow.ErrConflict unless
+// the run is at an approval or with its requester.
+func (r *Run) Withdraw(ctx context.Context, how Withdrawing) error {
+	return checked(ctx, r, wire.Withdraw, how)
 }
 
 // Signal wakes the path that has waited longest for the signal, or keeps it for

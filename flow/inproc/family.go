@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/exec"
 )
 
@@ -25,6 +26,7 @@ type family struct {
 	executor *exec.Executor
 	values   context.Context // the start's, for calls; it never ends
 	objects  map[string]*object
+	proxies  map[string]flow.Proxy // by Person
 
 	lockstep     bool
 	commandsWait bool // until the next wait, as Mode.Run does
@@ -39,6 +41,8 @@ type family struct {
 	clock       clock
 	live        int // jobs that will move a run with no outside input
 	outstanding int // calls that are queued or under way, revoked or not
+	notices     int // jobs that send one
+	untried     int // notices whose first attempt is not yet reported on
 
 	active   bool // it holds a token of workflow.active
 	closed   bool
@@ -102,7 +106,7 @@ func (f *family) dispatch(mayBlock bool) {
 	alone := mayBlock && n == 1 && f.live == 1 && len(f.clock.timers) == 0
 	var lone *job
 	for i := range n {
-		if j := f.ready[i]; j.phase == ready && j.begin(alone) {
+		if j := f.ready[i]; j.phase == ready && j.begin(alone && j.live) {
 			lone = j
 		}
 	}
@@ -128,7 +132,7 @@ func (f *family) conclude() {
 	f.applyPosted()
 	f.setAlarm()
 	switch {
-	case f.outstanding == 0 && (f.closed || f.root.state.Final != ""):
+	case f.outstanding == 0 && (f.closed || f.root.ended()):
 		f.release()
 	case f.live == 0:
 		f.deactivate()
@@ -158,7 +162,7 @@ func (f *family) applyPosted() {
 
 // idle reports whether only outside input or a deadline could move a run.
 func (f *family) idle() bool {
-	return f.root.state.Final != "" || f.live == 0 && !f.closed && !f.clock.hasDue()
+	return f.root.ended() || f.untried == 0 && f.live == 0 && !f.closed && !f.clock.hasDue()
 }
 
 // await returns once done holds. In Lockstep, it drives the family until then.
@@ -247,5 +251,7 @@ func (f *family) deactivate() {
 func (f *family) release() {
 	f.disownObjects()
 	f.deactivate()
-	f.unhook()
+	if f.closed || f.notices == 0 {
+		f.unhook()
+	}
 }

@@ -28,6 +28,8 @@ type jobKind uint8
 const (
 	taskJob     jobKind = iota
 	deadlineJob         // a task that does not keep Run from returning
+	noticeJob           // the first attempt at a notice, which keeps even an ended run's Run
+	resendJob           // a later one, which does not
 	releaseJob          // ends the wait for a superstep's members
 	backlogJob          // starts what one plan had no room for
 )
@@ -44,7 +46,7 @@ const (
 
 func (r *Run) newJob(task *step.Task, kind jobKind) *job {
 	j := &job{Task: task, run: r, kind: kind}
-	j.setLive(kind != deadlineJob)
+	j.setLive(kind != deadlineJob && kind != resendJob)
 	return j
 }
 
@@ -60,12 +62,15 @@ func (j *job) setLive(live bool) {
 // accept takes on the tasks of a plan that was made at the given time.
 func (r *Run) accept(tasks []step.Task, now time.Time) {
 	for i := range tasks {
-		task, kind := &tasks[i], taskJob
-		if task.Type == graph.Timer && r.graph.Node(task.Node).Timer == nil {
-			kind = deadlineJob
+		task := &tasks[i]
+		j := r.newJob(task, r.kindOf(task))
+		r.jobs.set(j.slot(), j)
+		if task.Notice {
+			r.family.notices++
 		}
-		j := r.newJob(task, kind)
-		r.jobs.set(task.Path, j)
+		if j.kind == noticeJob {
+			r.family.untried++
+		}
 		if task.Due.IsZero() {
 			j.makeReady()
 		} else {
@@ -82,9 +87,22 @@ func (r *Run) accept(tasks []step.Task, now time.Time) {
 	}
 }
 
+func (r *Run) kindOf(task *step.Task) jobKind {
+	switch {
+	case task.Notice && task.Due.IsZero():
+		return noticeJob
+	case task.Notice:
+		return resendJob
+	case task.Type == graph.Timer && r.graph.Node(task.Node).Timer == nil:
+		return deadlineJob
+	default:
+		return taskJob
+	}
+}
+
 func (j *job) makeReady() {
 	j.phase = ready
-	j.setLive(true)
+	j.setLive(j.kind != resendJob || j.run.family.lockstep) // a round waits for all its calls
 	j.run.family.ready = append(j.run.family.ready, j)
 }
 
@@ -138,12 +156,18 @@ func (j *job) deliver(report *step.Report) {
 		j.run.post()
 	case releaseJob:
 		j.run.post()
+	case noticeJob:
+		j.run.family.untried--
+		j.run.receive(j, report)
 	default:
 		j.run.receive(j, report)
 	}
 }
 
 func (j *job) end() {
+	if j.Notice && j.phase != over {
+		j.run.family.notices--
+	}
 	j.phase = over
 	j.setLive(false)
 	j.run.jobs.remove(j)
@@ -168,7 +192,15 @@ func (j *job) revoke() {
 	j.end()
 }
 
-// jobTable holds each path's one job. A run with no branches needs no map.
+// slot is the job's path or, for a notice, a number that no path has.
+func (j *job) slot() int {
+	if j.Notice {
+		return -j.Dispatch
+	}
+	return j.Path
+}
+
+// jobTable holds one job a slot. A run with no branches or notices needs no map.
 type jobTable struct {
 	main     *job
 	branches map[int]*job
@@ -195,8 +227,8 @@ func (t *jobTable) set(path int, j *job) {
 func (t *jobTable) remove(j *job) {
 	if t.main == j {
 		t.main = nil
-	} else if t.branches[j.Path] == j {
-		delete(t.branches, j.Path)
+	} else if t.branches[j.slot()] == j {
+		delete(t.branches, j.slot())
 	}
 }
 

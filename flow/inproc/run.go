@@ -60,7 +60,8 @@ func (r *Run) Child(id string) (*Run, error) {
 
 func (r *Run) isAbove(other *Run) bool { return strings.HasPrefix(other.ID(), r.ID()+step.IDSeparator) }
 
-// Request is an approval or a signal that a run waits for. Its Kind says which.
+// Request is an approval, a signal or a resubmission that a run waits for. Its
+// Kind says which.
 type Request struct {
 	flow.Wait
 	Run      string             `json:"run"` // the ID of the run, or of a child
@@ -81,7 +82,7 @@ func (r *Run) Requests() (requests []Request) {
 			case flow.WaitApproval:
 				requests = append(requests, Request{wait, run.ID(), &approvals[0]})
 				approvals = approvals[1:]
-			case flow.WaitSignal:
+			case flow.WaitSignal, flow.WaitResubmit:
 				requests = append(requests, Request{wait, run.ID(), nil})
 			}
 		}
@@ -111,7 +112,7 @@ func (r *Run) NewEvents() []flow.Event {
 // An error, from ctx or ErrClosed, is the last thing that it yields.
 func (r *Run) WatchStream(ctx context.Context) iter.Seq2[flow.Event, error] {
 	return func(yield func(flow.Event, error) bool) {
-		r.watch(ctx, new(int), func() bool { return r.state.Final != "" && r.calls == 0 }, yield)
+		r.watch(ctx, new(int), func() bool { return r.ended() && r.calls == 0 }, yield)
 	}
 }
 
@@ -121,7 +122,10 @@ func (r *Run) WatchUntilWait(ctx context.Context) iter.Seq2[flow.Event, error] {
 	return func(yield func(flow.Event, error) bool) { r.watch(ctx, &r.seen, r.atRest, yield) }
 }
 
-func (r *Run) atRest() bool { return r.state.Final != "" || r.family.idle() }
+// ended reports whether the run has ended, and each notice has had an attempt.
+func (r *Run) ended() bool { return r.state.Final != "" && (r.family.untried == 0 || r.family.closed) }
+
+func (r *Run) atRest() bool { return r.ended() || r.family.idle() }
 
 func (r *Run) watch(ctx context.Context, cursor *int, over func() bool, yield func(flow.Event, error) bool) {
 	f := r.family
@@ -153,6 +157,13 @@ func (r *Run) Wait(ctx context.Context) error {
 	return r.family.await(ctx, r.atRest)
 }
 
+// Now is the time on the run's clock. See [WithSimulatedClock].
+func (r *Run) Now() time.Time {
+	r.family.mu.Lock()
+	defer r.family.mu.Unlock()
+	return r.family.clock.now()
+}
+
 // Advance moves a simulated clock on, and waits for all that follows from the
 // timers and deadlines on the way. See [WithSimulatedClock].
 func (r *Run) Advance(ctx context.Context, d time.Duration) error {
@@ -163,7 +174,8 @@ func (r *Run) Advance(ctx context.Context, d time.Duration) error {
 		return fmt.Errorf("%w advance by %v: only a simulated clock advances, and only forward", flow.ErrInvalid, d)
 	}
 	c.horizon = c.simulated.Add(d)
-	if err := f.await(ctx, f.idle); err != nil {
+	// An ended run is idle, and may still have notices to retry.
+	if err := f.await(ctx, func() bool { return f.idle() && (f.closed || f.live == 0 && !c.hasDue()) }); err != nil {
 		return err
 	}
 	c.simulated = latest(c.simulated, c.horizon)
@@ -173,7 +185,8 @@ func (r *Run) Advance(ctx context.Context, d time.Duration) error {
 
 // Close stops the run and all that are above and below it, without ending them:
 // they can still be read and saved. Calls under way are interrupted, and recorded
-// as of unknown outcome. A run that has ended needs no Close.
+// as of unknown outcome. A run that has ended needs Close only to stop the retries
+// of its notifications.
 func (r *Run) Close() {
 	r.family.mu.Lock()
 	defer r.family.mu.Unlock()

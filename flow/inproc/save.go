@@ -163,6 +163,7 @@ func (f *family) replay(saved []savedRun) (err error) {
 	f.closed = false
 	for _, r := range f.runs() {
 		r.mustStep(step.Reissue{})
+		r.mustStep(step.Resend{})
 	}
 	return nil
 }

@@ -70,7 +70,7 @@ func TestResumeNeitherRepeatsNorLosesACall(t *testing.T) {
 		w := bind(t, cfg, fanOut)
 		run := must(mode.RunStreaming(t.Context(), w, three))
 		go func() { _ = run.Wait(t.Context()) }() // Lockstep needs a driver
-		synctest.Wait() // the first call's report is held, the second is under way, and the third is queued
+		synctest.Wait()                           // the first call's report is held, the second is under way, and the third is queued
 		live := must(run.Save())
 		run.Close()
 

@@ -54,7 +54,7 @@ func (r *Run) awaits(superstep int) bool { return r.state.Open && r.state.Supers
 func (r *Run) receive(j *job, report *step.Report) {
 	r.inbox = append(r.inbox, *report)
 	f := r.family
-	if f.lockstep || f.closed || !r.awaits(j.Superstep) || len(r.inbox) >= r.state.Members {
+	if f.lockstep || f.closed || j.Races || !r.awaits(j.Superstep) || len(r.inbox) >= r.state.Members {
 		r.post()
 	} else {
 		r.armRelease()

@@ -24,6 +24,7 @@ const (
 // Config is what a workflow runs with.
 type Config struct {
 	// Actions are offered besides `echo`. For `http`, see package tasks/httpaction.
+	// One named flow.NotifyAction gets each flow.Notification; with none, they are flagged.
 	Actions []tasks.Handler
 	// Children are the workflows that `workflow` nodes name, at any depth.
 	Children []*flow.Workflow
@@ -74,6 +75,9 @@ func Bind(workflow *flow.Workflow, cfg Config) (*Workflow, error) {
 func (w *Workflow) offer(handlers []tasks.Handler) (err error) {
 	for i, handler := range handlers {
 		if spec := call.Handler(handler).Spec(); spec.Stateful() {
+			if spec.Name == flow.NotifyAction {
+				return fmt.Errorf("%w actions: %q can outlive a run, so it cannot hold one run's state", flow.ErrInvalid, spec.Name)
+			}
 			w.stateful = append(w.stateful, spec)
 			handlers[i] = callsObject(spec.Name)
 		}
@@ -94,7 +98,7 @@ func (w *Workflow) add(definition *flow.Workflow) error {
 		return fmt.Errorf("%w workflows: two different ones are named %q", flow.ErrInvalid, g.Name)
 	}
 	for _, node := range g.Nodes {
-		if node.Call != nil && !w.executor.Offers(node.Call.Action) {
+		if node.Call != nil && node.Notify == nil && !w.executor.Offers(node.Call.Action) {
 			return fmt.Errorf("workflow %q: node %q: action %q %w: no handler was given for it",
 				g.Name, node.Name, node.Call.Action, flow.ErrNotFound)
 		}
