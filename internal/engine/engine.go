@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -28,6 +29,7 @@ const cachedGraphs = 1024
 // Engine is safe for concurrent use.
 type Engine struct {
 	*store.Store
+	meters    *meters
 	graphs    *lru.Cache[string, *graph.Graph] // by digest
 	compiling singleflight.Group
 	current   sync.Map // workflow name -> store.Revision, which each start's commit checks
@@ -42,11 +44,15 @@ func Open(ctx context.Context, redisURL string) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	meters, err := newMeters()
+	if err != nil {
+		return nil, err
+	}
 	s, err := store.Open(ctx, redisURL)
 	if err != nil {
 		return nil, err
 	}
-	return &Engine{Store: s, graphs: graphs}, nil
+	return &Engine{Store: s, meters: meters, graphs: graphs}, nil
 }
 
 // Await is Open for a process that may start before its Redis does.
@@ -107,6 +113,32 @@ func (e *Engine) step(ctx context.Context, in step.Input, c store.Commit) (err e
 		return nil // a repeated command
 	}
 	return e.Commit(ctx, c)
+}
+
+// Commit saves a step, and then measures and traces it.
+func (e *Engine) Commit(ctx context.Context, c store.Commit) error {
+	tracer := tracerFor(c.State.Trace)
+	var began time.Time
+	if tracer != nil {
+		began = time.Now()
+	}
+	events := c.Plan.Events
+	if err := e.Store.Commit(ctx, c); err != nil || len(events) == 0 {
+		return err
+	}
+	if c.State.ForkOf != "" { // the history that a fork copies did not happen again
+		for i, event := range slices.Backward(events) {
+			if event.Type == flow.RunForked {
+				events = events[i:]
+				break
+			}
+		}
+	}
+	e.meters.committed(ctx, c.State, events, c.Plan.Lateness)
+	if tracer != nil {
+		e.traceCommit(ctx, tracer, &c, events, began)
+	}
+	return nil
 }
 
 // After this many lost races a writer takes the run's turn, for longer with

@@ -10,6 +10,7 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/telemetry"
 	"github.com/stride/stride/internal/wire"
 )
 
@@ -28,13 +29,13 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 		return run, false, err
 	}
 	origin := in.History[0].Run
-	ctx, span := startSpan(ctx, origin.Workflow, in.ID)
-	defer span.End()
-	in.Trace = traceParent(ctx)
+	ctx, span := startSpan(ctx, origin.Workflow)
+	in.Trace = telemetry.Parent(ctx)
 	in.Nonce = step.Nonce(e.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
 
 	state := unstarted(revisionOf(origin))
 	err = e.step(ctx, in, store.Commit{State: state, Token: e.Token()})
+	endStartSpan(span, origin.Workflow, in.ID, err)
 	if created = err == nil; errors.Is(err, store.ErrRace) {
 		if state, err = e.Read(ctx, in.ID); err == nil && state.Nonce != in.Nonce {
 			err = fmt.Errorf("%w: run %q exists, and is not this fork", flow.ErrConflict, in.ID)

@@ -68,7 +68,7 @@ func (s *Server) commitOutputs(run string) {
 	for batch := s.outputs.take(run); batch != nil; batch = s.outputs.take(run) {
 		token := s.Token()
 		if err := queue.Persist(s.alive, func() error { return s.command(s.alive, run, token, batch.values) }); err != nil {
-			s.Logger.Warn("emitted values were not recorded", "run", run, "values", len(batch.values), "error", err)
+			s.runLog(s.alive, s.Logger, run).Warn("emitted values were not recorded", "values", len(batch.values), "error", err)
 		}
 		close(batch.done)
 	}

@@ -42,7 +42,7 @@ func (e *Engine) Maintain(ctx context.Context, log *slog.Logger) {
 func (e *Engine) Repair(ctx context.Context, run string, log *slog.Logger) error {
 	claims, err := e.LostTasks(ctx, run)
 	if len(claims) > 0 {
-		log.Warn("reissuing tasks that are no longer in Asynq", "run", run, "tasks", len(claims))
+		e.runLog(ctx, log, run).Warn("reissuing tasks that are no longer in Asynq", "tasks", len(claims))
 	}
 	for _, claim := range claims {
 		report := step.Report{TaskID: claim.TaskID, Lost: true}

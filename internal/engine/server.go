@@ -14,6 +14,7 @@ import (
 	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/telemetry"
 	"github.com/stride/stride/tasks"
 )
 
@@ -45,6 +46,13 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	s.alive = alive
+	if s.Executor == nil {
+		gauges, err := s.registerGauges()
+		if err != nil {
+			return err
+		}
+		defer func() { _ = gauges.Unregister() }() // nothing depends on it at shutdown
+	}
 	err := queue.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
 	defer time.AfterFunc(lastReports, stop).Stop()
 	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
@@ -58,11 +66,11 @@ func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (e
 	defer s.handlers.RUnlock()
 	switch kind := t.Type(); {
 	case kind == tasks.TypeStart:
-		err = s.handleStart(traced(ctx, t), t)
+		err = s.handleStart(telemetry.Continue(ctx, t.Headers()[queue.TraceHeader]), t)
 	case kind == store.TypeDrain:
 		err = s.handleDrain(ctx, t)
 	case strings.HasPrefix(kind, store.TypePrefix):
-		err = s.handleNode(traced(ctx, t), t, slot)
+		err = s.observeNode(ctx, t, slot)
 	default:
 		err = dead(fmt.Errorf("unknown task type %q: a run starts with %q", kind, tasks.TypeStart))
 	}
@@ -70,10 +78,31 @@ func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (e
 		return nil
 	}
 	if err != nil && s.alive.Err() == nil {
-		id, _ := asynq.GetTaskID(ctx)
-		s.Logger.Warn("a task failed", "task", id, "type", t.Type(), "error", err)
+		s.logFailure(ctx, t, err)
 	}
 	return err
+}
+
+func (s *Server) observeNode(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
+	began := time.Now()
+	ctx, span := s.nodeSpan(ctx, t)
+	err := s.handleNode(ctx, t, slot)
+	if err == nil {
+		s.meters.nodeHandled(ctx, t.Type(), began)
+	}
+	endNodeSpan(span, err)
+	return err
+}
+
+func (s *Server) logFailure(ctx context.Context, t *asynq.Task, err error) {
+	log, parent := s.Logger, t.Headers()[queue.TraceHeader]
+	if run := runOfTask(ctx); run != "" && t.Type() != tasks.TypeStart {
+		log, ctx = log.With("run", run), s.inTrace(ctx, run, parent)
+	} else {
+		ctx = telemetry.Continue(ctx, parent)
+	}
+	id, _ := asynq.GetTaskID(ctx)
+	log.Warn("a task failed", telemetry.TraceID(ctx), "task", id, "type", t.Type(), "error", err)
 }
 
 // growStack grows the stack of Asynq's new goroutine once, while it is cheap to

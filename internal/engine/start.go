@@ -10,6 +10,7 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/telemetry"
 	"github.com/stride/stride/internal/wire"
 	"github.com/stride/stride/tasks"
 )
@@ -35,12 +36,12 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 		}
 		defer watch.Close()
 	}
-	startCtx, span := startSpan(ctx, req.Workflow, req.ID)
+	startCtx, span := startSpan(ctx, req.Workflow)
 	state, err := e.create(startCtx, req.Workflow, step.Start{
-		Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(&req), Trace: traceParent(startCtx)},
+		Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(&req), Trace: telemetry.Parent(startCtx)},
 		Starter: req.Starter, Input: req.Input, Paused: req.Paused,
 	}, store.Commit{Watch: watch != nil})
-	span.End()
+	endStartSpan(span, req.Workflow, req.ID, err)
 	created = err == nil
 	// A repeated start stands, even if the current version would refuse its input.
 	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) {

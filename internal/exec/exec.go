@@ -10,9 +10,6 @@ import (
 	"fmt"
 	"time"
 
-	"go.opentelemetry.io/otel"
-	"go.opentelemetry.io/otel/trace"
-
 	"github.com/stride/stride/breaker"
 	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/tasks"
@@ -45,7 +42,6 @@ type Call struct {
 type Executor struct {
 	actions  map[string]*action
 	breakers *breaker.Set
-	tracer   trace.Tracer
 }
 
 type action struct {
@@ -58,7 +54,6 @@ func New(handlers ...tasks.Handler) (*Executor, error) {
 	e := &Executor{
 		actions:  map[string]*action{},
 		breakers: breaker.New(breaker.Settings{}),
-		tracer:   otel.Tracer(tracerName),
 	}
 	e.offer(call.Spec{Name: echo, Breaker: func(json.RawMessage) string { return "" }})
 	for i, handler := range handlers {
@@ -83,7 +78,7 @@ func New(handlers ...tasks.Handler) (*Executor, error) {
 // WithoutBreakers returns an executor of the same actions on which no call
 // depends on how others went.
 func (e *Executor) WithoutBreakers() *Executor {
-	return &Executor{actions: e.actions, tracer: e.tracer}
+	return &Executor{actions: e.actions}
 }
 
 // Offers reports whether there is an action of this name.
@@ -110,7 +105,7 @@ func (e *Executor) Run(ctx context.Context, c Call) Outcome {
 	if len(c.Input) == 0 {
 		c.Input = emptyObject
 	}
-	ctx, span := e.tracer.Start(ctx, a.spanName)
+	ctx, span := startSpan(ctx, a.spanName)
 	defer span.End()
 	outcome := e.runGuarded(ctx, a, &c)
 	if span.IsRecording() {

@@ -1,27 +1,50 @@
 package exec
 
 import (
+	"context"
+
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/stride/stride/internal/telemetry"
 )
 
-const tracerName = "github.com/stride/stride"
+var noSpan = trace.SpanFromContext(context.Background())
 
-// describe records a call on its span, leaving out the input and the result.
+// lent is a span that its owner ends.
+type lent struct{ trace.Span }
+
+func (lent) End(...trace.SpanEndOption) {}
+
+// Lend has an attempt describe itself on the span of the task that brought it,
+// and begin none of its own.
+func Lend(ctx context.Context, span trace.Span) context.Context {
+	return trace.ContextWithSpan(ctx, lent{span})
+}
+
+func startSpan(ctx context.Context, name string) (context.Context, trace.Span) {
+	outer := trace.SpanFromContext(ctx)
+	if task, ok := outer.(lent); ok {
+		return trace.ContextWithSpan(ctx, task.Span), task
+	}
+	tracer := telemetry.Tracer()
+	if parent := outer.SpanContext(); tracer == nil || parent.IsValid() && !parent.IsSampled() {
+		return ctx, noSpan
+	}
+	return tracer.Start(ctx, name)
+}
+
+// describe records a call on its span. It leaves out the input, the result and
+// the text of an error, which may quote either.
 func describe(span trace.Span, c *Call, outcome Outcome) {
-	span.SetAttributes(
-		attribute.String("stride.run.id", c.Run),
-		attribute.String("stride.workflow", c.Workflow),
-		attribute.String("stride.node", c.Node),
-		attribute.String("stride.action", c.Action),
-		attribute.Int("stride.attempt", c.Attempt),
-	)
+	span.SetAttributes(telemetry.RunID.String(c.Run), telemetry.Workflow.String(c.Workflow), telemetry.Node.String(c.Node),
+		attribute.String("stride.action", c.Action), telemetry.Attempt.Int(c.Attempt))
 	switch {
 	case outcome.Failure != nil:
-		span.SetAttributes(attribute.String("error.type", string(outcome.Failure.Kind)))
-		span.SetStatus(codes.Error, outcome.Failure.Message)
-	case outcome.Postpone > 0:
+		span.SetAttributes(telemetry.ErrorType.String(string(outcome.Failure.Kind)))
+		span.SetStatus(codes.Error, string(outcome.Failure.Kind))
+	case outcome.Postpone > 0 || outcome.Unoffered:
 		span.SetAttributes(attribute.String("stride.postponed", outcome.Reason))
 	}
 }

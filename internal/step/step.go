@@ -57,6 +57,8 @@ type Plan struct {
 	// Revoked tasks must not start. One that has is still to be reported.
 	Revoked []TaskID
 	Mail    []Mail
+	// Lateness says, for each timer that fired, how long ago it was due.
+	Lateness []time.Duration
 }
 
 // Step applies an input to a state and starts the nodes that it makes ready,

@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/hibiken/asynq"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/telemetry"
+	"github.com/stride/stride/tasks"
+)
+
+// gauges describe the whole installation. They are read from Redis at each
+// collection, so every scheduler reports the same.
+type gauges struct {
+	*Engine
+	runs, approvals, depth metric.Int64ObservableGauge
+	age                    metric.Float64ObservableGauge
+}
+
+func (e *Engine) registerGauges() (metric.Registration, error) {
+	g, meter := &gauges{Engine: e}, telemetry.Meter()
+	var errs [4]error
+	g.runs, errs[0] = meter.Int64ObservableGauge("stride.runs.live", metric.WithDescription("Runs that have not ended."))
+	g.approvals, errs[1] = meter.Int64ObservableGauge("stride.approvals.open", metric.WithDescription("Approvals that wait for a decision."))
+	g.depth, errs[2] = meter.Int64ObservableGauge("stride.queue.depth", metric.WithDescription("Tasks in a queue."))
+	g.age, errs[3] = meter.Float64ObservableGauge("stride.queue.age", inSeconds,
+		metric.WithDescription("How long a queue's oldest pending task has waited."))
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	return meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		if err := g.observeRuns(ctx, o); err != nil {
+			return err
+		}
+		return g.observeQueues(o)
+	}, g.runs, g.approvals, g.depth, g.age)
+}
+
+func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {
+	for _, status := range flow.Statuses() {
+		if status.Final() {
+			continue
+		}
+		n, err := g.ListSize(ctx, step.RunList(status, ""))
+		if err != nil {
+			return err
+		}
+		o.ObserveInt64(g.runs, n, metric.WithAttributes(statusKey.String(string(status))))
+	}
+	n, err := g.ListSize(ctx, step.OpenApprovals)
+	if err == nil {
+		o.ObserveInt64(g.approvals, n)
+	}
+	return err
+}
+
+func (g *gauges) observeQueues(o metric.Observer) error {
+	inspector := asynq.NewInspectorFromRedisClient(g.Pool)
+	names, err := inspector.Queues()
+	for _, name := range names {
+		if !strings.HasPrefix(name, tasks.QueuePrefix) {
+			continue
+		}
+		q, err := inspector.GetQueueInfo(name)
+		if err != nil {
+			return err
+		}
+		label := attribute.String("stride.queue", name)
+		o.ObserveFloat64(g.age, max(q.Latency, 0).Seconds(), metric.WithAttributes(label))
+		for state, n := range map[string]int{
+			"pending": q.Pending, "active": q.Active, "scheduled": q.Scheduled, "retry": q.Retry, "archived": q.Archived,
+		} {
+			o.ObserveInt64(g.depth, int64(n), metric.WithAttributes(label, attribute.String("stride.task.state", state)))
+		}
+	}
+	return err
+}
