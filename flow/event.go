@@ -62,7 +62,7 @@ const (
 	NodeFailed    EventType = "node.failed"    // with Due it will be retried; with To it follows on_error
 	NodePostponed EventType = "node.postponed" // until Due, with no attempt spent
 	NodeRequeued  EventType = "node.requeued"  // its task was lost, or run too early
-	NodeHeld      EventType = "node.held"      // a pause came before its task was taken
+	NodeHeld      EventType = "node.held"      // it is to start again, after a pause or in a fork
 	NodeSkipped   EventType = "node.skipped"   // with an Error, it is flagged
 	NodeCancelled EventType = "node.cancelled"
 	// NodeLate records how a call ended that was under way when its node was

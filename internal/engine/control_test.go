@@ -113,15 +113,21 @@ func TestAForkAsksForItsOwnApproval(t *testing.T) {
 	f := stridetest.Running(t)
 	id := f.Begin(f.Define(`
 name: asks
+input: {properties: {n: {minimum: 0, default: 100}}}
 start: ask
 nodes:
-  ask: {type: approval, assignees: ["user:ann"], deadline: {after: 1h, to: done}, next: done}
+  ask: {type: approval, title: "Pay ${n}", assignees: ["user:ann"], deadline: {after: 1h, to: done}, next: done}
   done: {type: end}`), nil)
 	check(t, f.Approve(t.Context(), f.Require(id, flow.Waiting).WaitingOn[0].ID, ann))
 	f.Require(id, flow.Completed)
-	fork := stridetest.Must(f.Fork(t.Context(), id, client.Forking{Superstep: 1}))(t)
+	if _, err := f.Fork(t.Context(), id, client.Forking{Superstep: 1, Vars: flow.Values{"n": -1}}); !errors.Is(err, flow.ErrInvalid) {
+		t.Errorf("variables that break the schema gave %v", err)
+	}
+	first := stridetest.Must(f.Fork(t.Context(), id, client.Forking{Superstep: 1, Vars: flow.Values{"n": 9999}}))(t)
+	stridetest.Must(f.Cancel(t.Context(), first.ID, client.Cancellation{}))(t)
+	fork := f.Require(stridetest.Must(f.Fork(t.Context(), first.ID, client.Forking{Superstep: 1}))(t).ID, flow.Waiting)
 	inbox := stridetest.Must(f.Approvals(t.Context(), client.ApprovalFilter{Actor: ann.Actor}))(t).Items
-	if len(inbox) != 1 || inbox[0].Run != fork.ID || f.History(fork.ID, flow.ApprovalRequested)[0].ID != inbox[0].ID {
+	if len(inbox) != 1 || inbox[0].Run != fork.ID || inbox[0].Title != "Pay 9999" {
 		t.Fatalf("got %+v", inbox)
 	}
 	only(t, f.Inspector().ListScheduledTasks, tasks.SchedulerQueue)
@@ -233,5 +239,50 @@ func TestACancelStopsAGrandchildsCallWithNoSchedulerUp(t *testing.T) {
 	f.AddScheduler()
 	if f.RequireTidy(); len(calls) > 0 {
 		t.Error("the call was made")
+	}
+}
+
+func TestAForkDoesNotStartAChildAgain(t *testing.T) {
+	t.Parallel()
+	f := stridetest.Running(t)
+	f.Define(echoFlow)
+	id := f.Begin(f.Define(`{name: top, start: a, nodes: {a: {type: workflow, workflow: echo}}}`), nil)
+	f.Require(id, flow.Completed)
+	if _, err := f.Fork(t.Context(), id, client.Forking{Superstep: 1}); !errors.Is(err, flow.ErrConflict) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTheFirstBranchToFinishWinsARace(t *testing.T) {
+	t.Parallel()
+	f, calls := stridetest.New(t), make(gate, 1)
+	f.AddWorker(worker.Config{Actions: []tasks.Handler{calls.handler()}})
+	id, e := f.Begin(f.Define(`
+name: race
+start: split
+nodes:
+  split: {type: parallel, branches: [slow, fast], merge: join}
+  slow: {type: action, action: gate, set: {won: slow}}
+  fast: {type: action, action: echo, set: {won: fast}}
+  join: {type: merge, wait: any}`), nil), open(t, f)
+	serveOne(t, f, e, tasks.SchedulerQueue)
+	only(t, f.Inspector().ListPendingTasks, tasks.SchedulerQueue) // no scheduler is up to promote one that is held
+	f.AddScheduler()
+	if run := f.Require(id, flow.Completed); string(run.Vars["won"]) != `"fast"` {
+		t.Errorf("got %s", run.Output)
+	}
+}
+
+func TestALateSignalDoesNotBeatItsDeadline(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t)
+	id := f.Begin(f.Define(`{name: late, start: a, nodes: {a: {type: signal, deadline: {after: 1ms, to: b}}, b: {type: end, status: failed}}}`), nil)
+	serveOne(t, f, open(t, f), tasks.SchedulerQueue)
+	due := f.Require(id, flow.Waiting).WaitingOn[0].Until
+	redistest.Eventually(t, "the deadline passes", func() bool { return time.Now().After(*due) })
+	check(t, f.Signal(t.Context(), id, "a", client.Signalling{}))
+	f.AddScheduler()
+	if run := stridetest.Must(f.Result(f.Context(), id))(t); run.Status != flow.Failed {
+		t.Errorf("got %s", run.Status)
 	}
 }

@@ -117,9 +117,15 @@ func TestAfterACancelNoCallStartsAndOneUnderWayIsRecorded(t *testing.T) {
 			t.Fatalf("got %s", run.Status)
 		}
 	}
-	call.answer <- "paid"
+	var late []flow.Event
+	for e, err := range f.WatchStream(f.Context(), underWay, 0) {
+		if check(t, err); e.Type == flow.RunEnded {
+			call.answer <- "paid"
+		} else if e.Type == flow.NodeLate || e.Type == flow.NodeCompleted {
+			late = append(late, e)
+		}
+	}
 	f.RequireTidy()
-	late := f.History(underWay, flow.NodeLate, flow.NodeCompleted)
 	if len(calls) > 0 || len(late) != 1 || late[0].Node != "pay" || string(late[0].Value) != `"paid"` {
 		t.Errorf("%d more calls, events %+v", len(calls), late)
 	}

@@ -53,7 +53,10 @@ func (e *Engine) tick(ctx context.Context, tick store.Tick, log *slog.Logger) er
 	}
 	from := tick.At
 	if recent := e.Now(ctx).Add(-catchUp); from.Before(recent) {
-		from = e.Now(ctx)
+		from = recent
+		if missed := g.Schedule.Next(tick.At); !missed.IsZero() && !missed.After(recent) {
+			log.Warn("no scheduler was up for several ticks, which get one run", "workflow", tick.Workflow, "from", tick.At, "until", recent)
+		}
 	}
 	return e.PassTick(ctx, revision, tick.At, g.Schedule.Next(from), run)
 }

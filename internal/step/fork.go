@@ -1,7 +1,9 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -58,10 +60,11 @@ func (in Fork) take(st *stepper) error {
 	}
 	st.at = timeOf(max(st.now.UnixMilli(), st.Updated))
 	main := st.path(mainPath)
-	if len(in.Vars) > 0 && st.bytesAfter(main, in.Vars) > MaxVarBytes {
-		return errVarsTooLarge
+	vars := in.varsAfter(kept)
+	if err := cmp.Or(st.checkForkable(in.History[kept:]), st.checkVars(main, vars)); err != nil {
+		return err
 	}
-	st.emit(flow.Event{Type: flow.RunForked, ID: source, Actor: in.Actor, Set: in.Vars})
+	st.emit(flow.Event{Type: flow.RunForked, ID: source, Actor: in.Actor, Set: vars})
 	if in.Paused {
 		st.emit(flow.Event{Type: flow.RunPaused, Actor: in.Actor})
 	} else if st.Paused {
@@ -73,17 +76,62 @@ func (in Fork) take(st *stepper) error {
 	case main.Phase == stopped: // that superstep ended the round or the run
 		st.repeatEnding(in.History[kept:])
 	default:
+		st.walk(main, st.reopen)
 		return Reissue{}.take(st)
 	}
 	return nil
 }
 
+// varsAfter adds to Vars those that earlier forks gave at the same point.
+func (in Fork) varsAfter(kept int) flow.Vars {
+	vars := flow.Vars{}
+	for _, e := range in.History[kept:] {
+		if e.Type == flow.RunForked && e.Superstep == in.Superstep {
+			maps.Copy(vars, e.Set)
+		}
+	}
+	if maps.Copy(vars, in.Vars); len(vars) == 0 {
+		return nil
+	}
+	return vars
+}
+
+func (st *stepper) checkForkable(rest []flow.Event) (err error) {
+	main := st.path(mainPath)
+	if main.Phase == stopped && ending(rest).Status == flow.Cancelled {
+		return fmt.Errorf("%w: the run was cancelled in superstep %d; fork from an earlier one", flow.ErrConflict, st.Superstep)
+	}
+	st.walk(main, func(p *path) {
+		if p.Phase == nesting { // starting it again would repeat what it had done by then
+			err = fmt.Errorf("%w: the child run of node %q was under way after superstep %d; fork from before it started, or after it ended",
+				flow.ErrConflict, p.Node, st.Superstep)
+		}
+	})
+	return err
+}
+
+// reopen has a wait begin afresh. What an approver is shown, and any deadline,
+// must come from the fork's variables and time.
+func (st *stepper) reopen(p *path) {
+	if p.Phase == asking {
+		st.emitOn(p, flow.Event{Type: flow.ApprovalClosed, ID: approvalID(st.ID, p.Approval)})
+	}
+	if p.Phase == asking || p.Phase == listening {
+		st.emitOn(p, flow.Event{Type: flow.NodeHeld})
+	}
+}
+
+// ending finds the event that ended the run or its round, which a history with
+// a stopped main path has.
+func ending(rest []flow.Event) flow.Event {
+	return rest[slices.IndexFunc(rest, func(e flow.Event) bool { return e.Type == flow.RunEnded || e.Type == flow.RunReturned })]
+}
+
 func (st *stepper) repeatEnding(rest []flow.Event) {
-	ending := rest[slices.IndexFunc(rest, func(e flow.Event) bool { return e.Type == flow.RunEnded || e.Type == flow.RunReturned })]
-	if ending.Type == flow.RunEnded {
-		st.end(ending)
+	if e := ending(rest); e.Type == flow.RunReturned {
+		st.emit(e)
 	} else {
-		st.emit(ending)
+		st.end(e)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/expr"
 	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/jsonx"
 )
 
 func (st *stepper) raise(p *path, cause *flow.Failure) { st.raiseHolding(p, cause, outcome{}) }
@@ -42,7 +43,30 @@ func (st *stepper) blockedPaths(incidentID string) ([]*path, error) {
 	}
 }
 
-var errVarsTooLarge = fmt.Errorf("vars %w: a run's variables are limited to %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+// checkVars holds an operator's variables to the run's limit, and those that
+// came from the input to its schema, if the run itself has kept to that.
+func (st *stepper) checkVars(p *path, vars flow.Vars) error {
+	if len(vars) == 0 {
+		return nil
+	}
+	if st.bytesAfter(p, vars) > MaxVarBytes {
+		return fmt.Errorf("vars %w: a run's variables are limited to %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+	}
+	if st.graph.Input == nil {
+		return nil
+	}
+	input := st.read(mainPath, st.mainNames()[:st.Inputs])
+	conforms := st.graph.Input.Check(jsonx.Object(input)) == nil
+	for name, value := range vars {
+		if input[name] != nil {
+			input[name] = value
+		}
+	}
+	if err := st.graph.Input.Check(jsonx.Object(input)); err != nil && conforms {
+		return fmt.Errorf("%w vars: %w", flow.ErrInvalid, err)
+	}
+	return nil
+}
 
 // Retry takes up a blocked path again, or all of them, after assigning Vars.
 // A call gets new attempts under its old idempotency key; one that had
@@ -59,8 +83,8 @@ func (in Retry) take(st *stepper) error {
 		return err
 	}
 	for _, p := range paths {
-		if len(in.Vars) > 0 && st.bytesAfter(p, in.Vars) > MaxVarBytes {
-			return errVarsTooLarge
+		if err := st.checkVars(p, in.Vars); err != nil {
+			return err
 		}
 	}
 	for _, p := range paths {

@@ -3,7 +3,9 @@ package step_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +73,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 			}
 		}
 		d.requireReplay()
-		if len(d.tasks) > 0 || len(d.lists) != 2 {
+		if len(d.tasks) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(d.lists)), isForOpenApprovals) {
 			t.Fatalf("seed %d: the ended run left tasks %v and list entries %v", seed, d.tasks, d.lists)
 		}
 		for field := range d.records {
@@ -114,4 +116,8 @@ func TestTimingChangesNeitherResultsNorKeys(t *testing.T) {
 			t.Fatalf("seed %d: outputs %s, calls %v\n%s", seed, outputs, calls, g.Definition)
 		}
 	}
+}
+
+func isForOpenApprovals(l step.Listing) bool {
+	return l.List == step.OpenApprovals || strings.HasPrefix(l.List, step.Inbox(""))
 }

@@ -20,7 +20,7 @@ const (
 const maxSignalKeyBytes = 255
 
 // signalQueue pairs the signals of one name with the paths that wait for it,
-// each oldest first. At rest, at most one of the lists is not empty.
+// each oldest first.
 type signalQueue struct {
 	Kept    []int `json:"kept,omitempty"` // by the seq of their events
 	Waiting []int `json:"waiting,omitempty"`
@@ -110,16 +110,26 @@ func (in Signal) take(st *stepper) error {
 	case st.Final != "":
 		return st.requireUnfinished()
 	}
-	waiting := st.signalQueue(in.Name).Waiting
-	if len(waiting) == 0 && (st.KeptSignals >= maxKeptSignals || st.KeptBytes+len(in.Body) > maxKeptBytes) {
+	listener := st.listener(in.Name)
+	if listener == nil && (st.KeptSignals >= maxKeptSignals || st.KeptBytes+len(in.Body) > maxKeptBytes) {
 		return fmt.Errorf("%w: run %q keeps at most %d signals, or %d MiB of them, that no node has taken",
 			flow.ErrConflict, st.ID, maxKeptSignals, maxKeptBytes>>20)
 	}
 	st.emit(flow.Event{Type: flow.SignalReceived, Name: in.Name, ID: in.Key, Actor: in.Actor, Value: orNull(in.Body)})
-	if len(waiting) > 0 {
-		p := st.path(waiting[0])
-		st.revoke(p)
-		st.takeSignal(p, in.Name)
+	if listener != nil {
+		st.revoke(listener)
+		st.takeSignal(listener, in.Name)
+	}
+	return nil
+}
+
+// listener is the path that has waited longest for a signal, or nil. One whose
+// deadline has passed is not woken, however late its timer is.
+func (st *stepper) listener(name string) *path {
+	for _, id := range st.signalQueue(name).Waiting {
+		if p := st.path(id); p.Due == 0 || st.now.UnixMilli() < p.Due {
+			return p
+		}
 	}
 	return nil
 }

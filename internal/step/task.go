@@ -28,6 +28,9 @@ type Task struct {
 	Superstep int `json:"superstep,omitempty"`
 	// Alone says that no other report is to be waited for or expected with it.
 	Alone bool `json:"alone,omitempty"`
+	// Races says that a merge waits for the first branches only, so the report
+	// must not be held for the others.
+	Races bool `json:"races,omitempty"`
 	// Notice says that the task is on no path. It is never revoked, and is wanted
 	// even when its run is paused or has ended.
 	Notice bool   `json:"notice,omitempty"`
@@ -133,6 +136,9 @@ func (st *stepper) takeReport(r *Report) {
 	case r.Lost, p.Phase != delayed && st.now.UnixMilli() < p.Due:
 		st.requeue(p)
 	default:
+		if p.Due != 0 && p.Phase != delayed {
+			st.plan.Lateness = append(st.plan.Lateness, st.now.Sub(timeOf(p.Due)))
+		}
 		st.execute(p, r)
 	}
 }
@@ -189,7 +195,7 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 	if e.Due != nil {
 		task.Due = *e.Due
 	} else if e.Type == flow.NodeStarted && p.Phase == running {
-		task.Superstep = st.Superstep
+		task.Superstep, task.Races = st.Superstep, races(node)
 	}
 	switch spec := node.Call; {
 	case spec != nil:
@@ -204,6 +210,10 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 		task.Type = graph.Timer // a deadline is one too
 	}
 	st.plan.Tasks = append(st.plan.Tasks, task)
+}
+
+func races(node *graph.Node) bool {
+	return node.Block != nil && (node.Block.Parallel.Merge.Merge.Wait > 0 || races(node.Block))
 }
 
 // callInput is the node's `with`. A condition that has none gets the variables.

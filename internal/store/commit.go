@@ -110,7 +110,8 @@ func (w *commitWriter) fromTask() bool {
 }
 
 func (w *commitWriter) header() {
-	w.args = append(make([]any, 0, 80), w.head.ID, w.head.Seq-len(w.Plan.Events), w.Token)
+	// A task's own entry shows whether its report is in; a command is known by its token.
+	w.args = append(make([]any, 0, 80), w.head.ID, w.head.Seq-len(w.Plan.Events), w.Token, !w.fromTask())
 	if w.Claim != nil {
 		w.op("guard", tasksKey(w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
 	}
@@ -140,9 +141,6 @@ func (w *commitWriter) records(changes *step.Changes) {
 	}
 	if large {
 		put = append(put, largeField, 1)
-	}
-	if !w.fromTask() { // a task's own field shows whether its report is in
-		put = append(put, inputPrefix+w.Token, 1)
 	}
 	if w.Watch {
 		put = append(put, watchersField, w.store.channel())
@@ -228,7 +226,7 @@ func (w *commitWriter) tasks() error {
 
 func (w *commitWriter) keep(t *step.Task, task *queue.Task, message []byte) {
 	w.kept = Kept{ID: task.ID, Message: message, State: w.State, Task: Payload{subjectOf(w.head), *t}}
-	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, Superstep: t.Superstep, holder: taskEntry(t, task.Queue)}
+	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, holder: taskEntry(t, task.Queue)}
 	if t.Call != nil {
 		w.kept.Claim.holder += " " + w.store.Token()
 	}

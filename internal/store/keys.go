@@ -60,7 +60,7 @@ var luaKeys = fmt.Sprintf("local run_prefix, tasks_prefix, mail_prefix, checks =
 	runKey(""), tasksKey(""), mailKey(""), checksKey)
 
 // The store's own fields in a run's hash. The scripts name them too, and have
-// more: _turn, _doomed, _needy and _followers.
+// more: _turn, _recent, _doomed, _needy and _followers.
 const (
 	versionField  = "_version"  // the seq of the last event
 	largeField    = "_large"    // some record is too large to load unasked
@@ -69,7 +69,6 @@ const (
 	settledField  = "_settled"  // see Settled
 	pausedField   = "_paused"   // the one superstep whose tasks may be claimed, or -1
 	watchersField = "_watchers" // channels to tell when the run settles
-	inputPrefix   = "_in:"      // marks a command as committed
 )
 
 const drainField = "drain"

@@ -109,7 +109,7 @@ func (s *Store) Events(ctx context.Context, run string, after, limit int) ([]flo
 
 // events has the run's next commit tell a channel, if there are none yet.
 func (s *Store) events(ctx context.Context, run string, after, limit int, channel string) (events []flow.Event, ended bool, err error) {
-	reply, err := followScript.Run(ctx, s.Pool, []string{runKey(run), eventsKey(run)}, after, after+limit-1, channel).Slice()
+	reply, err := followScript.Run(ctx, s.Pool, []string{runKey(run), eventsKey(run), tasksKey(run)}, after, after+limit-1, channel).Slice()
 	if errors.Is(err, redis.Nil) {
 		err = noRun(run)
 	}

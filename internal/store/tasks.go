@@ -75,7 +75,7 @@ func (s *Store) drainTask(subject Subject) (id string, message []byte) {
 type Claim struct {
 	Subject
 	step.TaskID
-	Superstep int
+	Superstep int // whose other members its report waits for, or 0
 	// Abandoned says that the claim is another worker's. Its call may have been
 	// made, and must be reported as of unknown outcome.
 	Abandoned bool
@@ -125,8 +125,11 @@ func (s *Store) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *ste
 		return Claim{}, nil, ErrStale
 	}
 	c := Claim{
-		Subject: p.Subject, TaskID: p.TaskID, Superstep: p.Superstep,
+		Subject: p.Subject, TaskID: p.TaskID,
 		Abandoned: reply[0] == "taken", Held: reply[0] == "held", holder: text(reply[1]),
+	}
+	if !p.Races {
+		c.Superstep = p.Superstep
 	}
 	if len(reply) == 2 {
 		return c, nil, nil

@@ -3,7 +3,7 @@
 --
 -- KEYS: run, tasks, mail
 -- ARGV: the run's ID, the version that was read (0 for a new run), the writer's
---       token, then operations: a count of words, and the words of a Redis
+--       token, '1' to remember that, then operations: a count of words, and the words of a Redis
 --       command or of one of the operations below. Guards come first.
 -- Reply: 'ok' (also if this token has committed before), 'kept' if a task was
 --        activated, 'conflict', or the key of a guard that failed
@@ -11,11 +11,12 @@
 local run, tasks, mail = KEYS[1], KEYS[2], KEYS[3]
 local id, version, token = ARGV[1], ARGV[2], ARGV[3]
 
-local found = redis.call('HMGET', run, '_version', '_turn', '_watchers', '_followers', '_in:' .. token)
-if found[5] then
+local found = redis.call('HMGET', run, '_version', '_turn', '_watchers', '_followers', '_recent')
+local remember, recent = ARGV[4] == '1', found[5] or ''
+if remember and string.find(recent, token .. ' ', 1, true) then
   return 'ok'
 end
-local i, last = 4, #ARGV
+local i, last = 5, #ARGV
 while ARGV[i + 1] == 'guard' do -- a key, a field, and the value that it must have
   if redis.call('HGET', ARGV[i + 2], ARGV[i + 3]) ~= ARGV[i + 4] then
     return ARGV[i + 2]
@@ -96,6 +97,9 @@ while i <= last do
   i = i + count + 1
 end
 
+if remember then -- the last sixty or so
+  redis.call('HSET', run, '_recent', token .. ' ' .. string.sub(recent, 1, 1000))
+end
 if found[2] then
   redis.call('HDEL', run, '_turn')
 end
