@@ -180,6 +180,10 @@ func (a *approval) places(starter string, who Who) (found []place) {
 	if !free(who.Name) {
 		return nil
 	}
+	// A chain of proxies may pass through the starter, who would then pick a signer.
+	if !a.AllowSelf && slices.Contains(who.Principals, starter) {
+		who.Principals = nil
+	}
 	add := func(proxy string, fits func(*flow.Seat) bool) {
 		for i := range all {
 			if all[i].Status == flow.SeatOpen && fits(&all[i]) {
