@@ -28,6 +28,7 @@ type approval struct {
 	Escalated []string    `json:"escalated,omitempty"`
 	Others    []string    `json:"others,omitempty"` // whom acts have named, or who made them
 	Votes     []flow.Vote `json:"votes,omitempty"`
+	Barred    string      `json:"barred,omitempty"` // the starter, if named here and not allowed to decide
 }
 
 func approvalID(run string, seq int) string { return run + IDSeparator + strconv.Itoa(seq) }
@@ -65,7 +66,11 @@ func (a *approval) waitingFor() (assignees []string) {
 			assignees = addNew(assignees, occupant(&seat))
 		}
 	}
-	return slices.DeleteFunc(addNew(assignees, a.Escalated...), a.hasVoted)
+	return slices.DeleteFunc(addNew(assignees, a.Escalated...), a.shutsOut)
+}
+
+func (a *approval) shutsOut(assignee string) bool {
+	return assignee == a.Barred || a.hasVoted(assignee)
 }
 
 func addNew(list []string, items ...string) []string {
@@ -78,9 +83,17 @@ func addNew(list []string, items ...string) []string {
 }
 
 func (s *State) applyRequest(e *flow.Event) {
-	s.approvals.put(s.stored, approvalKey(e.Seq), &approval{
-		Seq: e.Seq, Path: e.Branch, Node: e.Node, At: e.At.UnixMilli(), Request: *e.Approval, Status: flow.ApprovalOpen,
-	})
+	a := &approval{Seq: e.Seq, Path: e.Branch, Node: e.Node, At: e.At.UnixMilli(), Request: *e.Approval, Status: flow.ApprovalOpen}
+	bar := func(assignees []string) {
+		if i := slices.IndexFunc(assignees, func(who string) bool { return a.barsSelf(s.Starter, who) }); i >= 0 {
+			a.Barred = assignees[i]
+		}
+	}
+	bar(a.Assignees)
+	for _, rung := range a.Escalations {
+		bar(rung.Assignees)
+	}
+	s.approvals.put(s.stored, approvalKey(e.Seq), a)
 	s.editPath(e.Branch, func(p *path) {
 		p.await(asking, e)
 		p.Approval = e.Seq

@@ -67,7 +67,7 @@ func (s *State) flag(e *flow.Event) {
 func (st *stepper) tell(a *approval, n flow.Notification) {
 	n.Channel = st.graph.Node(a.Node).Approval.Channel
 	if n.Channel != "" && n.AsksToDecide() {
-		n.To = slices.DeleteFunc(slices.Clone(n.To), func(to string) bool { return a.barsSelf(st.Starter, to) || a.hasVoted(to) })
+		n.To = slices.DeleteFunc(slices.Clone(n.To), a.shutsOut)
 	}
 	// A webhook wants to hear of an expiry or a return even if the run has no starter.
 	if n.Channel == "" || len(n.To) == 0 && n.Type != flow.NotifyExpired && n.Type != flow.NotifyReturned {
