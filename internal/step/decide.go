@@ -175,6 +175,9 @@ func (a *act) whyNoSeat() error {
 		if a.Matches(seat.Assignee) && pending(&seat) && seat.Holder != "" {
 			return a.forbidden(fmt.Sprintf("has no open seat: %q holds that of %s", seat.Holder, seat.Assignee))
 		}
+		if a.Matches(seat.Assignee) && seat.Status == flow.SeatWaiting {
+			return a.forbidden("must wait for their turn")
+		}
 	}
 	theirs := func(s flow.Seat) bool { return pending(&s) && a.Matches(s.Assignee) }
 	for _, vote := range slices.Backward(a.approval.Votes) {
