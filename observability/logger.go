@@ -6,10 +6,13 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+
+	"github.com/stride/stride/internal/telemetry"
 )
 
 // NewLogger returns a logger that writes to w. The level is debug, info, warn
-// or error, and the format text or json; empty means info and text.
+// or error, and the format text or json; empty means info and text. A line that is
+// logged with an action's context gets its run, node and trace_id.
 func NewLogger(w io.Writer, level, format string) (*slog.Logger, error) {
 	var threshold slog.Level
 	if threshold.UnmarshalText([]byte(cmp.Or(level, "info"))) != nil {
@@ -18,9 +21,9 @@ func NewLogger(w io.Writer, level, format string) (*slog.Logger, error) {
 	options := &slog.HandlerOptions{Level: threshold}
 	switch strings.ToLower(format) {
 	case "", "text":
-		return slog.New(slog.NewTextHandler(w, options)), nil
+		return slog.New(telemetry.Correlated(slog.NewTextHandler(w, options))), nil
 	case "json":
-		return slog.New(slog.NewJSONHandler(w, options)), nil
+		return slog.New(telemetry.Correlated(slog.NewJSONHandler(w, options))), nil
 	default:
 		return nil, fmt.Errorf("log format: expected text or json, got %q", format)
 	}

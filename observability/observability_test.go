@@ -13,6 +13,8 @@ import (
 
 	"go.opentelemetry.io/otel"
 
+	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/telemetry"
 	"github.com/stride/stride/observability"
 )
 
@@ -30,9 +32,9 @@ func setEnv(t *testing.T, entries ...string) {
 	}
 }
 
-// exportOneSpan returns the error of shutting down. The collector speaks
-// HTTP/1 and, for gRPC, HTTP/2.
-func exportOneSpan(t *testing.T, protocol string, collect http.HandlerFunc) error {
+// export makes a span and a measurement, and returns the error of shutting down.
+// The collector speaks HTTP/1 and, for gRPC, HTTP/2.
+func export(t *testing.T, protocol string, collect http.HandlerFunc) error {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -52,14 +54,16 @@ func exportOneSpan(t *testing.T, protocol string, collect http.HandlerFunc) erro
 	ctx, cancel := context.WithCancel(t.Context())
 	_, span := otel.Tracer("test").Start(ctx, "the-span")
 	span.End()
+	counter, _ := otel.Meter("test").Int64Counter("the.counter")
+	counter.Add(ctx, 1)
 	cancel()
 	return shutdown(ctx)
 }
 
-func TestSpansReachTheCollector(t *testing.T) {
-	for protocol, path := range map[string]string{"": "/v1/traces", "grpc": "TraceService/Export"} {
-		received := make(chan string, 1)
-		err := exportOneSpan(t, protocol, func(w http.ResponseWriter, r *http.Request) {
+func TestSpansAndMetricsReachTheCollector(t *testing.T) {
+	for protocol, paths := range map[string][]string{"": {"/v1/traces", "/v1/metrics"}, "grpc": {"TraceService/Export", "MetricsService/Export"}} {
+		received := make(chan string, 2)
+		err := export(t, protocol, func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			received <- r.URL.Path + string(body)
 			if protocol == "grpc" {
@@ -68,23 +72,26 @@ func TestSpansReachTheCollector(t *testing.T) {
 				_, _ = w.Write(make([]byte, 5)) // the frame of an empty message
 			}
 		})
-		if err != nil || len(received) == 0 {
+		if err != nil || len(received) != 2 {
 			t.Fatalf("protocol %q: %d exports, %v", protocol, len(received), err)
 		}
-		if got := <-received; !strings.Contains(got, path) || !strings.Contains(got, "the-span") || !strings.Contains(got, "the-service") {
-			t.Errorf("protocol %q: got %q", protocol, got)
+		got := <-received + <-received
+		for _, want := range append(paths, "the-span", "the.counter", "the-service") {
+			if !strings.Contains(got, want) {
+				t.Errorf("protocol %q: no %q in %q", protocol, want, got)
+			}
 		}
 	}
 }
 
 func TestShutdownGivesUpOnAStuckCollector(t *testing.T) {
-	err := exportOneSpan(t, "", func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
+	err := export(t, "", func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
 	if !errors.Is(err, context.DeadlineExceeded) {
 		t.Fatalf("got %v", err)
 	}
 }
 
-func TestNothingIsInstalledUnlessAsked(t *testing.T) {
+func TestNothingIsTracedUnlessAsked(t *testing.T) {
 	const endpoint = "OTEL_EXPORTER_OTLP_ENDPOINT=http://collector.test"
 	for _, c := range []struct {
 		env     []string
@@ -92,7 +99,9 @@ func TestNothingIsInstalledUnlessAsked(t *testing.T) {
 	}{
 		{},
 		{env: []string{endpoint, "OTEL_SDK_DISABLED=TRUE"}},
-		{env: []string{endpoint, "OTEL_TRACES_EXPORTER=none"}},
+		{env: []string{endpoint, "OTEL_TRACES_EXPORTER=none", "OTEL_METRICS_EXPORTER=none"}},
+		{env: []string{"OTEL_METRICS_EXPORTER=prometheus, none"}},
+		{env: []string{"OTEL_METRICS_EXPORTER=statsd"}, refused: true},
 		{env: []string{"OTEL_TRACES_EXPORTER=zipkin"}, refused: true},
 		{env: []string{endpoint, "OTEL_EXPORTER_OTLP_PROTOCOL=udp"}, refused: true},
 	} {
@@ -111,8 +120,9 @@ func TestNewLogger(t *testing.T) {
 		t.Fatal(err)
 	}
 	logger.Info("hidden")
-	logger.Warn("shown")
-	if got := out.String(); strings.Contains(got, "hidden") || !strings.Contains(got, `"msg":"shown"`) {
+	action := call.WithScope(t.Context(), &call.Scope{Run: "r1", Node: "pay"})
+	logger.With("a", 1).WarnContext(telemetry.Continue(action, "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-00"), "shown")
+	if got := out.String(); strings.Contains(got, "hidden") || !strings.Contains(got, `"msg":"shown","a":1,"run":"r1","node":"pay","trace_id":"0af7651916cd43dd8448eb211c80319c"`) {
 		t.Errorf("got %s", got)
 	}
 	for level, format := range map[string]string{"loud": "", "": "xml"} {

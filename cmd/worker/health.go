@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/observability"
 )
 
 const probeTimeout = 2 * time.Second
 
-// health answers a supervisor's probes.
+// health answers a supervisor's probes, and Prometheus.
 type health struct {
 	redisURL string
 	working  context.Context // ends when shutdown begins
@@ -21,6 +22,7 @@ type health struct {
 
 func (h *health) handler() http.Handler {
 	mux := http.NewServeMux()
+	mux.HandleFunc("GET /metrics", observability.Metrics)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
 		switch {

@@ -19,7 +19,7 @@ import (
 type settings struct {
 	process.Redis
 	process.Worker
-	Listen string `env:"STRIDE_LISTEN" placeholder:"ADDRESS" help:"Address of /healthz and /readyz (default: none)."`
+	Listen string `env:"STRIDE_LISTEN" placeholder:"ADDRESS" help:"Address of /healthz, /readyz and /metrics (default: none)."`
 	process.Engine
 	process.Logging
 }

@@ -4,7 +4,6 @@ package telemetry
 
 import (
 	"context"
-	"log/slog"
 	"strconv"
 	"sync/atomic"
 
@@ -97,12 +96,4 @@ func (c *carrier) Set(key, value string) {
 	if key == header {
 		*c = carrier(value)
 	}
-}
-
-// TraceID is for a log line. With no trace it is empty, and slog leaves it out.
-func TraceID(ctx context.Context) slog.Attr {
-	if span := trace.SpanContextFromContext(ctx); span.HasTraceID() {
-		return slog.String("trace_id", span.TraceID().String())
-	}
-	return slog.Attr{}
 }
