@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,9 +12,12 @@ import (
 )
 
 // unshown events are those that timing may move, or that others imply.
-var unshown = []flow.EventType{flow.SuperstepStarted, flow.SuperstepCompleted, flow.NodeStarted, flow.RunStarted, flow.BranchStarted}
+var unshown = []flow.EventType{
+	flow.SuperstepStarted, flow.SuperstepCompleted, flow.NodeStarted, flow.RunStarted, flow.BranchStarted,
+	flow.NotificationSent, flow.NotificationFailed,
+}
 
-func describe(events []flow.Event, run flow.Run) string {
+func describe(events []flow.Event, run flow.Run, approval func(id string) flow.ApprovalTask) string {
 	var out strings.Builder
 	slices.SortStableFunc(events, func(a, b flow.Event) int { return cmp.Compare(a.Branch, b.Branch) })
 	for _, e := range events {
@@ -30,6 +34,12 @@ func describe(events []flow.Event, run flow.Run) string {
 	}
 	for _, wait := range run.WaitingOn {
 		words = append(words, string(wait.Kind)+":"+wait.Node)
+		if wait.Kind == flow.WaitApproval {
+			words = append(words, "("+strings.Join(approval(wait.ID).Assignees, ", ")+")")
+		}
+	}
+	for _, flag := range run.Flags {
+		words = append(words, "flag:"+cmp.Or(flag.Node, "on_end"))
 	}
 	return out.String() + strings.Join(words, " ") + "\n"
 }
@@ -57,6 +67,21 @@ func describeEvent(e *flow.Event) string {
 	add("%s", string(e.Decision))
 	add("%s", string(e.Status))
 	add("by %s", e.Actor)
+	if c := e.Change; c != nil {
+		add("for %s", c.For)
+		add("to %s", c.To)
+		add("with %s", string(e.Value))
+		add("seeing %s", string(c.Saw))
+	}
+	if e.Type == flow.NotificationQueued {
+		var n flow.Notification
+		_ = json.Unmarshal(e.Value, &n) // what it lacks shows
+		add("%s", string(n.Type))
+		add("%s", string(n.Status))
+		add("to %s", strings.Join(n.To, ", "))
+		add("from %s", n.Actor)
+		add("with %s", string(n.Data))
+	}
 	add("%q", cmp.Or(e.Comment, e.Message))
 	if e.Error != nil {
 		add("(%s)", string(e.Error.Kind)+": "+e.Error.Message)

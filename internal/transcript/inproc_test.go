@@ -4,15 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"slices"
 	"testing"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/flow/inproc"
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/notify"
 	"github.com/stride/stride/internal/randflow"
 	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/tasks"
 )
 
 var runtimes = []struct {
@@ -21,18 +24,25 @@ var runtimes = []struct {
 }{
 	{"redis", func(t *testing.T) runtime { return openRedis(t, true) }},
 	{"redis-no-inline", func(t *testing.T) runtime { return openRedis(t, false) }},
-	{"offthread", inprocRuntime(inproc.OffThread).open},
-	{"lockstep", inprocRuntime(inproc.Lockstep).open},
-	{"concurrent", inprocRuntime(inproc.Concurrent).open},
+	{"offthread", inMode(inproc.OffThread)},
+	{"lockstep", inMode(inproc.Lockstep)},
+	{"concurrent", inMode(inproc.Concurrent)},
 }
 
-type inprocRuntime inproc.Mode
+type inprocRuntime struct {
+	mode     inproc.Mode
+	notifier tasks.Handler
+}
 
-func (mode inprocRuntime) open(*testing.T) runtime { return mode }
+func inMode(mode inproc.Mode) func(*testing.T) runtime {
+	return func(t *testing.T) runtime {
+		return inprocRuntime{mode, stridetest.Must(notify.New(channels(t), "", slog.Default()))(t).Handler()}
+	}
+}
 
-func (mode inprocRuntime) start(t *testing.T, workflows []*flow.Workflow, input json.RawMessage) (run, error) {
-	w := stridetest.Must(inproc.Bind(workflows[0], inproc.Config{Actions: actions(), Children: workflows}))(t)
-	started, err := inproc.Mode(mode).RunStreaming(t.Context(), w, input, inproc.WithStarter(starter))
+func (r inprocRuntime) start(t *testing.T, workflows []*flow.Workflow, input json.RawMessage) (run, error) {
+	w := stridetest.Must(inproc.Bind(workflows[0], inproc.Config{Actions: append(actions(), r.notifier), Children: workflows}))(t)
+	started, err := r.mode.RunStreaming(t.Context(), w, input, inproc.WithStarter(starter))
 	if err != nil {
 		return nil, err
 	}
@@ -67,10 +77,26 @@ func (r inprocRun) settle() (run flow.Run, _ []flow.Event) {
 }
 
 func (r inprocRun) decide(approval string, verdict flow.Verdict, d flow.Decision) error {
-	if verdict == flow.Reject {
-		return r.Reject(r.ctx(), approval, d)
+	return r.Decide(r.ctx(), approval, verdict, d)
+}
+
+func (r inprocRun) approval(id string) flow.ApprovalTask {
+	for _, request := range r.Requests() {
+		if request.ID == id {
+			return *request.Approval
+		}
 	}
-	return r.Approve(r.ctx(), approval, d)
+	return flow.ApprovalTask{}
+}
+
+func (r inprocRun) setProxy(p flow.Proxy) error { return r.SetProxy(p) }
+
+func (r inprocRun) resubmit(s sentence) error {
+	return r.Resubmit(r.ctx(), inproc.Resubmitting{Actor: s.Actor, Comment: s.Comment, Input: s.Data})
+}
+
+func (r inprocRun) withdraw(s sentence) error {
+	return r.Withdraw(r.ctx(), inproc.Withdrawing{Actor: s.Actor, Comment: s.Comment})
 }
 
 func (r inprocRun) signal(name string, body json.RawMessage, key string) error {

@@ -23,7 +23,7 @@ func openRedis(t *testing.T, inline bool) runtime {
 	f := stridetest.New(t)
 	f.DisableInline = !inline
 	f.AddScheduler()
-	f.AddWorker(worker.Config{Actions: actions()})
+	f.AddWorker(worker.Config{Actions: actions(), Channels: channels(t)})
 	return redisRuntime{f}
 }
 
@@ -62,10 +62,27 @@ func (r redisRun) signal(name string, body json.RawMessage, key string) error {
 }
 
 func (r redisRun) decide(approval string, verdict flow.Verdict, d flow.Decision) error {
-	if verdict == flow.Reject {
-		return r.Reject(r.Context(), approval, d)
-	}
-	return r.Approve(r.Context(), approval, d)
+	return r.Decide(r.Context(), approval, verdict, d)
+}
+
+func (r redisRun) approval(id string) flow.ApprovalTask {
+	task, _ := r.Approval(r.Context(), id) // one that is missing waits for nobody, which shows
+	return task
+}
+
+func (r redisRun) setProxy(p flow.Proxy) error {
+	_, err := r.SetProxy(r.Context(), p)
+	return err
+}
+
+func (r redisRun) resubmit(s sentence) error {
+	_, err := r.Resubmit(r.Context(), r.id, client.Resubmitting{Actor: s.Actor, Comment: s.Comment, Input: s.Data})
+	return err
+}
+
+func (r redisRun) withdraw(s sentence) error {
+	_, err := r.Withdraw(r.Context(), r.id, client.Withdrawing{Actor: s.Actor, Comment: s.Comment})
+	return err
 }
 
 func (r redisRun) cancel() error {

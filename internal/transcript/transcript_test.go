@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"flag"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,6 +32,10 @@ type run interface {
 	// settle returns once only outside input or a long timer could move the run.
 	settle() (flow.Run, []flow.Event)
 	decide(approval string, verdict flow.Verdict, d flow.Decision) error
+	approval(id string) flow.ApprovalTask
+	setProxy(flow.Proxy) error
+	resubmit(sentence) error
+	withdraw(sentence) error
 	cancel() error
 	signal(name string, body json.RawMessage, key string) error
 	retry(vars json.RawMessage) error
@@ -98,7 +101,7 @@ func (p *player) play(command string) string {
 	if err := p.do(command); err != nil {
 		return p.anonymous("refused: " + err.Error() + "\n")
 	}
-	run, events := p.run.settle()
+	run, events := p.settle()
 	fresh := events[p.shown:]
 	p.id, p.shown = run.ID, len(events)
 	for _, e := range fresh {
@@ -106,7 +109,7 @@ func (p *player) play(command string) string {
 			p.approvals[e.Node] = append(p.approvals[e.Node], e.ID)
 		}
 	}
-	return p.anonymous(describe(slices.Clone(fresh), run))
+	return p.anonymous(describe(slices.Clone(fresh), run, p.run.approval))
 }
 
 func (p *player) do(command string) (err error) {
@@ -116,8 +119,14 @@ func (p *player) do(command string) (err error) {
 		p.shown, p.approvals = 0, map[string][]string{}
 		p.run, err = p.runtime.start(p.t, p.workflows, json.RawMessage(rest))
 		return err
-	case "approve", "reject":
-		return p.decide(flow.Verdict(verb), rest)
+	case "approve", "reject", "return", "claim", "release", "transfer", "delegate", "add", "remove", "handover":
+		return p.decide(flow.Verdict(verb), readSentence(rest))
+	case "proxy":
+		return p.proxy(readSentence(rest))
+	case "resubmit":
+		return p.run.resubmit(readSentence(rest))
+	case "withdraw":
+		return p.run.withdraw(readSentence(rest))
 	case "signal": // NAME[#KEY] BODY
 		target, body, _ := strings.Cut(rest, " ")
 		name, key, _ := strings.Cut(target, "#")
@@ -131,20 +140,6 @@ func (p *player) do(command string) (err error) {
 	}
 	p.t.Fatalf("unknown command %q", command)
 	return nil
-}
-
-// decide reads "NODE[#VISIT] as NAME[ of GROUP][: COMMENT]". With no visit, the
-// node's latest approval is meant.
-func (p *player) decide(verdict flow.Verdict, words string) error {
-	var d flow.Decision
-	words, d.Comment, _ = strings.Cut(words, ": ")
-	words, group, _ := strings.Cut(words, " of ")
-	target, name, _ := strings.Cut(words, " as ")
-	d.Actor = flow.Actor{Name: name, Groups: strings.Fields(group)}
-	node, number, _ := strings.Cut(target, "#")
-	visit := len(p.approvals[node])
-	_, _ = fmt.Sscan(number, &visit)
-	return p.run.decide(p.approvals[node][visit-1], verdict, d)
 }
 
 // anonymous takes out the IDs, which differ from one play to the next.
