@@ -1,5 +1,6 @@
 // Package breaker keeps a circuit breaker for each named dependency, so that
-// calls to one that is down wait instead of failing. Its state is per process.
+// calls to one that is down wait instead of failing. A Set's state is its own;
+// workers count failures with one, and share the result through Redis.
 package breaker
 
 import (
@@ -28,6 +29,27 @@ type Settings struct {
 	Failures uint32
 	// OpenFor is how long calls are refused before one probes (default 5 s).
 	OpenFor time.Duration
+	// OnChange is told when a breaker opens or closes (default: it is logged). It
+	// must not use the Set.
+	OnChange func(name string, open bool)
+}
+
+// WithDefaults fills in what is unset.
+func (s Settings) WithDefaults() Settings {
+	s.Failures = cmp.Or(s.Failures, defaultFailures)
+	s.OpenFor = cmp.Or(max(s.OpenFor, 0), defaultOpenFor)
+	if s.OnChange == nil {
+		s.OnChange = logChange
+	}
+	return s
+}
+
+func logChange(name string, open bool) {
+	if open {
+		slog.Warn("breaker opened", "breaker", name)
+	} else {
+		slog.Info("breaker closed", "breaker", name)
+	}
 }
 
 // Verdict is what a call showed of its dependency's health.
@@ -67,11 +89,7 @@ type circuit struct {
 }
 
 // New returns a Set whose breakers are all closed.
-func New(settings Settings) *Set {
-	settings.Failures = cmp.Or(settings.Failures, defaultFailures)
-	settings.OpenFor = cmp.Or(max(settings.OpenFor, 0), defaultOpenFor)
-	return &Set{settings: settings}
-}
+func New(settings Settings) *Set { return &Set{settings: settings.WithDefaults()} }
 
 // Permit is leave to make one call. The zero Permit belongs to no breaker.
 type Permit struct{ done func(error) }
@@ -131,9 +149,9 @@ func newCircuit(name string, settings Settings) *circuit {
 			switch to {
 			case gobreaker.StateOpen:
 				c.openUntil.Store(new(time.Now().Add(settings.OpenFor)))
-				slog.Warn("breaker opened", "breaker", name, "for", settings.OpenFor)
+				settings.OnChange(name, true)
 			case gobreaker.StateClosed:
-				slog.Info("breaker closed", "breaker", name)
+				settings.OnChange(name, false)
 			}
 		},
 	})

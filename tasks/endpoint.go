@@ -17,6 +17,7 @@ import (
 type Endpoint struct {
 	URL     string      // the base; no call leaves it
 	Headers http.Header // sent with every call, and never recorded
+	Limit   Limit
 }
 
 // EndpointVariable returns the variable that configures an endpoint. Names with
@@ -26,7 +27,8 @@ func EndpointVariable(name string) string { return named.Endpoint.Variable(name)
 // EndpointsFromEnv reads endpoints from a list such as os.Environ(), keyed by
 // their names in lower case with underscores. STRIDE_ENDPOINT_<NAME> is the base
 // URL, and STRIDE_ENDPOINT_<NAME>_HEADERS holds `Name: value` lines or a JSON
-// object. An empty variable counts as unset. Errors quote no value.
+// object. _RATE, such as 50/s, and _CONCURRENCY are its Limit. An empty variable
+// counts as unset. Errors quote no value.
 func EndpointsFromEnv(environ []string) (map[string]Endpoint, error) {
 	settings, err := named.Endpoint.FromEnv(environ)
 	if err != nil {
@@ -38,7 +40,7 @@ func EndpointsFromEnv(environ []string) (map[string]Endpoint, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s%s: %w", EndpointVariable(name), named.Endpoint.Suffix, err)
 		}
-		endpoints[name] = Endpoint{URL: setting.URL, Headers: headers}
+		endpoints[name] = Endpoint{URL: setting.URL, Headers: headers, Limit: setting.Limit}
 	}
 	return endpoints, nil
 }

@@ -41,3 +41,25 @@ func TestEndpointErrorsNameTheVariableAndNoSecret(t *testing.T) {
 		}
 	}
 }
+
+func TestEndpointLimits(t *testing.T) {
+	for text, rate := range map[string]float64{"50": 50, "50/s": 50, " 50 / Sec\r": 50, "0.5": 0.5, "120/min": 2, "5/10s": 0.5, "3600/h": 1} {
+		got, err := tasks.EndpointsFromEnv([]string{
+			"STRIDE_ENDPOINT_A=http://a.test", "STRIDE_ENDPOINT_A_RATE=" + text, "STRIDE_ENDPOINT_A_CONCURRENCY=4",
+			"STRIDE_ENDPOINT_EXCHANGE_RATE=http://fx.test",
+		})
+		if err != nil || len(got) != 2 || got["a"].Limit != (tasks.Limit{Rate: rate, Concurrency: 4}) || got["exchange_rate"].URL == "" {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+	for _, entry := range []string{
+		"A_RATE=0", "A_RATE=-1", "A_RATE=NaN", "A_RATE=1e9", "A_RATE=fast", "A_RATE=5/", "A_RATE=5/0s", "A_RATE=1,5",
+		"A_CONCURRENCY=0", "A_CONCURRENCY=1.5", "B_RATE=5",
+	} {
+		variable, _, _ := strings.Cut("STRIDE_ENDPOINT_"+entry, "=")
+		_, err := tasks.EndpointsFromEnv([]string{"STRIDE_ENDPOINT_A=http://a.test", "STRIDE_ENDPOINT_" + entry})
+		if err == nil || !strings.HasPrefix(err.Error(), variable) {
+			t.Errorf("%s: %v", entry, err)
+		}
+	}
+}

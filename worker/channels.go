@@ -9,7 +9,7 @@ import (
 // https) or a mail server's (smtp, smtps), and its Secret signs webhooks.
 type Channel = notify.Channel
 
-// ChannelsFromEnv reads STRIDE_CHANNEL_<NAME> and STRIDE_CHANNEL_<NAME>_SECRET
+// ChannelsFromEnv reads STRIDE_CHANNEL_<NAME>, with _SECRET, _RATE and _CONCURRENCY,
 // from a list such as os.Environ(), by the rules of tasks.EndpointsFromEnv.
 func ChannelsFromEnv(environ []string) (map[string]Channel, error) {
 	settings, err := named.Channel.FromEnv(environ)
@@ -18,7 +18,7 @@ func ChannelsFromEnv(environ []string) (map[string]Channel, error) {
 	}
 	channels := map[string]Channel{}
 	for name, setting := range settings {
-		channels[name] = Channel{URL: setting.URL, Secret: setting.Companion}
+		channels[name] = Channel{URL: setting.URL, Secret: setting.Companion, Limit: setting.Limit}
 	}
 	return channels, nil
 }

@@ -24,8 +24,12 @@ func (k Kind) Variable(name string) string {
 	return k.prefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
 
-// Setting is the value of a variable, and of its companion with the suffix.
-type Setting struct{ URL, Companion string }
+// Setting is the value of a variable, of its companion with the suffix, and of
+// those with _RATE and _CONCURRENCY.
+type Setting struct {
+	URL, Companion string
+	Limit          Limit
+}
 
 // FromEnv reads a list such as os.Environ(), and keys the settings by their
 // names in lower case with underscores. An empty variable counts as unset.
@@ -36,13 +40,28 @@ func (k Kind) FromEnv(environ []string) (map[string]Setting, error) {
 	}
 	settings := map[string]Setting{}
 	for variable, value := range values {
-		if base, ok := strings.CutSuffix(variable, k.Suffix); !ok {
-			settings[strings.ToLower(variable[len(k.prefix):])] = Setting{value, values[variable+k.Suffix]}
-		} else if values[base] == "" {
+		if base := k.baseOf(variable, value); values[base] == "" {
 			return nil, fmt.Errorf("%s is set, but %s is not", variable, base)
+		} else if base != variable {
+			continue
 		}
+		limit, err := limitOf(variable, values)
+		if err != nil {
+			return nil, err
+		}
+		settings[strings.ToLower(variable[len(k.prefix):])] = Setting{value, values[variable+k.Suffix], limit}
 	}
 	return settings, nil
+}
+
+// baseOf returns the variable that holds the URL which this one goes with.
+func (k Kind) baseOf(variable, value string) string {
+	for _, suffix := range []string{k.Suffix, rateSuffix, concurrencySuffix} {
+		if base, ok := strings.CutSuffix(variable, suffix); ok && (suffix == k.Suffix || !isURL(value)) {
+			return base
+		}
+	}
+	return variable
 }
 
 func (k Kind) variables(environ []string) (map[string]string, error) {

@@ -21,10 +21,16 @@ import (
 	"github.com/stride/stride/tasks"
 )
 
-// Channel is where notifications go. Both fields are credentials.
+// Channel is where notifications go. Its URL and Secret are credentials.
 type Channel struct {
 	URL    string // http, https, smtp or smtps
 	Secret string // signs webhooks: `whsec_` and base64, or plain text
+	Limit  tasks.Limit
+}
+
+// Dependency is the name of a channel's breaker and limits.
+func Dependency(channel string) string {
+	return "channel:" + strings.ToLower(strings.ReplaceAll(channel, "-", "_"))
 }
 
 // Notifier is safe for concurrent use.
@@ -85,8 +91,8 @@ func (n *Notifier) Handler() tasks.Handler {
 // breaker names none for an unknown channel, so that input cannot grow the set.
 func (n *Notifier) breaker(input json.RawMessage) string {
 	members, _ := jsonx.Members(input) // the action reports bad input
-	if variable := named.Channel.Variable(jsonx.Text(members["channel"])); n.channels[variable] != nil {
-		return variable
+	if name := jsonx.Text(members["channel"]); n.channels[named.Channel.Variable(name)] != nil {
+		return Dependency(name)
 	}
 	return ""
 }

@@ -49,8 +49,8 @@ type API struct {
 type Worker struct {
 	Queues      string   `env:"STRIDE_QUEUES" default:"default" help:"Queues to work on, with optional weights, as in default,payments=3."`
 	Concurrency int      `env:"STRIDE_CONCURRENCY" default:"256" help:"Calls at a time."`
-	Endpoint    []string `sep:"none" placeholder:"NAME=URL" help:"Base URL behind an http action's endpoint; repeatable ($STRIDE_ENDPOINT_<NAME>, with credentials in $STRIDE_ENDPOINT_<NAME>_HEADERS)."`
-	Channel     []string `sep:"none" placeholder:"NAME=URL" help:"Webhook or SMTP URL behind a channel; repeatable ($STRIDE_CHANNEL_<NAME>, with a webhook's secret in $STRIDE_CHANNEL_<NAME>_SECRET)."`
+	Endpoint    []string `sep:"none" placeholder:"NAME=URL" help:"Base URL behind an http action's endpoint; repeatable ($STRIDE_ENDPOINT_<NAME>, with credentials in $STRIDE_ENDPOINT_<NAME>_HEADERS, and limits for all workers together in _RATE and _CONCURRENCY)."`
+	Channel     []string `sep:"none" placeholder:"NAME=URL" help:"Webhook or SMTP URL behind a channel; repeatable ($STRIDE_CHANNEL_<NAME>, with a webhook's secret in $STRIDE_CHANNEL_<NAME>_SECRET, and limits in _RATE and _CONCURRENCY)."`
 	PublicURL   string   `env:"STRIDE_PUBLIC_URL" placeholder:"URL" help:"Where people reach a scheduler, for the links in mail (default: http://127.0.0.1:8480)."`
 }
 

@@ -45,9 +45,23 @@ local function enqueue_at(queue, id, message, state, score)
   redis.call('SADD', prefix .. 'queues', queue)
 end
 
+-- line_up lists a delayed task in a sorted set, until it is expedited or deleted.
+local function line_up(queue, id, line, score)
+  redis.call('HSET', task_key(queue, id), 'line', line)
+  redis.call('ZADD', line, score, id)
+end
+
+local function leave_line(queue, id)
+  local line = redis.call('HGET', task_key(queue, id), 'line')
+  if line then
+    redis.call('ZREM', line, id)
+  end
+end
+
 -- expedite makes a delayed task pending, if it still is in that state.
 local function expedite(queue, id, state, nanos)
   if redis.call('ZREM', queue_key(queue, state), id) == 1 then
+    leave_line(queue, id)
     redis.call('HSET', task_key(queue, id), 'state', 'pending', 'pending_since', nanos)
     make_pending(queue, id)
   end
@@ -59,6 +73,7 @@ local function delete_delayed(queue, id)
   local state = redis.call('HGET', task_key(queue, id), 'state')
   if state == 'scheduled' or state == 'retry' then
     redis.call('ZREM', queue_key(queue, state), id)
+    leave_line(queue, id)
     redis.call('DEL', task_key(queue, id))
   end
 end
