@@ -31,12 +31,6 @@ func notifier(send func(flow.Notification) error) tasks.Handler {
 		func(_ context.Context, n flow.Notification) (struct{}, error) { return struct{}{}, send(n) })
 }
 
-func inEachMode(t *testing.T, test func(*testing.T, inproc.Mode)) {
-	for _, mode := range []inproc.Mode{inproc.OffThread, inproc.Lockstep, inproc.Concurrent} {
-		t.Run(string(mode), func(t *testing.T) { test(t, mode) })
-	}
-}
-
 func annApproves(t *testing.T, run *inproc.Run) {
 	t.Helper()
 	if err := run.Approve(t.Context(), run.Requests()[0].ID, flow.Decision{Actor: flow.Actor{Name: "ann"}}); err != nil {
@@ -44,7 +38,7 @@ func annApproves(t *testing.T, run *inproc.Run) {
 	}
 }
 
-func tally(run *inproc.Run, kind flow.EventType) int {
+func countEvents(run *inproc.Run, kind flow.EventType) int {
 	return len(slices.DeleteFunc(run.Events(), func(e flow.Event) bool { return e.Type != kind }))
 }
 
@@ -77,7 +71,7 @@ func TestADecisionArrivesTheInstantThatItsNotificationDoes(t *testing.T) {
 		}))
 		run := stridetest.Must(mode.RunStreaming(t.Context(), w, nil))(t)
 		started <- run
-		if err := run.Wait(t.Context()); err != nil || run.State().Status != flow.Completed || tally(run, flow.NotificationSent) != 2 {
+		if err := run.Wait(t.Context()); err != nil || run.State().Status != flow.Completed || countEvents(run, flow.NotificationSent) != 2 {
 			t.Errorf("%s: %v, after %+v", mode, err, run.Events())
 		}
 	}
@@ -87,13 +81,13 @@ func TestRetriesDoNotKeepARunAndSurviveSaving(t *testing.T) {
 	inEachMode(t, func(t *testing.T, mode inproc.Mode) {
 		run := stridetest.Must(mode.Run(t.Context(), bindTelling(t, down), nil))(t)
 		annApproves(t, run)
-		if failed, flags := tally(run, flow.NotificationFailed), run.State().Flags; failed < 2 || len(flags) > 0 {
+		if failed, flags := countEvents(run, flow.NotificationFailed), run.State().Flags; failed < 2 || len(flags) > 0 {
 			t.Fatalf("%d attempts failed, with flags %+v", failed, flags)
 		}
 		run.Close()
 		up := bindTelling(t, notifier(func(flow.Notification) error { return nil }))
 		resumed := stridetest.Must(mode.Resume(t.Context(), up, stridetest.Must(run.Save())(t)))(t)
-		if sent := tally(resumed, flow.NotificationSent); sent != 2 {
+		if sent := countEvents(resumed, flow.NotificationSent); sent != 2 {
 			t.Errorf("%d were sent after resuming", sent)
 		}
 	})

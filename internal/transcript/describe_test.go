@@ -86,7 +86,7 @@ func describeEvent(e *flow.Event) string {
 	if e.Error != nil {
 		add("(%s)", string(e.Error.Kind)+": "+e.Error.Message)
 	}
-	if e.Set != nil {
+	if len(e.Set) > 0 {
 		add("%s", string(jsonx.Object(e.Set)))
 	}
 	add("-> %s", e.To)
