@@ -1,15 +1,25 @@
 # Programs that .ci/install fetches without root live in .tools.
-TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin:$(CURDIR)/.tools/mailpit/bin"
+TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin:$(CURDIR)/.tools/mailpit/bin:$(CURDIR)/.tools/jaeger/bin"
 
-.PHONY: help test lint build bench
+.PHONY: help test test-browser test-jaeger lint build bench
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-6s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 test: ## Run every test with the race detector; installs redis-server and mailpit if they are missing
 	@$(TOOLS) bash .ci/install redis-server
 	@$(TOOLS) bash .ci/install mailpit
 	@$(TOOLS) go test -race ./...
+
+test-browser: ## Check the queue monitor in headless Chromium; installs it if it is missing
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) bash .ci/install chromium
+	@$(TOOLS) go test -race -tags browser -run Browser ./test
+
+test-jaeger: ## Check a run's trace in Jaeger; builds it, which takes minutes, if it is missing
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) bash .ci/install jaeger
+	@$(TOOLS) go test -race -tags jaeger -run Jaeger ./test
 
 lint: ## Run go vet and golangci-lint on both modules; installs the linter if it is missing
 	@$(TOOLS) bash .ci/install golangci-lint

@@ -3,7 +3,7 @@
 # temporary directory and prints one JSON line on standard output.
 set -euo pipefail
 
-all_peers="stride stride-always
+all_peers="stride stride-always stride-trace-1 stride-trace-100
   goworkflows goworkflows-always dbos-direct dbos-direct-off dbos-queue dbos-queue-off
   temporal-file temporal-memory temporal-local asynq-default asynq-tuned"
 all_workloads="purchase chain10 fanout100 approval"
@@ -131,6 +131,8 @@ for peer in $peers; do
     case $peer in
       stride) start_redis everysec ;;
       stride-always) start_redis always ;;
+      stride-trace-1) start_redis everysec; flags=(-trace 0.01) ;;
+      stride-trace-100) start_redis everysec; flags=(-trace 1) ;;
       goworkflows) start_redis everysec ;;
       goworkflows-always) start_redis always; flags=(-pollers 48) ;;
       dbos-direct) start_postgres on ;;

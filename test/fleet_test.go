@@ -19,6 +19,7 @@ type fleet struct {
 	t          *testing.T
 	redis      *redistest.Server
 	finance    *finance
+	env        []string // of every process, besides the usual
 	schedulers []*process
 	workers    []*process
 
@@ -28,10 +29,10 @@ type fleet struct {
 	inspector *asynq.Inspector
 }
 
-func newFleet(t *testing.T, schedulers, workers int) *fleet {
+func newFleet(t *testing.T, schedulers, workers int, env ...string) *fleet {
 	t.Parallel()
 	f := &fleet{
-		t: t, redis: redistest.Start(t, redistest.FsyncAlways()), finance: newFinance(t),
+		t: t, redis: redistest.Start(t, redistest.FsyncAlways()), finance: newFinance(t), env: env,
 		schedulers: make([]*process, schedulers), workers: make([]*process, workers),
 	}
 	f.launchAll()
@@ -49,12 +50,12 @@ func newFleet(t *testing.T, schedulers, workers int) *fleet {
 	return f
 }
 
-func (f *fleet) launch(program string) *process {
-	return launch(f.t, program, []string{
+func (f *fleet) launch(program string, env ...string) *process {
+	return launch(f.t, program, slices.Concat([]string{
 		"STRIDE_REDIS_URL=" + f.redis.URL(),
 		"STRIDE_ADMIN_TOKEN=" + apitest.Token,
 		"STRIDE_ENDPOINT_FINANCE=" + f.finance.url,
-	})
+	}, f.env, env))
 }
 
 func (f *fleet) launchAll() {

@@ -54,7 +54,7 @@ var build = sync.OnceValue(func() error {
 
 // process is a running program, which ends with its test at the latest.
 type process struct {
-	t       *testing.T
+	t       testing.TB
 	name    string
 	command *exec.Cmd
 	logPath string
@@ -62,17 +62,23 @@ type process struct {
 }
 
 // launch starts a program with this environment alone.
-func launch(t *testing.T, name string, env []string, args ...string) *process {
+func launch(t testing.TB, name string, env []string, args ...string) *process {
 	t.Helper()
 	if err := build(); err != nil {
 		t.Fatal(err)
 	}
+	return launchFile(t, filepath.Join(binaries, name), env, args...)
+}
+
+func launchFile(t testing.TB, path string, env []string, args ...string) *process {
+	t.Helper()
+	name := filepath.Base(path)
 	log, err := os.CreateTemp(t.TempDir(), name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	command := exec.Command(filepath.Join(binaries, name), args...)
+	command := exec.Command(path, args...)
 	command.Env = append([]string{"STRIDE_LOG_FORMAT=json", "STRIDE_LISTEN=127.0.0.1:0", "GORACE=atexit_sleep_ms=0"}, env...)
 	command.Stdout, command.Stderr, command.SysProcAttr = log, log, processAttributes
 	if err := command.Start(); err != nil {

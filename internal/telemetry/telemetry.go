@@ -25,6 +25,7 @@ const (
 	Workflow  = attribute.Key("stride.workflow")
 	Node      = attribute.Key("stride.node")
 	Attempt   = attribute.Key("stride.attempt")
+	Breaker   = attribute.Key("stride.breaker")
 	ErrorType = attribute.Key("error.type")
 )
 

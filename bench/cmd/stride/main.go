@@ -1,6 +1,6 @@
-// Command stride measures Stride with default settings and history on. As with
-// the other peers, client, scheduler and worker share the driver's process; they
-// talk only through Redis.
+// Command stride measures Stride with default settings, history and metrics on.
+// As with the other peers, client, scheduler and worker share the driver's
+// process; they talk only through Redis.
 package main
 
 import (
@@ -24,6 +24,7 @@ import (
 var (
 	addr    = flag.String("addr", "127.0.0.1:17379", "Redis address")
 	profile = flag.String("cpuprofile", "", "write a CPU profile to this file")
+	sampled = flag.Float64("trace", 0, "the share of runs to trace, from 0 to 1")
 )
 
 const patience = time.Minute
@@ -52,6 +53,7 @@ func main() {
 		defer pprof.StopCPUProfile()
 	}
 	ctx, url := context.Background(), "redis://"+*addr
+	defer observe(ctx, *sampled)()
 	go func() { bench.Check(scheduler.Run(ctx, scheduler.Config{RedisURL: url})) }()
 	go func() {
 		bench.Check(worker.Run(ctx, worker.Config{RedisURL: url, Actions: []tasks.Handler{
