@@ -20,6 +20,9 @@ type (
 	// Signalling has a signal's Body, an Actor, and a Key that makes it safe to
 	// send again.
 	Signalling = wire.Signalling
+	// Finishing has an Actor, and a call's Result or else its Error, which is
+	// retried only with Retry.
+	Finishing = wire.Finishing
 )
 
 // Cancel ends a run: no further call starts, and its approvals close. A call
@@ -68,6 +71,16 @@ func (c *Client) Signal(ctx context.Context, id, name string, how Signalling) er
 		return err
 	}
 	return c.engine.Command(ctx, id, in)
+}
+
+// Finish ends a call by its tasks.CallbackToken. It gives flow.ErrConflict if
+// the node no longer waits, also because the same callback has come before.
+func (c *Client) Finish(ctx context.Context, token string, how Finishing) error {
+	run, in, err := wire.Finish(token, how)
+	if err != nil {
+		return err
+	}
+	return c.engine.Command(ctx, run, in)
 }
 
 func command[T any](ctx context.Context, c *Client, id string, check func(T) (step.Input, error), how T) (flow.Run, error) {

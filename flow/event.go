@@ -46,6 +46,7 @@ const (
 	RunStarted     EventType = "run.started"     // Set is the input
 	RunRouted      EventType = "run.routed"      // the `start` route was taken
 	RunEnded       EventType = "run.ended"       // Value is the end node's output, if it has one
+	RunClosing     EventType = "run.closing"     // it will end as Status, once its compensations are done
 	RunReturned    EventType = "run.returned"    // to its requester
 	RunResubmitted EventType = "run.resubmitted" // Set replaces all variables
 	RunFlagged     EventType = "run.flagged"
@@ -57,14 +58,17 @@ const (
 	SuperstepStarted   EventType = "superstep.started"
 	SuperstepCompleted EventType = "superstep.completed"
 
-	NodeStarted   EventType = "node.started" // a timer has Due, and a child run an ID
-	NodeCompleted EventType = "node.completed"
-	NodeFailed    EventType = "node.failed"    // with Due it will be retried; with To it follows on_error
-	NodePostponed EventType = "node.postponed" // until Due, with no attempt spent
-	NodeRequeued  EventType = "node.requeued"  // its task was lost, or run too early
-	NodeHeld      EventType = "node.held"      // it is to start again, after a pause or in a fork
-	NodeSkipped   EventType = "node.skipped"   // with an Error, it is flagged
-	NodeCancelled EventType = "node.cancelled"
+	NodeStarted    EventType = "node.started" // a timer has Due, and a child run an ID
+	NodeCompleted  EventType = "node.completed"
+	NodeFailed     EventType = "node.failed"    // with Due it will be retried; with To it follows on_error
+	NodePostponed  EventType = "node.postponed" // until Due, or until the dependency Name can be called; no attempt is spent
+	NodeRequeued   EventType = "node.requeued"  // its task was lost, or run too early
+	NodeProgress   EventType = "node.progress"  // Value is what the call gave tasks.Progress
+	NodeDeferred   EventType = "node.deferred"  // until its callback, or Due
+	NodeCalledBack EventType = "node.called_back"
+	NodeHeld       EventType = "node.held"    // it is to start again, after a pause or in a fork
+	NodeSkipped    EventType = "node.skipped" // with an Error, it is flagged
+	NodeCancelled  EventType = "node.cancelled"
 	// NodeLate records how a call ended that was under way when its node was
 	// cancelled: Value is its result, or Error its failure. It may follow RunEnded.
 	NodeLate EventType = "node.late"
@@ -91,10 +95,24 @@ const (
 	ApprovalEscalated EventType = "approval.escalated"
 	ApprovalClosed    EventType = "approval.closed" // undecided
 
+	// CompensationArmed keeps, in Set and Value, the variables and the result that
+	// a call's compensation reads. CompensationExpected does so for a call that
+	// was cancelled and may be under way; CompensationSettled then has its result,
+	// or no Value if it had no effect.
+	CompensationArmed     EventType = "compensation.armed"
+	CompensationExpected  EventType = "compensation.expected"
+	CompensationSettled   EventType = "compensation.settled"
+	CompensationDue       EventType = "compensation.due" // it runs on a Branch of its own
+	CompensationStarted   EventType = "compensation.started"
+	CompensationCompleted EventType = "compensation.completed"
+	CompensationSkipped   EventType = "compensation.skipped"
+
 	// A notification about an approval or a run's end may be sent after RunEnded.
 	NotificationQueued EventType = "notification.queued" // Value is the Notification
 	NotificationSent   EventType = "notification.sent"
 	NotificationFailed EventType = "notification.failed" // with Due it will be retried; else it is flagged
+	// NotificationPostponed says that it waits for a limit of its channel.
+	NotificationPostponed EventType = "notification.postponed"
 
 	// IncidentRaised holds in Value the result of a node that succeeded but could
 	// not be routed, so that a retry does not run the node again.

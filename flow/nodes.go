@@ -36,13 +36,27 @@ type Action struct {
 	Set         Values
 	Next        Route
 	OnError     Route // if nil, a failure raises an incident
+	Optional    bool  // a failure is flagged, and makes the variables of Set null
+	Compensate  *Compensation
 }
 
 func (n Action) definition() Values {
 	v := newDefinition(graph.Action, n.Description, n.Stage).exit(n.Set, n.Next).call(n.With, n.Queue, n.Timeout, n.Retry, n.OnError)
 	put(v, "action", n.Action)
 	put(v, "breaker", n.Breaker)
+	put(v, "optional", n.Optional)
+	if c := n.Compensate; c != nil {
+		v["compensate"] = Values{"action": c.Action}.call(c.With, "", 0, c.Retry, nil)
+	}
 	return v
+}
+
+// Compensation undoes an action's call when its run fails, is rejected or is
+// cancelled, or when its branch is cancelled.
+type Compensation struct {
+	Action string
+	With   any // sees the variables of that visit, and its `result`
+	Retry  Retry
 }
 
 // Retry says how often a failed call is tried, and how long it waits between.

@@ -16,6 +16,8 @@ const (
 	Waiting Status = "waiting" // for a decision, signal, timer or child, with nothing else to do
 	Blocked Status = "blocked" // by at least one open incident
 	Paused  Status = "paused"
+	// Compensating runs are undoing their calls before they end.
+	Compensating Status = "compensating"
 
 	Completed Status = "completed"
 	Rejected  Status = "rejected"
@@ -25,7 +27,7 @@ const (
 
 // Statuses lists every status.
 func Statuses() []Status {
-	return []Status{Running, Waiting, Blocked, Paused, Completed, Rejected, Failed, Cancelled}
+	return []Status{Running, Waiting, Blocked, Paused, Compensating, Completed, Rejected, Failed, Cancelled}
 }
 
 // Final reports whether a run with this status has ended.
@@ -77,20 +79,23 @@ const (
 	WaitIncident WaitKind = "incident"
 	WaitSignal   WaitKind = "signal"
 	WaitChild    WaitKind = "child"
+	WaitCallback WaitKind = "callback"
 	WaitResubmit WaitKind = "resubmit" // by the requester; Reason is the approver's comment
 	WaitResume   WaitKind = "resume"   // a node that a pause holds back
 )
 
 // Wait is one thing that an unfinished run waits for.
 type Wait struct {
-	Kind   WaitKind   `json:"kind"`
-	Node   string     `json:"node"`
-	Branch int        `json:"branch,omitempty"`
-	ID     string     `json:"id,omitempty"` // of the approval, incident or child run
-	Signal string     `json:"signal,omitempty"`
-	Reason string     `json:"reason,omitempty"`
-	Since  time.Time  `json:"since"`
-	Until  *time.Time `json:"until,omitempty"` // the timer, the next attempt or the deadline
+	Kind         WaitKind        `json:"kind"`
+	Node         string          `json:"node"`
+	Branch       int             `json:"branch,omitempty"`
+	ID           string          `json:"id,omitempty"` // of the approval, incident or child run
+	Signal       string          `json:"signal,omitempty"`
+	Reason       string          `json:"reason,omitempty"`
+	Compensation bool            `json:"compensation,omitempty"` // it is the node's compensation that waits
+	Progress     json.RawMessage `json:"progress,omitempty"`     // what the call last gave tasks.Progress
+	Since        time.Time       `json:"since"`
+	Until        *time.Time      `json:"until,omitempty"` // the timer, the next attempt or the deadline
 }
 
 // Incident is a fault that blocks one path of a run until someone retries or

@@ -11,7 +11,6 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/exec"
-	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/tasks"
 )
 
@@ -79,27 +78,27 @@ var delivers = tasks.Define[json.RawMessage, struct{}](flow.NotifyAction).Handle
 
 // actions returns a handler for each action that the workflows call.
 func (s *script) actions(workflows []*flow.Workflow, given []tasks.Handler) (handlers []tasks.Handler, _ error) {
-	var nodes []*graph.Node
+	var calls []Call // only their nodes and actions
 	for _, w := range workflows {
 		if w == nil {
 			return nil, errors.New("a workflow is nil")
 		}
 		for _, node := range w.Graph().Nodes {
-			if node.Call != nil && !exec.Instant(node.Call.Action) {
-				nodes = append(nodes, node)
+			for _, action := range slices.DeleteFunc(node.Actions(), exec.Instant) {
+				calls = append(calls, Call{Execution: tasks.Execution{Node: node.Name}, Action: action})
 			}
 		}
 	}
 	for _, standIn := range s.standIns {
-		fits := func(n *graph.Node) bool { return standIn.selects(n.Name, n.Call.Action) }
-		if standIn.Target != Action(flow.NotifyAction) && !slices.ContainsFunc(nodes, fits) {
+		fits := func(c Call) bool { return standIn.selects(c.Node, c.Action) }
+		if standIn.Target != Action(flow.NotifyAction) && !slices.ContainsFunc(calls, fits) {
 			return nil, fmt.Errorf("the stand-in for %v fits no node that calls an action, other than echo", standIn.Target)
 		}
 	}
 	handlers = []tasks.Handler{s.handler(flow.NotifyAction, codeOf(flow.NotifyAction, append([]tasks.Handler{delivers}, given...)))}
 	offered := map[string]bool{flow.NotifyAction: true}
-	for _, node := range nodes {
-		if name := node.Call.Action; !offered[name] {
+	for _, c := range calls {
+		if name := c.Action; !offered[name] {
 			offered[name] = true
 			handlers = append(handlers, s.handler(name, codeOf(name, given)))
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"sync"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -72,14 +73,14 @@ func (j *job) attempt(o *object) step.Report {
 }
 
 // emit takes the lock, and returns once the value is recorded.
-func (j *job) emit(ctx context.Context, value json.RawMessage) error {
+func (j *job) emit(ctx context.Context, kind flow.EventType, value json.RawMessage) error {
 	f := j.run.family
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if err := ctx.Err(); err != nil || j.phase != underWay {
 		return err
 	}
-	output := step.Emitted{TaskID: j.TaskID, Value: value}
+	output := step.Emitted{TaskID: j.TaskID, Type: kind, Value: value}
 	if j.held != nil {
 		return j.hold(output)
 	}

@@ -19,6 +19,8 @@ type (
 	// Signalling has a signal's Body, an Actor, and a Key that makes it
 	// safe to send again.
 	Signalling = wire.Signalling
+	// Finishing has an Actor, and a call's Result or else its Error.
+	Finishing = wire.Finishing
 	// Resubmitting has the Actor, a Comment, and as Input an object of the
 	// variables that change.
 	Resubmitting = wire.Resubmitting
@@ -90,6 +92,18 @@ func (r *Run) Retry(ctx context.Context, how Retrying) error { return checked(ct
 
 // Skip takes a blocked call, child run or timer for done.
 func (r *Run) Skip(ctx context.Context, how Skipping) error { return checked(ctx, r, wire.Skip, how) }
+
+// Finish ends a call of the run or of a child, by its tasks.CallbackToken.
+func (r *Run) Finish(ctx context.Context, token string, how Finishing) error {
+	id, in, err := wire.Finish(token, how)
+	if err == nil && id != r.ID() {
+		r, err = r.Child(id)
+	}
+	if err != nil {
+		return err
+	}
+	return r.command(ctx, in)
+}
 
 func checked[T any](ctx context.Context, r *Run, check func(T) (step.Input, error), how T) error {
 	in, err := check(how)

@@ -24,6 +24,13 @@ func (r *Run) step(in step.Input) error {
 			j.revoke()
 		}
 	}
+	for _, id := range plan.Recalled {
+		if j := r.jobs.get(id.Path); j != nil && j.TaskID == id && j.phase != underWay {
+			j.revoke()
+			r.inbox = append(r.inbox, step.Report{TaskID: id, Lost: true})
+			r.post()
+		}
+	}
 	if !r.family.closed {
 		r.accept(plan.Tasks, now)
 	}

@@ -98,9 +98,10 @@ func (w *Workflow) add(definition *flow.Workflow) error {
 		return fmt.Errorf("%w workflows: two different ones are named %q", flow.ErrInvalid, g.Name)
 	}
 	for _, node := range g.Nodes {
-		if node.Call != nil && node.Notify == nil && !w.executor.Offers(node.Call.Action) {
-			return fmt.Errorf("workflow %q: node %q: action %q %w: no handler was given for it",
-				g.Name, node.Name, node.Call.Action, flow.ErrNotFound)
+		for _, action := range node.Actions() {
+			if action != flow.NotifyAction && !w.executor.Offers(action) {
+				return fmt.Errorf("workflow %q: node %q: action %q %w: no handler was given for it", g.Name, node.Name, action, flow.ErrNotFound)
+			}
 		}
 	}
 	w.graphs[g.Name] = g

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/named"
 	"github.com/stride/stride/tasks"
@@ -56,11 +57,16 @@ func (a *httpAction) run(ctx context.Context, input json.RawMessage) (json.RawMe
 	if e == nil {
 		return nil, tasks.Permanent(fmt.Errorf("this worker has no endpoint %q: set %s to its base URL", with.endpoint, variable))
 	}
+	ctx, cancel := despiteRevocation(ctx)
+	defer cancel()
 	request, err := e.request(sendOnce(ctx), with)
 	if err != nil {
 		return nil, badInput(err)
 	}
 	request.Header.Set("Idempotency-Key", tasks.IdempotencyKey(ctx))
+	if with.callback > 0 {
+		request.Header.Set("Stride-Callback", tasks.CallbackToken(ctx))
+	}
 	trace.SpanFromContext(ctx).SetAttributes(attribute.String("stride.endpoint", e.name))
 	what := fmt.Sprintf("%s to endpoint %q", request.Method, e.name)
 	response, err := e.send(a.transport, what, request)
@@ -68,7 +74,26 @@ func (a *httpAction) run(ctx context.Context, input json.RawMessage) (json.RawMe
 		return nil, err
 	}
 	defer response.Body.Close()
+	if with.callback > 0 {
+		return nil, tasks.Later(with.callback)
+	}
 	return e.result(what, response)
+}
+
+// despiteRevocation keeps a request going when its node is cancelled: cut off,
+// it could have its effect with nobody hearing of it.
+func despiteRevocation(parent context.Context) (context.Context, context.CancelFunc) {
+	deadline, limited := parent.Deadline()
+	if !limited {
+		return parent, func() {}
+	}
+	ctx, cancel := context.WithDeadline(context.WithoutCancel(parent), deadline)
+	stop := context.AfterFunc(parent, func() {
+		if _, revoked := errors.AsType[*exec.Revoked](context.Cause(parent)); !revoked {
+			cancel()
+		}
+	})
+	return ctx, func() { stop(); cancel() }
 }
 
 // send returns a 2xx response, which the caller closes.

@@ -9,7 +9,9 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/jsonx"
 )
 
@@ -21,6 +23,7 @@ type httpInput struct {
 	endpoint, method, path string
 	query, headers         url.Values
 	body                   json.RawMessage
+	callback               time.Duration // how long to wait for one; 0 for none
 }
 
 func parseInput(raw json.RawMessage) (httpInput, error) {
@@ -65,10 +68,25 @@ func (with *httpInput) set(name string, value json.RawMessage) (err error) {
 		with.headers, err = textLists(value)
 	case "body":
 		with.body = value
+	case "callback":
+		with.callback, err = callbackTimeout(value)
 	default:
-		err = errors.New("unknown; the fields are endpoint, method, path, query, headers and body")
+		err = errors.New("unknown; the fields are endpoint, method, path, query, headers, body and callback")
 	}
 	return err
+}
+
+const defaultCallbackTimeout = 24 * time.Hour
+
+func callbackTimeout(value json.RawMessage) (time.Duration, error) {
+	switch string(value) {
+	case "", "false":
+		return 0, nil
+	case "true":
+		return defaultCallbackTimeout, nil
+	}
+	timeout, err := graph.ParseDuration(jsonx.Text(value))
+	return max(timeout, time.Millisecond), err
 }
 
 // text accepts a string, a number or a boolean.

@@ -5,6 +5,9 @@ package call
 import (
 	"context"
 	"encoding/json"
+	"sync/atomic"
+
+	"github.com/stride/stride/flow"
 )
 
 // Func is an action's code. It takes and returns clean JSON.
@@ -37,14 +40,16 @@ func (h Handler) Spec() Spec { return h.spec }
 
 // Emit takes a clean JSON value for the run's history. It may block, and is safe
 // for concurrent use, also after its attempt is over.
-type Emit func(ctx context.Context, value json.RawMessage) error
+type Emit func(ctx context.Context, kind flow.EventType, value json.RawMessage) error
 
 // Scope identifies one attempt to the action that makes it.
 type Scope struct {
 	Run, Workflow, Node string
+	Branch              int
 	Attempt             int
 	Key                 string // the same on every attempt
 	Emit                Emit
+	LastProgress        atomic.Int64 // Unix milliseconds
 }
 
 type scopeKey struct{}
@@ -54,10 +59,10 @@ func WithScope(ctx context.Context, scope *Scope) context.Context {
 	return context.WithValue(ctx, scopeKey{}, scope)
 }
 
-// ScopeOf returns the attempt that ctx belongs to, or the zero Scope.
-func ScopeOf(ctx context.Context) Scope {
+// ScopeOf returns the attempt that ctx belongs to, or a zero Scope.
+func ScopeOf(ctx context.Context) *Scope {
 	if scope, ok := ctx.Value(scopeKey{}).(*Scope); ok {
-		return *scope
+		return scope
 	}
-	return Scope{}
+	return &Scope{}
 }

@@ -29,3 +29,8 @@ func Permanent(kind flow.FailureKind, err error) error {
 type PostponeError struct{ Delay time.Duration }
 
 func (e *PostponeError) Error() string { return "postponed for " + e.Delay.String() }
+
+// LaterError says that a callback will finish the call, within Timeout.
+type LaterError struct{ Timeout time.Duration }
+
+func (e *LaterError) Error() string { return "waits for a callback for up to " + e.Timeout.String() }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/tasks"
@@ -36,6 +37,9 @@ func (g gate) handler() tasks.Handler {
 		case result := <-answer:
 			return result, nil
 		case <-ctx.Done():
+			if _, revoked := errors.AsType[*exec.Revoked](context.Cause(ctx)); revoked { // too late to stop
+				return <-answer, nil
+			}
 			return "", ctx.Err()
 		}
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
+	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
@@ -55,18 +56,29 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *queue.Slot
 	case task.Child != nil:
 		return s.startChild(&j.Claim, task)
 	case task.Call != nil:
-		emitter := emitter{server: s, run: task.Run, task: task.TaskID}
-		report = s.Executor.RunTask(ctx, task.Workflow, task.Run, &task.Task, emitter.emit)
-		if emitter.finish() {
-			j.State = nil // its outputs have moved the run on
-		}
+		report = s.call(ctx, j)
 	}
 	// Whatever keeps the step from being taken here, the mailbox takes the report
 	// unless it is in already.
-	if j.State != nil && j.State.Engine == step.Engine && s.stepInline(j, slot, report) == nil {
-		return nil
+	if j.State == nil || j.State.Engine != step.Engine || s.stepInline(j, slot, report) != nil {
+		err = s.post(&j.Claim, &report)
 	}
-	return s.post(&j.Claim, &report)
+	if c := task.Call; err == nil && c != nil && c.Blocks && report.Failure != nil && (report.Permanent || c.Attempt >= c.Attempts) && !report.Parks(c.Attempts) {
+		return dead(errors.New(report.Failure.Message)) // so that the monitor shows it
+	}
+	return err
+}
+
+func (s *Server) call(ctx context.Context, j *job) step.Report {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	defer s.OnRevoke(&j.Claim, func() { stop(&exec.Revoked{Abandon: s.alive.Done()}) })()
+	emitter := emitter{server: s, run: j.Task.Run, task: j.Task.TaskID}
+	report := s.Executor.RunTask(ctx, j.Task.Workflow, j.Task.Run, &j.Task.Task, emitter.emit)
+	if emitter.finish() {
+		j.State = nil // its outputs have moved the run on
+	}
+	return report
 }
 
 // stepInline commits the step that follows a task. If that makes one task ready

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
@@ -82,9 +83,9 @@ type emitter struct {
 	last   atomic.Pointer[outputBatch]
 }
 
-func (e *emitter) emit(ctx context.Context, value json.RawMessage) error {
+func (e *emitter) emit(ctx context.Context, kind flow.EventType, value json.RawMessage) error {
 	for ctx.Err() == nil {
-		batch, added := e.server.addOutput(e.run, step.Emitted{TaskID: e.task, Value: value})
+		batch, added := e.server.addOutput(e.run, step.Emitted{TaskID: e.task, Type: kind, Value: value})
 		if added {
 			e.last.Store(batch)
 			return nil

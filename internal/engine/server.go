@@ -46,12 +46,17 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	s.alive = alive
+	if err := queue.Persist(ctx, func() error { return s.Listen(ctx) }); err != nil {
+		return UnlessStopped(ctx, err)
+	}
 	if s.Executor == nil {
 		gauges, err := s.registerGauges()
 		if err != nil {
 			return err
 		}
 		defer func() { _ = gauges.Unregister() }() // nothing depends on it at shutdown
+	} else {
+		s.Executor.LogTo(s.Logger)
 	}
 	err := queue.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
 	defer time.AfterFunc(lastReports, stop).Stop()

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"runtime"
 	"runtime/debug"
 	"time"
@@ -30,7 +29,7 @@ func (a *action) attempt(parent context.Context, scope *call.Scope, input json.R
 		outcome = lastWord(ctx, finished)
 	}
 	// An ordinary error after the context has ended is only an echo of that.
-	if outcome != nil && (ctx.Err() == nil || outcome.verdict() != breaker.Failure) {
+	if outcome != nil && (ctx.Err() == nil || outcome.Verdict() != breaker.Failure) {
 		return *outcome
 	}
 	if parent.Err() != nil {
@@ -88,8 +87,8 @@ func (a *action) crashed(ctx context.Context, recovered any) Outcome {
 		message = fmt.Sprintf("%q called runtime.Goexit", a.Name)
 	}
 	outcome, scope := failed(flow.FailurePanic, message), call.ScopeOf(ctx)
-	slog.ErrorContext(ctx, "action crashed", "error", outcome.Failure.Message,
-		"run", scope.Run, "node", scope.Node, "attempt", scope.Attempt, "stack", string(debug.Stack()))
+	a.logger().ErrorContext(ctx, "action crashed", "error", outcome.Failure.Message,
+		"attempt", scope.Attempt, "stack", string(debug.Stack()))
 	return outcome
 }
 

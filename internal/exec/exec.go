@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"log/slog"
 	"time"
 
 	"github.com/stride/stride/breaker"
@@ -31,29 +31,32 @@ type Call struct {
 	// may share it and an abandoned action may still read it.
 	Input     json.RawMessage
 	Key       string // the source of tasks.IdempotencyKey
+	Branch    int
 	Attempt   int
 	Timeout   time.Duration // zero: 30 s
 	Breaker   string        // empty: the action's default
 	Condition bool          // no breaker; the result must be a boolean
+	WasParked bool
 	Emit      call.Emit
 }
 
 // Executor runs the actions that one process offers. It is safe for concurrent use.
 type Executor struct {
-	actions  map[string]*action
-	breakers *breaker.Set
+	actions map[string]*action
+	guard   Guard
 }
 
 type action struct {
 	call.Spec
 	spanName string
+	log      *slog.Logger
 }
 
 // New returns an executor that offers `echo` and the given handlers.
 func New(handlers ...tasks.Handler) (*Executor, error) {
 	e := &Executor{
-		actions:  map[string]*action{},
-		breakers: breaker.New(breaker.Settings{}),
+		actions: map[string]*action{},
+		guard:   localGuard{breaker.New(breaker.Settings{})},
 	}
 	e.offer(call.Spec{Name: echo, Breaker: func(json.RawMessage) string { return "" }})
 	for i, handler := range handlers {
@@ -81,6 +84,9 @@ func (e *Executor) WithoutBreakers() *Executor {
 	return &Executor{actions: e.actions}
 }
 
+// WithGuard returns an executor of the same actions, with g in place of its own breakers.
+func (e *Executor) WithGuard(g Guard) *Executor { return &Executor{actions: e.actions, guard: g} }
+
 // Offers reports whether there is an action of this name.
 func (e *Executor) Offers(action string) bool { return e.actions[action] != nil }
 
@@ -99,9 +105,6 @@ func (e *Executor) Run(ctx context.Context, c Call) Outcome {
 	if a == nil {
 		return Outcome{Unoffered: true, Reason: fmt.Sprintf("this worker offers no action %q", c.Action)}
 	}
-	if ctx.Err() != nil {
-		return Outcome{Postpone: unstartedDelay, Reason: "interrupted before the action began"}
-	}
 	if len(c.Input) == 0 {
 		c.Input = emptyObject
 	}
@@ -115,32 +118,18 @@ func (e *Executor) Run(ctx context.Context, c Call) Outcome {
 }
 
 func (e *Executor) runGuarded(ctx context.Context, a *action, c *Call) Outcome {
-	var permit breaker.Permit
-	if name := a.breakerName(c); name != "" && e.breakers != nil {
-		var err error
-		permit, err = e.breakers.Allow(name)
-		if open, ok := errors.AsType[*breaker.OpenError](err); ok {
-			return Outcome{Postpone: open.RetryAfter, Reason: open.Error()}
+	attempt := func() Outcome {
+		if ctx.Err() != nil {
+			return Outcome{Postpone: unstartedDelay, Reason: "interrupted before the action began"}
 		}
+		if a.Name == echo {
+			return Outcome{Result: c.Input}
+		}
+		scope := &call.Scope{Run: c.Run, Workflow: c.Workflow, Node: c.Node, Branch: c.Branch, Attempt: c.Attempt, Key: c.Key, Emit: c.Emit}
+		return a.attempt(ctx, scope, c.Input, cmp.Or(c.Timeout, defaultTimeout))
 	}
-	outcome := Outcome{Result: c.Input}
-	if a.Name != echo {
-		scope := &call.Scope{Run: c.Run, Workflow: c.Workflow, Node: c.Node, Attempt: c.Attempt, Key: c.Key, Emit: c.Emit}
-		outcome = a.attempt(ctx, scope, c.Input, cmp.Or(c.Timeout, defaultTimeout))
+	if on := a.dependency(c); on.Name != "" && e.guard != nil {
+		return e.guard.Guard(ctx, on, *c, attempt).checked(c)
 	}
-	permit.Done(outcome.verdict())
-	return outcome.checked(c)
-}
-
-func (a *action) breakerName(c *Call) string {
-	switch {
-	case c.Condition:
-		return ""
-	case c.Breaker != "":
-		return c.Breaker
-	case a.Breaker != nil:
-		return a.Breaker(c.Input)
-	default:
-		return a.Name
-	}
+	return attempt().checked(c)
 }

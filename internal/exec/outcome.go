@@ -15,8 +15,8 @@ import (
 
 const maxMessageBytes = 2048
 
-// Outcome is how a Call ended: with exactly one of Result, Failure, Postpone
-// and Unoffered.
+// Outcome is how a Call ended: with exactly one of Result, Failure, Postpone,
+// Deferred and Unoffered.
 type Outcome struct {
 	Result json.RawMessage // clean JSON
 
@@ -25,8 +25,14 @@ type Outcome struct {
 	RetryAfter time.Duration // the least wait before one
 
 	Postpone  time.Duration // no attempt was spent: make the same call after this
+	Deferred  time.Duration // a callback is to finish the call within this
 	Unoffered bool          // there is no handler of that exact name here; nothing ran
 	Reason    string        // for Postpone or Unoffered
+
+	// Parked names a dependency that will release the call, with Postpone as the longest wait.
+	Parked string
+	// Spared says that the Failure is part of an outage. Parked and Postpone may go with it.
+	Spared bool
 }
 
 func outcomeOf(result json.RawMessage, err error) Outcome {
@@ -35,6 +41,9 @@ func outcomeOf(result json.RawMessage, err error) Outcome {
 	}
 	if postponed, ok := errors.AsType[*call.PostponeError](err); ok {
 		return Outcome{Postpone: postponed.Delay, Reason: capped(err.Error())}
+	}
+	if later, ok := errors.AsType[*call.LaterError](err); ok {
+		return Outcome{Deferred: later.Timeout}
 	}
 	outcome := failed(flow.FailureError, err.Error())
 	if detail, ok := errors.AsType[*call.Error](err); ok {
@@ -73,10 +82,10 @@ func (o Outcome) checked(c *Call) Outcome {
 	return o
 }
 
-// verdict says what the outcome shows of the dependency's health.
-func (o Outcome) verdict() breaker.Verdict {
+// Verdict says what the outcome shows of the dependency's health.
+func (o Outcome) Verdict() breaker.Verdict {
 	switch {
-	case o.Result != nil:
+	case o.Result != nil, o.Deferred > 0:
 		return breaker.Success
 	case o.Failure == nil, o.Permanent, o.Failure.Kind == flow.FailureUnknown:
 		return breaker.Inconclusive

@@ -66,13 +66,26 @@ type Node struct {
 	Deadline *Deadline // of an approval or a signal; nil when absent
 	Calendar *Calendar // on which its durations count; nil is the clock
 
-	Call     *CallSpec // an action, a notify, or a condition with `func`
-	Notify   *NotifySpec
-	Approval *ApprovalSpec
-	Timer    *TimerSpec
-	Parallel *ParallelSpec
-	Merge    *MergeSpec
-	End      *EndSpec
+	Call       *CallSpec // an action, a notify, or a condition with `func`
+	Notify     *NotifySpec
+	Optional   bool            // of an action: its failure is flagged, and stops nothing
+	Compensate *CompensateSpec // of an action; nil when absent
+	Approval   *ApprovalSpec
+	Timer      *TimerSpec
+	Parallel   *ParallelSpec
+	Merge      *MergeSpec
+	End        *EndSpec
+}
+
+// Actions names what the node calls, its compensation included.
+func (n *Node) Actions() (names []string) {
+	if n.Call != nil {
+		names = append(names, n.Call.Action)
+	}
+	if n.Compensate != nil {
+		names = append(names, n.Compensate.Call.Action)
+	}
+	return names
 }
 
 // Route lists cases, of which the first true one wins. It is nil when absent.
@@ -98,6 +111,12 @@ type CallSpec struct {
 	Breaker string // empty leaves the choice to the action
 	Timeout time.Duration
 	Retry   Retry
+}
+
+// CompensateSpec undoes an action, on its queue and with its timeout.
+type CompensateSpec struct {
+	Call CallSpec
+	With *expr.Template // nil when absent
 }
 
 // Retry is a retry policy. Attempts counts the first one.

@@ -24,7 +24,7 @@ var (
 
 	// To add a type or a field, list it here and read it in the type's function.
 	nodeTypes = []nodeType{
-		{Action, append([]string{"action", "set", "next", "breaker"}, callKeys...), compileAction},
+		{Action, append([]string{"action", "set", "next", "breaker", "optional", "compensate"}, callKeys...), compileAction},
 		{Condition, append([]string{"set", "next", "func"}, callKeys...), compileCondition},
 		{Approval, approvalKeys, compileApproval},
 		{Timer, []string{"after", "until", "calendar", "set", "next"}, compileTimer},
@@ -106,6 +106,15 @@ func compileExit(n *Node, o fields, visible outcome) {
 func compileAction(n *Node, o fields) {
 	compileCall(n, o, o.need("action"))
 	n.Call.Breaker = o.get("breaker").name(":/")
+	n.Optional = o.get("optional").boolean()
+	if n.Optional && o.get("on_error").given() {
+		o.get("optional").problem("cannot go with on_error: a failure is either routed or passed over")
+	}
+	if undo, ok := o.get("compensate").object("action", "with", "retry"); ok {
+		n.Compensate = &CompensateSpec{With: undo.get("with").template(hasResult), Call: CallSpec{
+			Action: undo.need("action").action(), Queue: n.Call.Queue, Timeout: n.Call.Timeout, Retry: undo.get("retry").retry(),
+		}}
+	}
 }
 
 func compileCondition(n *Node, o fields) {
@@ -118,16 +127,21 @@ func compileCondition(n *Node, o fields) {
 	compileExit(n, o, nothing)
 }
 
+func (f field) action() string {
+	name := f.name(":/")
+	if name == notifyAction {
+		f.problem("%q is reserved for Stride's own messages: use a node of type notify, or give the action another name", notifyAction)
+	}
+	return name
+}
+
 func compileCall(n *Node, o fields, action field) {
 	timeout := o.get("timeout")
 	n.Call = &CallSpec{
-		Action:  action.name(":/"),
+		Action:  action.action(),
 		Queue:   o.get("queue").queue(),
 		Timeout: timeout.duration(defaultTimeout),
 		Retry:   o.get("retry").retry(),
-	}
-	if n.Call.Action == notifyAction {
-		action.problem("%q is reserved for Stride's own messages: use a node of type notify, or give the action another name", notifyAction)
 	}
 	if n.Call.Timeout == 0 {
 		timeout.problem("must be longer than zero")

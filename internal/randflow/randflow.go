@@ -104,7 +104,11 @@ func (g *generator) simple(v string, next flow.Route) flow.Route {
 		leave := g.add(flow.End{Status: flow.Rejected})
 		return g.add(flow.Condition{Next: flow.If(v+" % 5 == 0", leave[0].To, g.simple(v, next)[0].To)})
 	default:
-		return g.add(flow.Action{Action: "echo", With: flow.Values{"v": "${" + v + "}"}, Set: flow.Values{v: g.mix("result.v")}, Next: next})
+		action := flow.Action{Action: "echo", With: flow.Values{"v": "${" + v + "}"}, Set: flow.Values{v: g.mix("result.v")}, Next: next}
+		if kind%2 == 0 {
+			action.Compensate = &flow.Compensation{Action: "echo", With: flow.Values{"was": "${" + v + "}", "result": "${result}"}}
+		}
+		return g.add(action)
 	}
 }
 

@@ -25,6 +25,8 @@ const maxNotifyDelay = 5 * time.Second
 // takeCall applies the report on an action or a Go condition.
 func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 	switch {
+	case r.Parks(callOf(p, node).Retry.Attempts):
+		st.park(p, r)
 	case node.Notify != nil && r.Failure == nil && r.Result == nil: // a run does not wait for a channel to come back
 		r.Failure, r.Permanent = &flow.Failure{Kind: flow.FailureError, Message: r.Reason}, r.Unoffered
 		st.takeFailure(p, node, r)
@@ -35,7 +37,12 @@ func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 		st.postpone(p, min(max(waited/2, minUnofferedDelay), maxUnofferedDelay), r.Reason)
 	case r.Delay > 0:
 		st.postpone(p, r.Delay, r.Reason)
+	case r.Deferred > 0:
+		st.dispatch(p, flow.Event{Type: flow.NodeDeferred, Due: new(st.after(r.Deferred))})
+	case p.Undoing != 0:
+		st.emitOn(p, flow.Event{Type: flow.CompensationCompleted, Attempt: retried(p)})
 	default:
+		st.arm(p, flow.CompensationArmed, r.Result)
 		st.complete(p, outcome{result: r.Result})
 	}
 }
@@ -46,8 +53,8 @@ func (st *stepper) postpone(p *path, delay time.Duration, reason string) {
 
 func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 	failed := flow.Event{Type: flow.NodeFailed, Attempt: p.Attempt, Error: r.Failure}
-	if !r.Permanent && p.Attempt < node.Call.Retry.Attempts {
-		delay, jitter := backoff(node.Call.Retry, p.Attempt, st.visitKey(p))
+	if policy := callOf(p, node).Retry; !r.Permanent && p.Attempt < policy.Attempts {
+		delay, jitter := backoff(policy, p.Attempt, st.visitKey(p))
 		if node.Notify != nil {
 			r.Delay = min(r.Delay, maxNotifyDelay)
 		}
@@ -66,7 +73,7 @@ func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 func (st *stepper) giveUp(p *path, node *graph.Node, failed flow.Event) {
 	cause := failed.Error
 	// A call that succeeded, or that nobody saw fail, is not routed as one that failed.
-	if node.OnError != nil && cause.Kind != flow.FailureUnknown && cause.Kind != flow.FailureResult {
+	if node.OnError != nil && p.Undoing == 0 && cause.Kind != flow.FailureUnknown && cause.Kind != flow.FailureResult {
 		sc := st.scope(p)
 		sc.error = failureValue(cause, p.Uncertain || leavesDoubt(cause))
 		if cause = st.follow(sc, "on_error", node.OnError, failed); cause == nil {
@@ -79,12 +86,14 @@ func (st *stepper) giveUp(p *path, node *graph.Node, failed flow.Event) {
 
 // giveUpOn blocks the path, unless its node is one that never stops a run.
 func (st *stepper) giveUpOn(p *path, node *graph.Node, cause *flow.Failure) {
-	if node.Notify != nil {
+	if neverBlocks(node) && p.Undoing == 0 && (node.Notify != nil || cause.Kind != flow.FailureExpression) {
 		st.skip(p, nil, flow.Event{Error: cause})
 	} else {
 		st.raise(p, cause)
 	}
 }
+
+func neverBlocks(node *graph.Node) bool { return node.Notify != nil || node.Optional }
 
 // backoff doubles with each attempt. Up to a tenth is added, fixed by the visit
 // and attempt, so that runs which failed together do not return together.
@@ -101,7 +110,7 @@ func backoff(policy graph.Retry, attempt int, visit string) (delay, jitter time.
 // leavesDoubt reports whether an attempt that failed in this way may have had
 // its effect all the same.
 func leavesDoubt(f *flow.Failure) bool {
-	return f.Kind == flow.FailureTimeout || f.Kind == flow.FailureNetwork || f.Kind == flow.FailureUnknown
+	return f.Kind == flow.FailureTimeout || f.Kind == flow.FailureNetwork || f.Kind == flow.FailureUnknown || f.Kind == flow.FailureResult
 }
 
 // failureValue has every field, so that a route can test any of them.
@@ -122,9 +131,10 @@ func orNull(value []byte) []byte {
 	return value
 }
 
-// Emitted is a value that an attempt passed to tasks.Emit.
+// Emitted is a value that an attempt passed to tasks.Emit or tasks.Progress.
 type Emitted struct {
 	TaskID
+	Type  flow.EventType // flow.Output or flow.NodeProgress
 	Value json.RawMessage
 }
 
@@ -135,7 +145,7 @@ type Outputs []Emitted
 func (outputs Outputs) take(st *stepper) error {
 	for _, out := range outputs {
 		if p := st.path(out.Path); p != nil && p.Dispatch == out.Dispatch {
-			st.emitOn(p, flow.Event{Type: flow.Output, Attempt: p.Attempt, Value: out.Value})
+			st.emitOn(p, flow.Event{Type: out.Type, Attempt: p.Attempt, Value: out.Value})
 		}
 	}
 	return nil

@@ -35,7 +35,14 @@ func (s *State) apply(e *flow.Event) {
 		s.editPath(mainPath, func(p *path) { s.assign(p, e.Set) })
 	case flow.RunForked:
 		s.Started = at
+		// The calls so far are the other run's to undo.
+		s.walk(s.path(mainPath), func(p *path) { s.editPath(p.ID, func(p *path) { p.Undo = nil }) })
 		s.editPath(mainPath, func(p *path) { s.assign(p, e.Set) })
+	case flow.RunClosing:
+		s.applyClosing(e)
+	case flow.CompensationArmed, flow.CompensationExpected, flow.CompensationSettled,
+		flow.CompensationDue, flow.CompensationCompleted, flow.CompensationSkipped:
+		s.applyToUndo(e)
 	case flow.RunEnded:
 		s.applyEnd(e)
 	case flow.SuperstepStarted:
@@ -71,11 +78,11 @@ func (s *State) apply(e *flow.Event) {
 		s.applyReturn(e)
 	case flow.RunResubmitted:
 		s.applyResubmission(e)
-	case flow.NotificationQueued, flow.NotificationSent, flow.NotificationFailed:
+	case flow.NotificationQueued, flow.NotificationSent, flow.NotificationFailed, flow.NotificationPostponed:
 		s.applyToNotice(e)
 	case flow.RunFlagged:
 		s.flag(e)
-	case flow.NodeLate, flow.Output:
+	case flow.NodeLate, flow.Output, flow.NodeCalledBack:
 	default:
 		s.editPath(e.Branch, func(p *path) { s.applyToPath(p, e, at) })
 	}
@@ -83,7 +90,12 @@ func (s *State) apply(e *flow.Event) {
 
 func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 	switch e.Type {
-	case flow.NodeStarted:
+	case flow.NodeProgress:
+		p.Progress = e.Value
+	case flow.NodeDeferred:
+		p.enter(deferred, at)
+		p.dispatch(e)
+	case flow.NodeStarted, flow.CompensationStarted:
 		p.Attempt = max(p.Attempt, 1) // a node that was held keeps its count
 		switch {
 		case e.Due != nil:
@@ -105,11 +117,12 @@ func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 		p.dispatch(e)
 	case flow.NodePostponed:
 		p.Phase, p.Reason = delayed, e.Message
+		p.Uncertain = p.Uncertain || e.Error != nil && leavesDoubt(e.Error)
 		p.dispatch(e)
 	case flow.NodeFailed:
 		p.Uncertain = p.Uncertain || leavesDoubt(e.Error)
 		if e.Due != nil {
-			p.Phase, p.Reason = delayed, e.Error.Message
+			p.Phase, p.Reason, p.Progress = delayed, e.Error.Message, nil
 			p.Attempt++
 			p.dispatch(e)
 		} else if e.To != "" {
@@ -127,7 +140,9 @@ func (s *State) applyToPath(p *path, e *flow.Event, at int64) {
 	case flow.BranchesJoined:
 		p.moveTo(e.To, at)
 	case flow.NodeCancelled:
-		p.enter(stopped, at)
+		if p.enter(stopped, at); p.ID != mainPath {
+			s.condemn(p)
+		}
 	case flow.IncidentRaised:
 		p.enter(blocked, at)
 		p.Incident = &incident{Seq: e.Seq, Failure: *e.Error, Result: e.Value, Verdict: e.Decision}
@@ -175,7 +190,7 @@ func (s *State) applyEnd(e *flow.Event) {
 	if e.Value != nil {
 		s.vars.put(s.stored, outputKey, expr.NewValue(e.Value))
 	}
-	s.Paused, s.Steps, s.Stepped = false, 0, 0
+	s.Paused, s.Steps, s.Stepped, s.Closing = false, 0, 0, nil
 	s.dropPath(s.path(mainPath))
 }
 

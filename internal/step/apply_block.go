@@ -38,6 +38,7 @@ func (s *State) applyArrival(e *flow.Event) {
 		p.Collected, p.Visits = e.Set, ""
 		s.editPath(p.Parent, func(parent *path) {
 			parent.Block.Arrived++
+			parent.Undo, p.Undo = append(parent.Undo, p.Undo...), nil
 			if parent.Block.As != "" {
 				s.dropOverlay(p)
 			}
@@ -50,6 +51,7 @@ func (s *State) applyLeave(e *flow.Event) {
 	carried := s.overlay(branch)
 	s.editPath(branch.Parent, func(parent *path) {
 		delete(carried, parent.Block.As)
+		parent.Undo = append(parent.Undo, branch.Undo...)
 		s.move(parent, carried, e.To, e.At.UnixMilli())
 	})
 }

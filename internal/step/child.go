@@ -89,7 +89,7 @@ func (st *stepper) takeChildEnd(p *path, r *Report) {
 }
 
 func (st *stepper) dismiss() {
-	if st.Final == "" {
+	if st.Final == "" && st.Closing == nil {
 		st.end(flow.Event{Status: flow.Cancelled, Message: "its parent no longer waits for it"})
 	}
 }

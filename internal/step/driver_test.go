@@ -67,6 +67,11 @@ func (d *driver) step(in step.Input) (step.Plan, error) {
 	d.traffic += save(d.tb, s, d.records, d.lists)
 	d.events = append(d.events, plan.Events...)
 	d.tasks = append(d.tasks, plan.Tasks...)
+	for _, id := range plan.Recalled { // every other one was under way
+		if i := slices.IndexFunc(d.tasks, func(t step.Task) bool { return t.TaskID == id }); i >= 0 && id.Dispatch%2 == 0 {
+			d.tasks, d.mail = slices.Delete(d.tasks, i, i+1), append(d.mail, step.Report{TaskID: id, Lost: true})
+		}
+	}
 	for _, mail := range plan.Mail {
 		d.mail = append(d.mail, mail.Report)
 	}

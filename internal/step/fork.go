@@ -15,7 +15,7 @@ type Reissue struct{}
 
 func (Reissue) take(st *stepper) error {
 	st.closeSuperstep()
-	st.walk(st.path(mainPath), func(p *path) {
+	st.walkAll(func(p *path) {
 		if p.Dispatch != 0 {
 			st.requeue(p)
 		}
@@ -98,6 +98,9 @@ func (in Fork) varsAfter(kept int) flow.Vars {
 
 func (st *stepper) checkForkable(rest []flow.Event) (err error) {
 	main := st.path(mainPath)
+	if st.Closing != nil || st.Undoer != 0 || len(st.Unwind) > 0 {
+		return fmt.Errorf("%w: the run was compensating after superstep %d; fork from another", flow.ErrConflict, st.Superstep)
+	}
 	if main.Phase == stopped && ending(rest).Status == flow.Cancelled {
 		return fmt.Errorf("%w: the run was cancelled in superstep %d; fork from an earlier one", flow.ErrConflict, st.Superstep)
 	}
@@ -116,7 +119,7 @@ func (st *stepper) reopen(p *path) {
 	if p.Phase == asking {
 		st.emitOn(p, flow.Event{Type: flow.ApprovalClosed, ID: approvalID(st.ID, p.Approval)})
 	}
-	if p.Phase == asking || p.Phase == listening {
+	if p.Phase == asking || p.Phase == listening || p.Phase == deferred {
 		st.emitOn(p, flow.Event{Type: flow.NodeHeld})
 	}
 }

@@ -169,7 +169,7 @@ type Withdraw struct {
 const withdrawn = "withdrawn by its requester"
 
 func (in Withdraw) take(st *stepper) error {
-	if err := st.requireStarter(in.Actor, "withdraw"); err != nil || st.Final == flow.Cancelled && st.Message == withdrawn {
+	if err := st.requireStarter(in.Actor, "withdraw"); err != nil || st.wasWithdrawn() {
 		return err
 	}
 	if err := st.requireUnfinished(); err != nil {
@@ -192,4 +192,9 @@ func (st *stepper) awaitsDecision() (awaits bool) {
 		awaits = awaits || p.Phase == returned || node != nil && node.Type == graph.Approval && !decided
 	})
 	return awaits
+}
+
+func (h *Head) wasWithdrawn() bool {
+	return h.Final == flow.Cancelled && h.Message == withdrawn ||
+		h.Closing != nil && h.Closing.Status == flow.Cancelled && h.Closing.Message == withdrawn
 }

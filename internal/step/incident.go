@@ -24,11 +24,11 @@ func (st *stepper) raiseHolding(p *path, cause *flow.Failure, out outcome) {
 // blockedPaths returns the path that an incident blocks or, with no ID, all
 // that are blocked.
 func (st *stepper) blockedPaths(incidentID string) ([]*path, error) {
-	if err := st.requireUnfinished(); err != nil {
-		return nil, err
+	if st.Final != "" {
+		return nil, st.requireUnfinished()
 	}
 	var found []*path
-	st.walk(st.path(mainPath), func(p *path) {
+	st.walkAll(func(p *path) {
 		if p.Phase == blocked && (incidentID == "" || incidentID == strconv.Itoa(p.Incident.Seq)) {
 			found = append(found, p)
 		}
@@ -99,6 +99,7 @@ func (st *stepper) retry(p *path, in Retry) {
 	was := p.Incident
 	st.emitOn(p, flow.Event{Type: flow.IncidentRetried, ID: strconv.Itoa(was.Seq), Actor: in.Actor, Set: in.Vars})
 	switch {
+	case p.Undoing != 0:
 	case p.Node == "":
 		st.routeStart(p)
 	case was.Result != nil:
@@ -131,8 +132,17 @@ func (in Skip) take(st *stepper) error {
 		}
 	}
 	for _, p := range paths {
-		if p.Phase == blocked {
-			st.skip(p, in.Result, flow.Event{Actor: in.Actor, ID: strconv.Itoa(p.Incident.Seq)})
+		if p.Phase != blocked {
+			continue
+		}
+		if e := (flow.Event{Actor: in.Actor, ID: strconv.Itoa(p.Incident.Seq)}); p.Undoing != 0 {
+			e.Type = flow.CompensationSkipped
+			st.emitOn(p, e)
+		} else {
+			if p.Incident.Result == nil && (in.Result != nil || p.Uncertain) { // the operator says that it happened, or it may have
+				st.arm(p, flow.CompensationArmed, orNull(in.Result))
+			}
+			st.skip(p, in.Result, e)
 		}
 	}
 	return nil

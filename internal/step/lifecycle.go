@@ -72,7 +72,7 @@ type Cancel struct {
 }
 
 func (in Cancel) take(st *stepper) error {
-	if st.Final == flow.Cancelled {
+	if st.Final == flow.Cancelled || st.Closing != nil && st.Closing.Status == flow.Cancelled {
 		return nil
 	}
 	if err := cmp.Or(st.requireUnfinished(), checkComment(in.Comment)); err != nil {
@@ -85,6 +85,9 @@ func (in Cancel) take(st *stepper) error {
 func (st *stepper) requireUnfinished() error {
 	if st.Final != "" {
 		return fmt.Errorf("%w: run %q has already ended as %s", flow.ErrConflict, st.ID, st.Final)
+	}
+	if st.Closing != nil {
+		return fmt.Errorf("%w: run %q is compensating, and will end as %s", flow.ErrConflict, st.ID, st.Closing.Status)
 	}
 	return nil
 }
@@ -104,9 +107,20 @@ func (st *stepper) reachEnd(p *path, spec *graph.EndSpec) {
 
 func (st *stepper) fail(message string) { st.end(flow.Event{Status: flow.Failed, Message: message}) }
 
-// end stops every path, and ends the run with the status that e holds.
+// end stops every path, and ends the run with the status that e holds: now, or
+// after its compensations.
 func (st *stepper) end(e flow.Event) {
 	st.cancel(st.path(mainPath))
+	undoes := e.Status != flow.Completed && len(st.path(mainPath).Undo) > 0
+	if undoes || len(st.Unwind) > 0 || st.Undoer != 0 {
+		e.Type = flow.RunClosing
+		st.emit(e)
+	} else {
+		st.finish(e)
+	}
+}
+
+func (st *stepper) finish(e flow.Event) {
 	st.closeSuperstep()
 	st.announceEnd(&e)
 	e.Type = flow.RunEnded

@@ -42,7 +42,7 @@ func (s *State) applyToNotice(e *flow.Event) {
 			n.Attempt++
 		}
 	}
-	if e.Type == flow.NotificationQueued || e.Due != nil {
+	if e.Type == flow.NotificationQueued || e.Type == flow.NotificationPostponed || e.Due != nil {
 		s.notices.put(s.stored, noticeKey(e.Seq), n)
 	} else if e.Error != nil {
 		s.flag(e)
@@ -113,6 +113,9 @@ func (st *stepper) noticeVisit(n *notice) string { return st.Nonce + "#" + strco
 func (st *stepper) takeNoticeReport(n *notice, r *Report) {
 	e := flow.Event{Type: flow.NotificationFailed, Node: n.Node, ID: strconv.Itoa(r.Dispatch), Attempt: n.Attempt, Error: r.Failure}
 	switch {
+	case r.Parked != "":
+		st.parkNotice(n, r)
+		return
 	case r.Result != nil:
 		e.Type = flow.NotificationSent
 	case r.Unoffered:

@@ -14,7 +14,7 @@ func (h *Head) stepping() bool { return h.Open && h.Stepped == h.Superstep }
 
 // Pausable reports whether a runtime must hold the task back while its run is
 // paused, unless its Superstep is Head.Stepped. Timers and deadlines go on.
-func (t *Task) Pausable() bool { return t.Call != nil && !t.Notice || t.Superstep != 0 }
+func (t *Task) Pausable() bool { return !t.Undoes && !t.Notice && (t.Call != nil || t.Superstep != 0) }
 
 // Pace pauses, steps or resumes a run. Pausing or resuming again does nothing.
 type Pace struct {
@@ -24,7 +24,7 @@ type Pace struct {
 
 func (in Pace) take(st *stepper) error {
 	switch {
-	case st.Final != "":
+	case st.Final != "" || st.Closing != nil:
 		return st.requireUnfinished()
 	case in.Change == flow.RunStepped && !st.Paused:
 		return fmt.Errorf("%w: run %q is not paused", flow.ErrConflict, st.ID)

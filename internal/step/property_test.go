@@ -18,7 +18,7 @@ import (
 // nudge gives a run one random input of those that it can take.
 func (d *driver) nudge(r *rand.Rand, hostile bool) {
 	var choices []func()
-	if len(d.tasks) > 0 || d.open().HasWork() {
+	if len(d.tasks)+len(d.mail) > 0 || d.open().HasWork() {
 		choices = append(choices, func() {
 			r.Shuffle(len(d.tasks), func(i, j int) { d.tasks[i], d.tasks[j] = d.tasks[j], d.tasks[i] })
 			if len(d.tasks) > 0 && r.IntN(10) == 0 {
@@ -51,7 +51,7 @@ func (d *driver) nudge(r *rand.Rand, hostile bool) {
 	switch {
 	case len(choices) == 0:
 		d.tb.Fatalf("the run is stranded: %+v\n%s", d.run(), d.graph.Definition)
-	case hostile && r.IntN(200) == 0:
+	case hostile && r.IntN(200) == 0 && d.open().Closing == nil:
 		d.must(step.Cancel{Actor: "sam"})
 	default:
 		choices[r.IntN(len(choices))]()
@@ -68,7 +68,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 			if d.nudge(r, true); steps%25 == 0 {
 				d.requireReplay()
 			}
-			if steps == 150 && !d.run().Status.Final() {
+			if steps == 150 && !d.run().Status.Final() && d.open().Closing == nil {
 				d.must(step.Cancel{})
 			}
 		}
@@ -81,6 +81,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 				t.Fatalf("seed %d: the ended run left record %s", seed, field)
 			}
 		}
+		d.requireCompensation()
 		for _, e := range d.events {
 			seen[e.Type] = true
 		}
@@ -88,6 +89,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 	for _, want := range []flow.EventType{
 		flow.BranchLeft, flow.BranchesJoined, flow.NodeCancelled, flow.NodeFailed, flow.NodeRequeued,
 		flow.NodeSkipped, flow.ApprovalDecided, flow.ApprovalClosed, flow.IncidentRetried,
+		flow.CompensationSettled, flow.CompensationCompleted, flow.RunClosing,
 	} {
 		if !seen[want] {
 			t.Errorf("no random run had a %s event", want)
@@ -120,4 +122,35 @@ func TestTimingChangesNeitherResultsNorKeys(t *testing.T) {
 
 func isForOpenApprovals(l step.Listing) bool {
 	return l.List == step.OpenApprovals || strings.HasPrefix(l.List, step.Inbox(""))
+}
+
+// requireCompensation checks that a run which did not complete has undone each
+// call that had its effect, once, and those of its main path in reverse.
+func (d *driver) requireCompensation() {
+	owed := map[string]int{}
+	var mainCalls, undone []string
+	for _, e := range d.events {
+		switch {
+		case e.Type == flow.CompensationArmed, e.Type == flow.CompensationSettled && e.Value != nil:
+			if owed[e.Node]++; e.Type == flow.CompensationArmed && e.Branch == 0 {
+				mainCalls = append(mainCalls, e.Node)
+			}
+		case e.Type == flow.CompensationCompleted, e.Type == flow.CompensationSkipped:
+			if owed[e.Node]--; slices.Contains(mainCalls, e.Node) {
+				undone = append(undone, e.Node)
+			}
+		}
+	}
+	if d.run().Status == flow.Completed {
+		mainCalls = nil
+	}
+	slices.Reverse(mainCalls)
+	for node, count := range owed {
+		if count < 0 || count > 0 && d.run().Status != flow.Completed {
+			d.tb.Fatalf("%s is owed %d compensations in %s", node, count, d.graph.Definition)
+		}
+	}
+	if !slices.Equal(mainCalls, undone) {
+		d.tb.Fatalf("want %v undone, got %v in %s", mainCalls, undone, d.graph.Definition)
+	}
 }

@@ -109,7 +109,7 @@ func (st *stepper) cancel(p *path) {
 		case nesting:
 			st.plan.Mail = append(st.plan.Mail, Mail{childID(st.ID, p.Child), Report{Cancel: true}})
 		}
-		st.revoke(p)
+		st.abandonCall(p)
 		st.emitOn(p, flow.Event{Type: flow.NodeCancelled})
 	})
 }

@@ -107,7 +107,7 @@ func (in Signal) take(st *stepper) error {
 		return fmt.Errorf("%w idempotency key: it must be text of at most %d bytes", flow.ErrInvalid, maxSignalKeyBytes)
 	case in.Key != "" && st.signalKeys.get(st.stored, sentKey(in.Name, in.Key)) != nil:
 		return nil
-	case st.Final != "":
+	case st.Final != "" || st.Closing != nil:
 		return st.requireUnfinished()
 	}
 	listener := st.listener(in.Name)

@@ -21,6 +21,7 @@ type State struct {
 	approvals  table[approval]
 	signals    table[signalQueue]
 	signalKeys table[struct{}]
+	undos      table[undo]
 	notices    table[notice]
 	flags      table[[]flow.Flag]
 	stored     *stored // nil when every record is in memory
@@ -55,6 +56,11 @@ type Head struct {
 	Steps   int  `json:"steps,omitempty"`   // supersteps that may start despite the pause
 	Stepped int  `json:"stepped,omitempty"` // the last that did
 
+	Unwind   []int    `json:"unwind,omitempty"`   // the latest of the compensations that are due
+	Expected int      `json:"expected,omitempty"` // recalled calls that have yet to report
+	Undoer   int      `json:"undoer,omitempty"`   // the path that runs a compensation
+	Closing  *closing `json:"closing,omitempty"`
+
 	Ready     []int `json:"ready,omitempty"` // paths with a node or a branch to start, oldest first
 	Active    int   `json:"active,omitempty"`
 	Asking    int   `json:"asking,omitempty"`
@@ -69,6 +75,8 @@ func (h *Head) Status() flow.Status {
 		return h.Final
 	case h.Blocked > 0:
 		return flow.Blocked
+	case h.Closing != nil:
+		return flow.Compensating
 	case h.Paused:
 		return flow.Paused
 	case h.Active > 0:
@@ -108,6 +116,10 @@ type path struct {
 	Bytes   int       `json:"bytes,omitempty"`   // of its own variables
 	Overlay []written `json:"overlay,omitempty"` // a branch's own variables
 
+	Undo     []int           `json:"undo,omitempty"`    // the latest of its calls that can be compensated
+	Undoing  int             `json:"undoing,omitempty"` // the compensation that this path runs
+	Progress json.RawMessage `json:"progress,omitempty"`
+
 	Block     *block    `json:"block,omitempty"`
 	Collected flow.Vars `json:"collected,omitempty"`
 	Approval  int       `json:"approval,omitempty"`
@@ -119,9 +131,10 @@ type path struct {
 type phase string
 
 const (
-	ready     phase = "ready"   // Node is next
-	running   phase = "running" // its task is queued or under way
-	delayed   phase = "delayed" // its next attempt is at Due
+	ready     phase = "ready"    // Node is next
+	running   phase = "running"  // its task is queued or under way
+	delayed   phase = "delayed"  // its next attempt is at Due
+	deferred  phase = "deferred" // until its callback
 	sleeping  phase = "sleeping"
 	asking    phase = "asking"
 	listening phase = "listening"
@@ -137,7 +150,7 @@ const (
 func (p *path) enter(next phase, at int64) {
 	p.Phase, p.Since = next, at
 	p.Dispatch, p.Due, p.Reason, p.Approval, p.Incident = 0, 0, "", 0, nil
-	p.Signal, p.Child, p.TaskBytes = "", 0, 0
+	p.Signal, p.Child, p.TaskBytes, p.Progress = "", 0, 0, nil
 }
 
 // block is a parallel in progress. Its branches have consecutive IDs.

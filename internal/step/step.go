@@ -56,7 +56,10 @@ type Plan struct {
 	Tasks  []Task
 	// Revoked tasks must not start. One that has is still to be reported.
 	Revoked []TaskID
-	Mail    []Mail
+	// Recalled tasks must not start either, but each is to be reported: as Lost if
+	// it had not. One that has started is left to finish undisturbed.
+	Recalled []TaskID
+	Mail     []Mail
 	// Lateness says, for each timer that fired, how long ago it was due.
 	Lateness []time.Duration
 }
@@ -99,6 +102,9 @@ type stepper struct {
 func (st *stepper) emit(e flow.Event) {
 	e.Seq, e.At = st.Seq+1, st.at
 	e.Superstep = max(e.Superstep, st.Superstep)
+	if len(e.Set) == 0 {
+		e.Set = nil // as it reads back from storage
+	}
 	st.plan.Events = append(st.plan.Events, e)
 	before := st.HistoryBytes
 	st.apply(&st.plan.Events[len(st.plan.Events)-1])
@@ -115,9 +121,10 @@ func (st *stepper) node(p *path) *graph.Node { return st.graph.Node(p.Node) }
 
 // advance starts what is ready, as far as one plan allows.
 func (st *stepper) advance() {
-	if st.Final == "" && st.HistoryBytes > MaxHistoryBytes {
+	if st.Final == "" && st.Closing == nil && st.HistoryBytes > MaxHistoryBytes {
 		st.fail(fmt.Sprintf("the history passed the limit of %d MiB", MaxHistoryBytes>>20))
 	}
+	st.unwind()
 	if st.HasWork() {
 		st.prefetchPaths(st.Ready[:min(len(st.Ready), maxPlanStarts)])
 	}
@@ -127,6 +134,7 @@ func (st *stepper) advance() {
 		} else {
 			st.start(p)
 		}
+		st.unwind()
 	}
 	if st.opened && st.Members == 0 {
 		st.closeSuperstep()
@@ -145,7 +153,7 @@ func (st *stepper) hasRoom() bool {
 func (st *stepper) start(p *path) {
 	st.starts++
 	if !st.opened {
-		if st.Superstep >= MaxSupersteps {
+		if st.Superstep >= MaxSupersteps && p.Undoing == 0 {
 			st.fail(fmt.Sprintf("the run reached the limit of %d supersteps at node %q", MaxSupersteps, p.Node))
 			return
 		}
@@ -155,6 +163,9 @@ func (st *stepper) start(p *path) {
 	}
 	node := st.node(p)
 	started := flow.Event{Type: flow.NodeStarted, Stage: node.Stage}
+	if p.Undoing != 0 {
+		started = flow.Event{Type: flow.CompensationStarted}
+	}
 	if node.Timer != nil {
 		due, failure := st.timerDue(p, node.Timer)
 		if failure != nil {

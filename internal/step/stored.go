@@ -97,7 +97,7 @@ type Changes struct {
 	List   []Listing
 	Unlist []Listing
 
-	NeededSomeone bool // before the step
+	NeededSomeone, WasPaused bool // before the step
 }
 
 // Changes returns what has changed since Open.
@@ -112,7 +112,8 @@ func (s *State) Changes() (c Changes, err error) {
 	s.signalKeys.collect(s.stored, &c)
 	s.notices.collect(s.stored, &c)
 	s.flags.collect(s.stored, &c)
-	c.NeededSomeone = s.stored.head.NeedsSomeone()
+	s.undos.collect(s.stored, &c)
+	c.NeededSomeone, c.WasPaused = s.stored.head.NeedsSomeone(), s.stored.head.Paused
 
 	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
 		c.relist(was.listings(), s.listings())
@@ -134,7 +135,7 @@ func (s *State) Saved(c *Changes) {
 	}
 	s.stored.head = s.Head
 	for _, dirty := range []map[key]struct{}{
-		s.paths.dirty, s.vars.dirty, s.names.dirty, s.approvals.dirty, s.signals.dirty, s.signalKeys.dirty, s.notices.dirty, s.flags.dirty,
+		s.paths.dirty, s.vars.dirty, s.names.dirty, s.approvals.dirty, s.signals.dirty, s.signalKeys.dirty, s.notices.dirty, s.flags.dirty, s.undos.dirty,
 	} {
 		clear(dirty)
 	}

@@ -19,6 +19,7 @@ func pathKey(id int) key               { return key{kind: 'p', id: id} }
 func varKey(path int, name string) key { return key{kind: 'v', id: path, name: name} }
 func approvalKey(seq int) key          { return key{kind: 'a', id: seq} }
 func noticeKey(dispatch int) key       { return key{kind: 'm', id: dispatch} }
+func undoKey(n int) key                { return key{kind: 'u', id: n} }
 func signalKey(name string) key        { return key{kind: 's', name: name} }
 func bodyKey(seq int) key              { return key{kind: 'b', id: seq} } // kept in the table of variables
 func sentKey(signal, id string) key    { return key{kind: 'k', name: signal + " " + id} }

@@ -31,6 +31,8 @@ type Task struct {
 	// Races says that a merge waits for the first branches only, so the report
 	// must not be held for the others.
 	Races bool `json:"races,omitempty"`
+	// Undoes says that the call is a compensation, which nothing holds back.
+	Undoes bool `json:"undoes,omitempty"`
 	// Notice says that the task is on no path. It is never revoked, and is wanted
 	// even when its run is paused or has ended.
 	Notice bool   `json:"notice,omitempty"`
@@ -53,9 +55,16 @@ type Call struct {
 	Breaker   string          `json:"breaker,omitempty"`
 	Condition bool            `json:"condition,omitempty"`
 
-	Queue    string `json:"-"`
-	Attempts int    `json:"-"`
-	Reason   string `json:"-"` // why this attempt is delayed
+	Attempts int `json:"attempts"`
+	// Blocks says that the call's last failure will raise an incident.
+	Blocks bool `json:"blocks,omitempty"`
+
+	Queue  string `json:"-"`
+	Reason string `json:"-"` // why this attempt is delayed
+
+	// Parked names the dependency in whose line the task waits, in order of Since.
+	Parked string `json:"parked,omitempty"`
+	Since  int64  `json:"-"`
 }
 
 // Report says how a task ended. With only its ID, the task was done.
@@ -70,6 +79,12 @@ type Report struct {
 	// was postponed for Reason.
 	Delay  time.Duration `json:"delay,omitempty"`
 	Reason string        `json:"reason,omitempty"`
+	// Deferred is how long to wait for the callback that will finish the call.
+	Deferred time.Duration `json:"deferred,omitempty"`
+	// Parked names a dependency to wait for, with Delay as the longest wait.
+	Parked string `json:"parked,omitempty"`
+	// Spared says that the Failure is part of an outage, and need cost no attempt.
+	Spared bool `json:"spared,omitempty"`
 	// Unoffered says that the worker has no such action.
 	Unoffered bool `json:"unoffered,omitempty"`
 	// Lost says that the task vanished before any call was made.
@@ -128,8 +143,8 @@ func (st *stepper) takeReport(r *Report) {
 	case p == nil || p.Dispatch != r.Dispatch:
 		if n := st.notices.get(st.stored, noticeKey(r.Dispatch)); n != nil {
 			st.takeNoticeReport(n, r)
-		} else if r.Result != nil || r.Failure != nil {
-			st.emit(flow.Event{Type: flow.NodeLate, Node: r.Node, Branch: r.Path, Value: r.Result, Error: r.Failure})
+		} else {
+			st.takeLate(r)
 		}
 	case r.Held:
 		st.emitOn(p, flow.Event{Type: flow.NodeHeld})
@@ -143,6 +158,17 @@ func (st *stepper) takeReport(r *Report) {
 	}
 }
 
+func (st *stepper) takeLate(r *Report) {
+	if r.Result != nil || r.Failure != nil {
+		st.emit(flow.Event{Type: flow.NodeLate, Node: r.Node, Branch: r.Path, Value: r.Result, Error: r.Failure})
+	}
+	if st.Expected > 0 {
+		if u := st.undo(r.Dispatch); u != nil {
+			st.takeRecalled(u, r)
+		}
+	}
+}
+
 func (st *stepper) requeue(p *path) {
 	st.dispatch(p, flow.Event{Type: flow.NodeRequeued, Due: optionalTime(p.Due)})
 }
@@ -150,6 +176,8 @@ func (st *stepper) requeue(p *path) {
 // execute finishes a node whose task is done.
 func (st *stepper) execute(p *path, r *Report) {
 	switch node := st.node(p); {
+	case p.Phase == deferred:
+		st.takeFailure(p, node, &Report{Failure: &flow.Failure{Kind: flow.FailureTimeout, Message: "no callback came in time"}})
 	case node.Call != nil:
 		st.takeCall(p, node, r)
 	case p.Phase == asking, p.Phase == listening:
@@ -178,9 +206,12 @@ func (st *stepper) execute(p *path, r *Report) {
 // dispatch emits an event that issues a task for p's node, and plans the task.
 func (st *stepper) dispatch(p *path, e flow.Event) {
 	node := st.node(p)
-	task := Task{Node: node.Name, Type: node.Type}
+	task, spec := Task{Node: node.Name, Type: node.Type, Undoes: p.Undoing != 0}, callOf(p, node)
+	if e.Type == flow.NodeDeferred || e.Type == flow.NodeRequeued && p.Phase == deferred {
+		spec = nil // the task is the callback's deadline
+	}
 	var with json.RawMessage
-	if node.Call != nil || node.Workflow != "" {
+	if spec != nil || node.Workflow != "" {
 		var failure *flow.Failure
 		if with, failure = st.callInput(p, node); failure != nil {
 			st.giveUpOn(p, node, failure)
@@ -194,15 +225,16 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 	task.TaskID = TaskID{p.ID, p.Dispatch}
 	if e.Due != nil {
 		task.Due = *e.Due
-	} else if e.Type == flow.NodeStarted && p.Phase == running {
+	} else if e.Type != flow.NodeRequeued && p.Phase == running {
 		task.Superstep, task.Races = st.Superstep, races(node)
 	}
-	switch spec := node.Call; {
+	switch {
 	case spec != nil:
 		task.Call = &Call{
 			Action: spec.Action, With: with, Key: st.visitKey(p), Attempt: p.Attempt, Timeout: spec.Timeout,
 			Breaker: spec.Breaker, Condition: node.Type == graph.Condition,
 			Queue: spec.Queue, Attempts: spec.Retry.Attempts, Reason: p.Reason,
+			Blocks: task.Undoes || node.OnError == nil && !neverBlocks(node),
 		}
 	case p.Phase == nesting:
 		task.Child = st.child(p, node, with)
@@ -218,6 +250,9 @@ func races(node *graph.Node) bool {
 
 // callInput is the node's `with`. A condition that has none gets the variables.
 func (st *stepper) callInput(p *path, node *graph.Node) (json.RawMessage, *flow.Failure) {
+	if p.Undoing != 0 {
+		return st.undoInput(p, node)
+	}
 	if node.Notify != nil {
 		return st.message(p, node.Notify, flow.Notification{Type: flow.NotifyMessage, Node: node.Name})
 	}
@@ -230,6 +265,9 @@ func (st *stepper) callInput(p *path, node *graph.Node) (json.RawMessage, *flow.
 // visitKey names p's visit to its node by its place in the graph and not by
 // its place in the history, which timing can change.
 func (st *stepper) visitKey(p *path) string {
+	if p.Undoing != 0 {
+		return st.undo(p.Undoing).Key
+	}
 	visit := "/" + p.Node + "/" + strconv.Itoa(p.Visits.count(p.Node))
 	if p.ID == mainPath {
 		return st.Nonce + visit
@@ -244,9 +282,13 @@ func (st *stepper) revoke(p *path) {
 		return
 	}
 	id := TaskID{p.ID, p.Dispatch}
-	if len(st.plan.Events) > 0 && p.Dispatch >= st.plan.Events[0].Seq {
+	if st.issuedNow(p) {
 		st.plan.Tasks = slices.DeleteFunc(st.plan.Tasks, func(t Task) bool { return t.TaskID == id })
 		return
 	}
 	st.plan.Revoked = append(st.plan.Revoked, id)
+}
+
+func (st *stepper) issuedNow(p *path) bool {
+	return len(st.plan.Events) > 0 && p.Dispatch >= st.plan.Events[0].Seq
 }

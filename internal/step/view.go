@@ -32,7 +32,7 @@ func (s *State) Run() (run flow.Run, err error) {
 		run.Output = s.output(run.Vars)
 		return run, nil
 	}
-	s.walk(s.path(mainPath), func(p *path) {
+	s.walkAll(func(p *path) {
 		wait := s.waitOf(p)
 		if wait.Kind != "" {
 			run.WaitingOn = append(run.WaitingOn, wait)
@@ -49,7 +49,10 @@ func (s *State) Run() (run flow.Run, err error) {
 // waitOf has no Kind for a path that waits only for other paths.
 func (s *State) waitOf(p *path) flow.Wait {
 	wait := flow.Wait{Node: p.Node, Branch: p.ID, Reason: p.Reason, Since: timeOf(p.Since), Until: optionalTime(p.Due)}
+	wait.Compensation, wait.Progress = p.Undoing != 0, p.Progress
 	switch p.Phase {
+	case deferred:
+		wait.Kind = flow.WaitCallback
 	case running:
 		wait.Kind = flow.WaitTask
 	case ready, forked:

@@ -130,7 +130,7 @@ func (w *commitWriter) records(changes *step.Changes) {
 	}
 	if w.head.Paused {
 		put = append(put, pausedField, cmp.Or(w.head.Stepped, -1))
-	} else if w.has(flow.RunResumed) {
+	} else if changes.WasPaused {
 		changes.Delete = append(changes.Delete, pausedField)
 	}
 	large := false
@@ -216,10 +216,20 @@ func (w *commitWriter) tasks() error {
 		default:
 			w.op("enqueue_at", task.Queue, task.ID, message, "scheduled", queue.Score(t.Due))
 		}
+		if t.Call != nil && t.Call.Parked != "" {
+			w.lineUp(&task, t.Call)
+		}
 	}
 	w.each("HSET", w.keys[1], entries)
 	for _, id := range w.Plan.Revoked {
 		w.op("revoke", taskField(id))
+	}
+	for _, id := range w.Plan.Recalled {
+		report, err := jsonx.Marshal(&step.Report{TaskID: id, Lost: true})
+		if err != nil {
+			return err
+		}
+		w.op("revoke", taskField(id), report)
 	}
 	return nil
 }
@@ -280,7 +290,7 @@ func (w *commitWriter) settleInput() {
 		w.op("HDEL", w.keys[1], drainField)
 		w.op("LTRIM", w.keys[2], w.Drained, -1)
 	}
-	if w.Drain != "" || w.head.HasWork() {
+	if w.Drain != "" || w.head.HasWork() || len(w.Plan.Recalled) > 0 {
 		id, message := w.store.drainTask(subjectOf(w.head))
 		w.op("drain", w.head.HasWork(), id, message, w.now.UnixNano())
 	}
@@ -290,7 +300,7 @@ func (w *commitWriter) settleInput() {
 // run whose task has just reported is there already, and soon due.
 func (w *commitWriter) check() {
 	switch {
-	case len(w.Plan.Tasks) == 0 && !w.head.HasWork():
+	case len(w.Plan.Tasks)+len(w.Plan.Recalled) == 0 && !w.head.HasWork():
 		w.op("uncheck")
 	case !w.fromTask():
 		w.op("ZADD", checksKey, "LT", w.now.Add(checkEvery).Unix(), w.head.ID)

@@ -55,9 +55,12 @@ func listKey(list string) string { return queue.Prefix + "list:" + list }
 
 func runKeys(run string) []string { return []string{runKey(run), tasksKey(run), mailKey(run)} }
 
+// tellPrefix and the start of a process's tokens name its channel.
+const tellPrefix = "stride:tell:"
+
 // luaKeys lets a script reach runs other than those in its KEYS.
-var luaKeys = fmt.Sprintf("local run_prefix, tasks_prefix, mail_prefix, checks = '%s', '%s', '%s', '%s'\n",
-	runKey(""), tasksKey(""), mailKey(""), checksKey)
+var luaKeys = fmt.Sprintf("local run_prefix, tasks_prefix, mail_prefix, checks, tell_prefix = '%s', '%s', '%s', '%s', '%s'\n",
+	runKey(""), tasksKey(""), mailKey(""), checksKey, tellPrefix)
 
 // The store's own fields in a run's hash. The scripts name them too, and have
 // more: _turn, _recent, _doomed, _needy and _followers.

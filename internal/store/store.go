@@ -82,7 +82,7 @@ func (s *Store) readMeta(ctx context.Context) error {
 func (s *Store) Close() error { return errors.Join(s.watch.close(), s.Redis.Close()) }
 
 // Token returns a string that no other call in any process returns.
-func (s *Store) Token() string { return s.process + strconv.FormatUint(s.tokens.Add(1), 36) }
+func (s *Store) Token() string { return s.process + "." + strconv.FormatUint(s.tokens.Add(1), 36) }
 
 // sharedBytes is the most that one call may send on the shared connection.
 const sharedBytes = 64 << 10

@@ -48,6 +48,7 @@ type watchers struct {
 	mu           sync.Mutex
 	subscription *redis.PubSub
 	byRun        map[string][]*Watch
+	calls        sync.Map // a task's ID in Asynq -> what to call if it is revoked
 }
 
 // Watch is one wait for a run.
@@ -60,21 +61,41 @@ type Watch struct {
 // viewSeparator follows the run's ID in a message. IDs hold no control character.
 const viewSeparator = "\n"
 
-func (s *Store) channel() string { return "stride:tell:" + s.process }
+func (s *Store) channel() string { return tellPrefix + s.process }
 
-// Watch starts to listen for a run, which need not exist yet. Close it.
-func (s *Store) Watch(ctx context.Context, run string) (*Watch, error) {
+// Listen subscribes to this process's channel, unless it has.
+func (s *Store) Listen(ctx context.Context) error {
 	all := &s.watch
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.subscription == nil {
-		subscription := s.Pool.Subscribe(ctx, s.channel())
-		if _, err := subscription.ReceiveTimeout(ctx, recheckEvery); err != nil {
-			return nil, errors.Join(err, subscription.Close())
-		}
-		all.subscription, all.byRun = subscription, map[string][]*Watch{}
-		go all.deliver(subscription.ChannelWithSubscriptions(redis.WithChannelSize(4096)))
+	if all.subscription != nil {
+		return nil
 	}
+	subscription := s.Pool.Subscribe(ctx, s.channel())
+	if _, err := subscription.ReceiveTimeout(ctx, recheckEvery); err != nil {
+		return errors.Join(err, subscription.Close())
+	}
+	all.subscription, all.byRun = subscription, map[string][]*Watch{}
+	go all.deliver(subscription.ChannelWithSubscriptions(redis.WithChannelSize(4096)))
+	return nil
+}
+
+// OnRevoke has stop called if a claimed task is revoked, until forget is called.
+// The process must Listen. A message can be lost, and then the call just runs on.
+func (s *Store) OnRevoke(c *Claim, stop func()) (forget func()) {
+	id := asynqID(c.Run, taskField(c.TaskID))
+	s.watch.calls.Store(id, stop)
+	return func() { s.watch.calls.Delete(id) }
+}
+
+// Watch starts to listen for a run, which need not exist yet. Close it.
+func (s *Store) Watch(ctx context.Context, run string) (*Watch, error) {
+	if err := s.Listen(ctx); err != nil {
+		return nil, err
+	}
+	all := &s.watch
+	all.mu.Lock()
+	defer all.mu.Unlock()
 	w := &Watch{s, run, make(chan string, 1)}
 	all.byRun[run] = append(all.byRun[run], w)
 	return w, nil
@@ -85,7 +106,11 @@ func (all *watchers) deliver(messages <-chan any) {
 		all.mu.Lock()
 		if told, ok := message.(*redis.Message); ok {
 			run, view, _ := strings.Cut(told.Payload, viewSeparator)
-			wake(all.byRun[run], view)
+			if view != "revoked" {
+				wake(all.byRun[run], view)
+			} else if stop, ok := all.calls.Load(run); ok {
+				stop.(func())()
+			}
 		} else { // subscribed again after a broken connection, so anything may have been missed
 			for _, watches := range all.byRun {
 				wake(watches, "")

@@ -147,13 +147,14 @@ func (f *Fleet) History(id string, types ...flow.EventType) (events []flow.Event
 	return events
 }
 
-// RequireTidy waits until Redis holds nothing but finished runs: no task, no
+// RequireTidy waits until Redis holds nothing but finished runs: no live task, no
 // mailbox and no open approval.
 func (f *Fleet) RequireTidy() {
 	f.tb.Helper()
+	live := func(key string) bool { return f.Redis.Client().HGet(f.tb.Context(), key, "state").Val() != "archived" }
 	redistest.Eventually(f.tb, "only finished runs are left in Redis", func() bool {
 		for _, pattern := range []string{"asynq:*:t:*", "stride:*:tasks:*", "stride:*:mail:*", "stride:*:checks", "stride:*:list:inbox:*"} {
-			if keys, err := f.Redis.Client().Keys(f.tb.Context(), pattern).Result(); err != nil || len(keys) > 0 {
+			if keys, err := f.Redis.Client().Keys(f.tb.Context(), pattern).Result(); err != nil || slices.ContainsFunc(keys, live) {
 				return false
 			}
 		}

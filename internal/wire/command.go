@@ -97,3 +97,26 @@ func Signal(name string, how Signalling) (step.Input, error) {
 	body, err := Value("signal", how.Body)
 	return step.Signal{Name: name, Body: body, Key: how.Key, Actor: how.Actor}, cmp.Or(err, CheckActor(how.Actor))
 }
+
+// Finishing is how a call ended that its action left for later: with a Result,
+// or else with an Error.
+type Finishing struct {
+	Actor  string
+	Result any
+	Error  string
+	Retry  bool // lets the node's attempts go on after an Error
+}
+
+const maxErrorBytes = 2048
+
+// Finish checks a callback, and returns it with the run that it is for.
+func Finish(token string, how Finishing) (run string, in step.Callback, err error) {
+	result, badResult := Value("result", how.Result)
+	in = step.Callback{Token: token, Actor: how.Actor, Result: result, Retry: how.Retry}
+	if how.Error != "" {
+		message := strings.ToValidUTF8(how.Error[:min(len(how.Error), maxErrorBytes)], "")
+		in.Failure = &flow.Failure{Kind: flow.FailureError, Message: message, Body: result}
+	}
+	run, _, badToken := in.Target()
+	return run, in, cmp.Or(badToken, badResult, CheckActor(how.Actor))
+}

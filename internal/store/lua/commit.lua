@@ -54,6 +54,8 @@ local function operate(name, a, b, c, d, e, f, g)
     enqueue(a, b, c, d)
   elseif name == 'enqueue_at' then
     enqueue_at(a, b, c, d, e)
+  elseif name == 'line_up' then
+    line_up(a, b, c, d)
   elseif name == 'tell' then -- a message for those who wait for the run to settle
     notify(run, '_watchers', found[3], a)
   elseif name == 'uncheck' then
@@ -64,11 +66,16 @@ local function operate(name, a, b, c, d, e, f, g)
     if a == '1' or redis.call('EXISTS', mail) == 1 then
       drain_now(tasks, b, c, d)
     end
-  elseif name == 'revoke' then -- a claimed task stays, so that how its call ends is recorded
-    local queue = string.match(redis.call('HGET', tasks, a) or '', '^%d+:(%S+)$')
-    if queue then
+  elseif name == 'revoke' then -- a task's field, and for a recall the report to give if it never starts
+    local queue, claim = string.match(redis.call('HGET', tasks, a) or '', ':(%S+) ?(.*)')
+    if claim == '' then
       redis.call('HDEL', tasks, a)
       delete_delayed(queue, id .. ':' .. a)
+      if b then
+        redis.call('RPUSH', mail, b)
+      end
+    elseif claim and not b then -- it stays, so that how its call ends is recorded; its process is told
+      redis.call('PUBLISH', tell_prefix .. string.match(claim, '^[^.]+'), id .. ':' .. a .. '\nrevoked')
     end
   elseif name == 'mail' then -- a run, a report, '1' to doom it, a drain task, when to check
     if redis.call('EXISTS', run_prefix .. a) == 1 then

@@ -1,0 +1,157 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/tasks"
+)
+
+const (
+	knownKey       = queue.Prefix + "dependencies" // set: their names
+	troubledKey    = queue.Prefix + "troubled"     // set: those that are not closed, or have parked tasks
+	breakerChannel = "stride:breakers"
+
+	// A dependency's name follows each of these.
+	dependencyPrefix = queue.Prefix + "dependency:" // hash: its breaker, limits and pace
+	leasesPrefix     = queue.Prefix + "leases:"     // sorted set: calls under way, by when their lease ends
+	releasedPrefix   = queue.Prefix + "released:"   // sorted set: tasks on their way from a line to a worker
+	roomsPrefix      = queue.Prefix + "rooms:"      // hash: how many more calls each worker would take
+	linePrefix       = queue.Prefix + "line:"       // then a queue and a space; sorted set: parked tasks, oldest first
+)
+
+var (
+	dependencyKeys = queue.Library() + luaKeys + fmt.Sprintf(
+		"local known, troubled, breaker_channel = %q, %q, %q\n"+
+			"local dependency_prefix, leases_prefix, released_prefix, rooms_prefix, line_prefix = %q, %q, %q, %q, %q\n",
+		knownKey, troubledKey, breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix)
+
+	admitScript      = script(dependencyKeys, "line", "dependency", "admit")
+	leaseScript      = script(dependencyKeys, "dependency", "lease")
+	setBreakerScript = script(dependencyKeys, "dependency", "set_breaker")
+	releaseScript    = script(dependencyKeys, "line", "dependency", "release")
+	breakersScript   = script(dependencyKeys, "line", "breakers")
+)
+
+// lineUp lists a parked task under its dependency, in the commit that issues it.
+func (w *commitWriter) lineUp(task *queue.Task, c *step.Call) {
+	w.op("line_up", task.Queue, task.ID, linePrefix+task.Queue+" "+c.Parked, c.Since)
+	w.op("SADD", troubledKey, c.Parked)
+}
+
+// Breaker is a breaker as read from Redis.
+type Breaker struct {
+	flow.Breaker
+	NextProbe time.Duration // from now
+}
+
+// AddDependencies makes dependencies known to operators.
+func (s *Store) AddDependencies(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return s.Pool.SAdd(ctx, knownKey, names).Err()
+}
+
+// Breakers returns the breaker of every known dependency, by name.
+func (s *Store) Breakers(ctx context.Context) ([]Breaker, error) { return s.breakers(ctx, knownKey) }
+
+// TroubledBreakers leaves out only breakers that are closed and have nothing parked.
+func (s *Store) TroubledBreakers(ctx context.Context) ([]Breaker, error) {
+	return s.breakers(ctx, troubledKey)
+}
+
+func (s *Store) breakers(ctx context.Context, set string) ([]Breaker, error) {
+	rows, err := breakersScript.Run(ctx, s.Pool, []string{set}).Slice()
+	breakers := make([]Breaker, len(rows))
+	for i := range rows {
+		row, b := rows[i].([]any), &breakers[i]
+		b.Name, b.State, b.Parked = text(row[0]), flow.BreakerState(text(row[1])), int(row[4].(int64))
+		b.NextProbe = time.Duration(row[3].(int64)) * time.Millisecond
+		if since := row[2].(int64); since > 0 {
+			b.Since = new(time.UnixMilli(since).UTC())
+		}
+	}
+	slices.SortFunc(breakers, func(a, b Breaker) int { return cmp.Compare(a.Name, b.Name) })
+	return breakers, err
+}
+
+// SubscribeToBreakers gives a message whenever a breaker changes. Close it.
+func (s *Store) SubscribeToBreakers(ctx context.Context) *redis.PubSub {
+	return s.Pool.Subscribe(ctx, breakerChannel)
+}
+
+// Trip opens a breaker, if it is closed.
+func (s *Store) Trip(ctx context.Context, name string, firstProbe time.Duration) error {
+	return setBreakerScript.Run(ctx, s.Pool, nil, name, "trip", firstProbe.Milliseconds()).Err()
+}
+
+// SetBreaker does as an operator says, or gives flow.ErrNotFound.
+func (s *Store) SetBreaker(ctx context.Context, name string, mode flow.BreakerMode) error {
+	known, err := setBreakerScript.Run(ctx, s.Pool, nil, name, string(mode)).Bool()
+	if err == nil && !known {
+		return fmt.Errorf("breaker %.80q %w: no worker has a dependency of that name", name, flow.ErrNotFound)
+	}
+	return err
+}
+
+// Lease is a call's hold on a dependency, which lapses if its worker dies.
+type Lease struct {
+	Dependency string
+	Holder     string // a Token
+	Lasts      time.Duration
+}
+
+// Applicant is a task that asks to call a dependency.
+type Applicant struct {
+	Queue, ID string
+	WasParked bool
+}
+
+// Admission is the answer to an Applicant.
+type Admission string
+
+// The answers. A probe, and any call under a concurrency limit, holds its lease.
+const (
+	Admitted     Admission = "call"
+	AdmitProbe   Admission = "probe"
+	RefusedOpen  Admission = "open"
+	RefusedLimit Admission = "limited"
+)
+
+// Admit decides whether a call may be made now. Trying again is safe.
+func (s *Store) Admit(ctx context.Context, l Lease, limit tasks.Limit, a Applicant) (Admission, error) {
+	answer, err := admitScript.Run(ctx, s.Shared, nil, l.Dependency, l.Holder, l.Lasts.Milliseconds(),
+		limit.Rate, limit.Concurrency, a.WasParked, a.Queue, a.ID).Text()
+	return Admission(answer), err
+}
+
+// Renew makes a lease last from now.
+func (s *Store) Renew(ctx context.Context, l Lease) error { return s.lease(ctx, l, "renew", l.Lasts) }
+
+// Recovered ends a lease. If it is the probe's, the breaker closes.
+func (s *Store) Recovered(ctx context.Context, l Lease) error { return s.lease(ctx, l, "recovered", 0) }
+
+// EndLease ends a lease. If it is the probe's, the breaker stays open.
+func (s *Store) EndLease(ctx context.Context, l Lease, nextProbe time.Duration) error {
+	return s.lease(ctx, l, "end", nextProbe)
+}
+
+func (s *Store) lease(ctx context.Context, l Lease, what string, d time.Duration) error {
+	return leaseScript.Run(ctx, s.Shared, nil, l.Dependency, l.Holder, what, d.Milliseconds()).Err()
+}
+
+// Release makes pending as many of a dependency's parked tasks as may go now.
+// room is how many more of its calls this process, on these queues, would take.
+func (s *Store) Release(ctx context.Context, name string, room int, queues []string) error {
+	return releaseScript.Run(ctx, s.Pool, nil, name, s.process, room, strings.Join(queues, " ")).Err()
+}

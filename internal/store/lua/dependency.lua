@@ -1,0 +1,46 @@
+-- What the scripts on one dependency share. Times are milliseconds by Redis's clock.
+--
+-- ARGV[1]: the dependency's name
+
+local name = ARGV[1]
+local record, leases, released = dependency_prefix .. name, leases_prefix .. name, released_prefix .. name
+local time = redis.call('TIME')
+local now = time[1] * 1000 + time[2] / 1000
+local found = redis.call('HMGET', record, 'state', 'until', 'probe')
+local state, open_until, probe = found[1] or 'closed', tonumber(found[2]) or 0, found[3]
+
+-- How far ahead of their even pace calls may be made, so that a late one costs no throughput.
+local slack = 100
+
+-- paced is how many calls a rate allows now. The field holds when the next is due.
+local function paced(field, rate)
+  local due = math.max(tonumber(redis.call('HGET', record, field)) or 0, now)
+  return math.max(math.floor((now + slack - due) * rate / 1000) + 1, 0), due
+end
+
+-- allowance is how many calls the limits allow now. A limit of 0 is none.
+local function allowance(rate, concurrency)
+  local calls = rate > 0 and paced('due', rate) or math.huge
+  if concurrency > 0 then
+    redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
+    calls = math.min(calls, concurrency - redis.call('ZCARD', leases))
+  end
+  return calls
+end
+
+-- change tells all workers of a new state. A breaker that stops being open
+-- starts the ramp on which its backlog is released.
+local function change(to, till)
+  redis.call('HDEL', record, 'probe')
+  redis.call('HSET', record, 'state', to, 'until', till)
+  if to ~= state then
+    redis.call('HSET', record, 'since', math.floor(now))
+  end
+  if state == 'open' or state == 'forced_open' then
+    redis.call('HSET', record, 'ramp', 0, 'ramp_due', now + slack)
+  end
+  redis.call('SADD', known, name)
+  redis.call('SADD', troubled, name)
+  redis.call('PUBLISH', breaker_channel, name)
+end
+
