@@ -12,7 +12,6 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
-	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/tasks"
 )
 
@@ -41,12 +40,6 @@ var (
 	releaseScript    = script(dependencyKeys, "line", "dependency", "release")
 	breakersScript   = script(dependencyKeys, "line", "breakers")
 )
-
-// lineUp lists a parked task under its dependency, in the commit that issues it.
-func (w *commitWriter) lineUp(task *queue.Task, c *step.Call) {
-	w.op("line_up", task.Queue, task.ID, linePrefix+task.Queue+" "+c.Parked, c.Since)
-	w.op("SADD", troubledKey, c.Parked)
-}
 
 // Breaker is a breaker as read from Redis.
 type Breaker struct {
