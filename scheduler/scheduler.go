@@ -26,7 +26,8 @@ type Config struct {
 
 	// Listen is the address of the HTTP API, such as 127.0.0.1:8480. Empty means no HTTP.
 	Listen string
-	// AdminToken is the API's bearer token. With none, no one gets in.
+	// AdminToken is the API's first bearer token. With none, only tokens that were
+	// made earlier get in.
 	AdminToken string
 
 	// DisableInline sends the result of every control node through the mailbox.

@@ -7,13 +7,11 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/internal/jsonx"
@@ -24,21 +22,21 @@ const jsonType = "application/json"
 // API is an http.Handler. Until Attach is called it is alive but not ready.
 type API struct {
 	client  atomic.Pointer[client.Client]
-	gate    gate
+	admin   adminSecret
 	serving context.Context
 	log     *slog.Logger
-	mux     *http.ServeMux
+	router  router
 	huma    huma.API
 }
 
 // New returns the API. When serving ends, calls that wait for a run are answered
-// with the run as it stands, and streams end. With no admin token, no one gets in.
+// with the run as it stands, and streams end.
 func New(serving context.Context, adminToken string, log *slog.Logger) *API {
-	a := &API{gate: newGate(adminToken), serving: serving, log: log, mux: http.NewServeMux()}
-	if a.gate.closed {
-		log.Warn("the API has no token, so no one gets in; set STRIDE_ADMIN_TOKEN (in Go, AdminToken) to a long random text")
+	a := &API{admin: newAdminSecret(adminToken), serving: serving, log: log}
+	if a.router = (router{a, http.NewServeMux()}); a.admin.unset {
+		log.Warn("the API has no admin token, so only tokens made earlier get in; set STRIDE_ADMIN_TOKEN (in Go, AdminToken) to a long random text")
 	}
-	a.huma = humago.New(a.mux, huma.Config{
+	a.huma = humago.New(a.router, huma.Config{
 		OpenAPI:                      newDocument(),
 		Formats:                      map[string]huma.Format{jsonType: {Marshal: writeJSON}, "json": {Marshal: writeJSON}},
 		Transformers:                 []huma.Transformer{restateHumaError},
@@ -51,51 +49,27 @@ func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	a.addPacing()
 	a.addSignals()
 	a.addApprovals()
+	a.addPeople()
+	a.addTokens()
+	a.addDecisionPage()
 	a.addHealth()
 	a.addDocument()
-	a.mux.HandleFunc("/", a.noRoute)
+	a.router.HandleFunc("/", a.noRoute)
 	return a
 }
 
 // Attach gives the API its client, once Redis is up.
 func (a *API) Attach(c *client.Client) { a.client.Store(c) }
 
-// ServeHTTP checks the token before it routes, so that a new route is closed
-// unless it is listed as public.
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if path := r.URL.EscapedPath(); path == healthPath || path == readyPath {
-		a.mux.ServeHTTP(w, r)
-		return
-	}
-	who, refusal := a.gate.admit(r.Header)
-	if refusal == nil {
-		refusal = checkQuery(r.URL)
-	}
-	if refusal != nil {
-		refusal.write(w)
-		return
-	}
-	ctx := propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header))
-	ctx = context.WithValue(ctx, callKey{}, &call{caller: who, serving: a.serving, request: r, writer: w})
-	a.mux.ServeHTTP(w, r.WithContext(ctx))
-}
-
-// checkQuery refuses what the router would silently drop.
-func checkQuery(u *url.URL) *problemDetails {
-	if u.RawQuery == "" {
-		return nil
-	}
-	if _, err := url.ParseQuery(u.RawQuery); err != nil {
-		return refuse(http.StatusBadRequest, "the query cannot be read: %v", err)
-	}
-	return nil
+	a.router.ServeHTTP(w, r)
 }
 
 func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
 	var allowed []string
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut} {
-		if _, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodDelete} {
+		if _, pattern := a.router.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
 			allowed = append(allowed, method)
 		}
 	}

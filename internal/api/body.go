@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"reflect"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -75,13 +76,15 @@ func decode[T any](c *call) (command T, err error) {
 }
 
 func describeMisfit(misfit *json.SemanticError, bodyKind string) string {
-	switch field := misfit.JSONPointer.LastToken(); {
+	switch field := strings.TrimPrefix(string(misfit.JSONPointer), "/"); {
 	case errors.Is(misfit, json.ErrUnknownName):
 		return fmt.Sprintf("unknown field %.40q", field)
 	case field == "":
 		return fmt.Sprintf("got %s, want an object", bodyKind)
 	case misfit.GoType.Kind() == reflect.Int:
 		return field + ": want a whole number"
+	case misfit.GoType.Kind() == reflect.Slice:
+		return field + ": want a list"
 	default:
 		return fmt.Sprintf("%s: want a %s", field, misfit.GoType.Kind())
 	}

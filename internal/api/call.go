@@ -11,13 +11,15 @@ import (
 	"github.com/stride/stride/client"
 )
 
-// call is one request that has passed the gate. Handlers are its methods.
+// call is one request. Handlers are its methods.
 type call struct {
 	caller
-	client  *client.Client
-	serving context.Context
-	request *http.Request
-	writer  http.ResponseWriter
+	api      *API
+	client   *client.Client // nil until Redis is up
+	request  *http.Request
+	writer   http.ResponseWriter
+	recorder recorder
+	subject  string // for the log, where the path does not say what the call is about
 }
 
 type callKey struct{}
@@ -28,6 +30,9 @@ type answer[T any] struct {
 	Body   T
 }
 
+// noContent is the answer 204.
+type noContent struct{}
+
 func ok[T any](body T, err error) (*answer[T], error) { return &answer[T]{http.StatusOK, body}, err }
 
 // Paging is exported, as are all embedded parameters, because huma skips what is not.
@@ -37,13 +42,13 @@ type Paging struct {
 }
 
 // route registers a handler.
-func route[I, O any](a *API, op huma.Operation, handle func(*call, context.Context, *I) (*answer[O], error)) {
+func route[I, O any](a *API, op huma.Operation, handle func(*call, context.Context, *I) (*O, error)) {
 	a.describe(&op)
 	// huma would decode a body that it knew of through float64 and by its
 	// Content-Type. So handlers read bodies, and the document is told afterwards.
 	body := op.RequestBody
 	op.RequestBody = nil
-	huma.Register(a.huma, op, func(ctx context.Context, in *I) (out *answer[O], err error) {
+	huma.Register(a.huma, op, func(ctx context.Context, in *I) (out *O, err error) {
 		c := ctx.Value(callKey{}).(*call)
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -53,7 +58,7 @@ func route[I, O any](a *API, op huma.Operation, handle func(*call, context.Conte
 				err = a.problemOf(ctx, op.OperationID, err)
 			}
 		}()
-		if c.client = a.client.Load(); c.client == nil {
+		if c.client == nil {
 			return nil, unavailable()
 		}
 		return handle(c, ctx, in)

@@ -2,9 +2,12 @@ package api
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/stride/stride/flow"
@@ -13,70 +16,110 @@ import (
 const (
 	actorHeader  = "Stride-Actor"
 	groupsHeader = "Stride-Groups"
-	adminName    = "admin"
 )
+
+// firstToken describes STRIDE_ADMIN_TOKEN.
+var firstToken = flow.Token{ID: "admin", Name: "admin", Role: flow.RoleAdmin}
 
 // caller is who stands behind a request. Handlers ask it, and never read a token
 // or a header themselves.
 type caller struct {
-	person string // empty when the token acts for itself
+	token  flow.Token
+	person string // the starter of a new run; empty when a token that is no approver's acts as itself
 	groups []string
 }
 
+func (c *caller) isApprover() bool { return c.token.Role == flow.RoleApprover }
+
 // actor is who the history names.
-func (c caller) actor() flow.Actor {
-	return flow.Actor{Name: cmp.Or(c.person, adminName), Groups: c.groups}
+func (c *caller) actor() flow.Actor {
+	return flow.Actor{Name: cmp.Or(c.person, c.token.Name), Groups: c.groups, Admin: c.token.Role == flow.RoleAdmin && c.person == ""}
 }
 
-// starter is who a new run belongs to, if anyone.
-func (c caller) starter() string { return c.person }
-
-// inbox is whose approvals the caller lists. The zero Actor means everyone's.
-func (c caller) inbox() flow.Actor {
-	if c.person == "" {
-		return flow.Actor{}
-	}
-	return c.actor()
-}
-
-// gate turns credentials into a caller. It compares digests, so that the time it
-// takes tells nothing of the token, not even its length.
-type gate struct {
-	admin  [sha256.Size]byte
-	closed bool
-}
-
-func newGate(adminToken string) gate {
-	adminToken = strings.TrimSpace(adminToken) // a secret read from a file ends in a newline
-	return gate{admin: sha256.Sum256([]byte(adminToken)), closed: adminToken == ""}
-}
-
-func (g *gate) admit(header http.Header) (caller, *problemDetails) {
-	scheme, token, _ := strings.Cut(header.Get("Authorization"), " ")
-	digest := sha256.Sum256([]byte(strings.TrimSpace(token)))
-	switch {
-	case g.closed:
-		return caller{}, refuse(http.StatusUnauthorized, "this scheduler has no token, so no one gets in; start it with STRIDE_ADMIN_TOKEN")
-	case !strings.EqualFold(scheme, "Bearer"):
-		return caller{}, refuse(http.StatusUnauthorized, "this call needs the header `Authorization: Bearer TOKEN`")
-	case subtle.ConstantTimeCompare(digest[:], g.admin[:]) != 1:
-		return caller{}, refuse(http.StatusUnauthorized, "the token is not valid")
-	}
-	return actingFor(header)
-}
-
-func actingFor(header http.Header) (who caller, refusal *problemDetails) {
+// actFor works out the person and the groups, once the token is known.
+func (c *caller) actFor(header http.Header) error {
 	// A blank name would start a run that its own requester may approve.
 	if names := header[actorHeader]; len(names) > 1 || len(names) == 1 && names[0] == "" {
-		return who, refuse(http.StatusBadRequest, "%s must name one person, or be left out", actorHeader)
+		return refuse(http.StatusBadRequest, "%s must name one person, or be left out", actorHeader)
 	}
-	who.person = header.Get(actorHeader)
-	for _, list := range header[groupsHeader] {
+	person, groups := header.Get(actorHeader), splitGroups(header[groupsHeader])
+	if c.token.Role == flow.RoleAdmin || c.token.Role == flow.RoleService {
+		if c.person, c.groups = person, groups; person == "" {
+			c.groups = slices.Concat(groups, c.token.Groups)
+		}
+		return nil
+	}
+	if c.groups = c.token.Groups; c.isApprover() {
+		c.person = c.token.Name
+	}
+	foreign := func(group string) bool { return !slices.Contains(c.groups, group) }
+	if person != "" && person != c.token.Name || slices.ContainsFunc(groups, foreign) {
+		return refuse(http.StatusForbidden, "this token is %q with the groups %q; only an admin or service token may name others in %s or %s",
+			c.token.Name, c.groups, actorHeader, groupsHeader)
+	}
+	return nil
+}
+
+func splitGroups(lists []string) (groups []string) {
+	for _, list := range lists {
 		for group := range strings.SplitSeq(list, ",") {
 			if group = strings.TrimSpace(group); group != "" {
-				who.groups = append(who.groups, group)
+				groups = append(groups, group)
 			}
 		}
 	}
-	return who, nil
+	return groups
+}
+
+// adminSecret is kept as a digest, so that the time that a comparison takes
+// tells nothing of it, not even its length.
+type adminSecret struct {
+	digest [sha256.Size]byte
+	unset  bool
+}
+
+func newAdminSecret(secret string) adminSecret {
+	secret = strings.TrimSpace(secret) // one that is read from a file ends in a newline
+	return adminSecret{sha256.Sum256([]byte(secret)), secret == ""}
+}
+
+func (s *adminSecret) is(secret string) bool {
+	digest := sha256.Sum256([]byte(secret))
+	return !s.unset && subtle.ConstantTimeCompare(digest[:], s.digest[:]) == 1
+}
+
+// authenticate caches nothing, so that a revocation holds at once.
+func (c *call) authenticate(ctx context.Context) (flow.Token, error) {
+	scheme, secret, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
+	switch secret = strings.TrimSpace(secret); {
+	case !strings.EqualFold(scheme, "Bearer") || secret == "":
+		return flow.Token{}, c.unauthorized("this call needs the header `Authorization: Bearer TOKEN`")
+	case c.api.admin.is(secret):
+		return firstToken, nil
+	case c.client == nil:
+		return flow.Token{}, unavailable()
+	}
+	token, err := c.client.Authenticate(ctx, secret)
+	if errors.Is(err, flow.ErrNotFound) {
+		err = c.unauthorized("the token is not valid, or has been revoked")
+	}
+	return token, err
+}
+
+func (c *call) unauthorized(why string) error {
+	if c.api.admin.unset {
+		why += "; for a first token, start the scheduler with STRIDE_ADMIN_TOKEN"
+	}
+	return refuse(http.StatusUnauthorized, "%s", why)
+}
+
+// stillAdmitted is for an answer that lasts. An outage takes no right away.
+func (c *call) stillAdmitted(ctx context.Context) bool {
+	_, err := c.authenticate(ctx)
+	if err == nil {
+		rule := accessTo[c.request.Pattern]
+		err = rule.check(ctx, c)
+	}
+	_, refused := errors.AsType[*problemDetails](err)
+	return !refused && !errors.Is(err, flow.ErrNotFound)
 }

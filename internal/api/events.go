@@ -132,11 +132,11 @@ func (c *call) sendFrames(ctx context.Context, frames <-chan []byte) {
 	// A deadline for each write replaces the server's for the whole answer.
 	allowWrite := func() {
 		_ = control.SetWriteDeadline(time.Now().Add(stalledReader)) // if this fails, so does the write
-		if c.serving.Err() != nil {
+		if c.api.serving.Err() != nil {
 			_ = control.SetWriteDeadline(time.Now().Add(lastWrite))
 		}
 	}
-	defer context.AfterFunc(c.serving, allowWrite)()
+	defer context.AfterFunc(c.api.serving, allowWrite)()
 	beat := time.NewTicker(keepAlive)
 	defer beat.Stop()
 	comment := []byte(": alive\n\n")
@@ -148,7 +148,9 @@ func (c *call) sendFrames(ctx context.Context, frames <-chan []byte) {
 		select {
 		case frame = <-frames:
 		case <-beat.C:
-			frame = comment
+			if frame = comment; !c.stillAdmitted(ctx) {
+				return
+			}
 		case <-ctx.Done():
 			return
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 )
 
-// The routes that need no token.
 const (
 	healthPath = "/healthz"
 	readyPath  = "/readyz"

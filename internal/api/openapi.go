@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"reflect"
 	"sync"
@@ -24,7 +25,7 @@ func newDocument() *huma.OpenAPI {
 			Schemas:         schemas,
 			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
 			Parameters: map[string]*huma.Param{
-				actorHeader:  header(actorHeader, "The person for whom the token acts."),
+				actorHeader:  header(actorHeader, "The person for whom an admin or service token acts."),
 				groupsHeader: header(groupsHeader, "That person's groups, separated by commas."),
 			},
 		},
@@ -36,6 +37,7 @@ func (a *API) describe(op *huma.Operation) {
 	for _, header := range []string{actorHeader, groupsHeader} {
 		op.Parameters = append(op.Parameters, &huma.Param{Ref: "#/components/parameters/" + header})
 	}
+	op.Description = fmt.Sprintf("For the roles %v.", accessTo[op.Method+" "+op.Path].roles)
 	if op.Responses == nil {
 		op.Responses = map[string]*huma.Response{}
 	}
@@ -55,6 +57,16 @@ func post[T any](a *API, path, id, summary string) huma.Operation {
 	}
 }
 
+// withBody says that a command's body cannot be left out.
+func withBody(op huma.Operation) huma.Operation {
+	op.RequestBody.Required = true
+	return op
+}
+
+func deletion(path, id, summary string) huma.Operation {
+	return huma.Operation{Method: http.MethodDelete, Path: path, OperationID: id, Summary: summary}
+}
+
 func get(path, id, summary string) huma.Operation {
 	return huma.Operation{Method: http.MethodGet, Path: path, OperationID: id, Summary: summary}
 }
@@ -63,7 +75,7 @@ func get(path, id, summary string) huma.Operation {
 // concurrent use.
 func (a *API) addDocument() {
 	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(a.huma.OpenAPI()) })
-	a.mux.HandleFunc("GET "+documentPath, func(w http.ResponseWriter, r *http.Request) {
+	a.router.HandleFunc("GET "+documentPath, func(w http.ResponseWriter, r *http.Request) {
 		data, err := document()
 		if err != nil {
 			a.problemOf(r.Context(), "openapi", err).write(w)

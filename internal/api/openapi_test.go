@@ -35,13 +35,13 @@ func (d document) routes() (routes []string) {
 	return routes
 }
 
-func TestDocumentDescribesRealTraffic(t *testing.T) {
-	s := newStack(t)
-	compiler := jsonschema.NewCompiler()
+// schemaCheck returns what checks a body against a place among the document's paths.
+func (s *stack) schemaCheck() func(body string, place ...string) {
+	t, compiler := s.t, jsonschema.NewCompiler()
 	if err := compiler.AddResource("urn:api", parse(t, s.Get("/openapi.json").Body)); err != nil {
 		t.Fatal(err)
 	}
-	check := func(body string, place ...string) {
+	return func(body string, place ...string) {
 		t.Helper()
 		for i, part := range place {
 			place[i] = url.PathEscape(strings.ReplaceAll(part, "/", "~1"))
@@ -54,12 +54,17 @@ func TestDocumentDescribesRealTraffic(t *testing.T) {
 			t.Errorf("%v\nin %s", err, body)
 		}
 	}
+}
+
+// TestEveryCallWithEveryRole checks each route's usual traffic, and this the rest.
+func TestDocumentDescribesRealTraffic(t *testing.T) {
+	s := newStack(t)
+	check := s.schemaCheck()
 	s.Put("/v1/workflows/broken", `{name: broken, start: a, nodes: {a: {type: action, action: echo, with: {x: "${x}"}}}}`).Want(http.StatusOK)
 	settle(s.Caller, `{"workflow": "broken", "id": "b"}`)
 	settle(s.Caller, `{"workflow": "expense", "id": "a", "input": {"amount": 6000}}`)
 	approval := s.onlyApproval("a")
 
-	var seen []string
 	for _, c := range []struct{ route, id, body, status string }{
 		{"GET /healthz", "", "", "200"},
 		{"GET /readyz", "", "", "200"},
@@ -96,11 +101,6 @@ func TestDocumentDescribesRealTraffic(t *testing.T) {
 			check(c.body, path, method, "requestBody", "content", "application/json")
 		}
 		check(reply.Body, path, method, "responses", c.status, "content", reply.Header.Get("Content-Type"))
-		seen = append(seen, c.route)
-	}
-	slices.Sort(seen)
-	if routes := s.document().routes(); !slices.Equal(slices.Compact(seen), routes) {
-		t.Errorf("the document has the routes %q", routes)
 	}
 }
 

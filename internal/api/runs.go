@@ -1,8 +1,12 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/google/uuid"
@@ -21,11 +25,11 @@ func (a *API) addRuns() {
 
 // startsRun describes a call that ends in answerStart.
 func (a *API) startsRun(op huma.Operation) huma.Operation {
-	op.RequestBody.Required, op.DefaultStatus = true, http.StatusCreated
+	op.DefaultStatus = http.StatusCreated
 	op.Responses = map[string]*huma.Response{
 		"200": {Description: "The run that the same call, with this ID, started before", Content: content[flow.Run](a, jsonType)},
 	}
-	return op
+	return withBody(op)
 }
 
 func answerStart(started client.Started, err error) (*answer[flow.Run], error) {
@@ -53,26 +57,55 @@ func (c *call) startRun(ctx context.Context, in *Waiting) (*answer[flow.Run], er
 	if err != nil {
 		return nil, err
 	}
-	if req.ID == "" {
-		req.ID = uuid.NewString() // chosen here, so that the start can be repeated below
+	if req.Paused && c.token.Role != flow.RoleAdmin {
+		return nil, refuse(http.StatusForbidden, "paused: only an admin token can pause a run")
 	}
-	options := []client.StartOption{client.WithID(req.ID), client.WithStarter(c.starter())}
+	if req.ID == "" {
+		req.ID = uuid.NewString() // chosen here, so that the start can be repeated
+	} else if err := c.mayUseID(ctx, req.ID); err != nil {
+		return nil, err
+	}
+	c.subject = req.ID
+	started, err := c.start(ctx, &req, wait)
+	if !started.Created { // someone else may have taken the ID meanwhile
+		err = cmp.Or(c.mayUseID(ctx, req.ID), err)
+	}
+	return answerStart(started, err)
+}
+
+// mayUseID tells an approver no more of another's run than that its ID is taken:
+// not even whether their guess at its input was right.
+func (c *call) mayUseID(ctx context.Context, id string) error {
+	if !c.isApprover() {
+		return nil
+	}
+	switch run, err := c.client.Run(ctx, id); {
+	case errors.Is(err, flow.ErrNotFound):
+		return nil
+	case err == nil && run.Starter != c.person:
+		return fmt.Errorf("%w: the ID %q is taken; choose another", flow.ErrConflict, id)
+	default:
+		return err
+	}
+}
+
+func (c *call) start(ctx context.Context, req *tasks.Start, wait time.Duration) (started client.Started, err error) {
+	options := []client.StartOption{client.WithID(req.ID), client.WithStarter(c.person)}
 	if req.Paused {
 		options = append(options, client.WithPause())
 	}
-	var started client.Started
 	if wait > 0 {
 		held, release := c.untilShutdown(ctx)
 		defer release()
 		started, err = c.client.Start(held, req.Workflow, req.Input, append(options, client.WithWait(wait))...)
 	}
 	// Shutdown may cut a held start short before or after its commit.
-	if wait == 0 || err != nil && c.serving.Err() != nil {
+	if wait == 0 || err != nil && c.api.serving.Err() != nil {
 		created := started.Created
 		started, err = c.client.Start(ctx, req.Workflow, req.Input, options...)
 		started.Created = started.Created || created
 	}
-	return answerStart(started, err)
+	return started, err
 }
 
 type runQuery struct {
@@ -91,9 +124,15 @@ func (c *call) getRun(ctx context.Context, in *runQuery) (*answer[flow.Run], err
 type runsQuery struct {
 	Workflow string      `query:"workflow"`
 	Status   flow.Status `query:"status"`
+	Starter  string      `query:"starter" doc:"Only the runs that this person started, without their children."`
 	Paging
 }
 
 func (c *call) listRuns(ctx context.Context, in *runsQuery) (*answer[flow.Page[flow.RunSummary]], error) {
-	return ok(c.client.Runs(ctx, client.RunFilter{Workflow: in.Workflow, Status: in.Status, Paging: client.Paging(in.Paging)}))
+	if c.isApprover() {
+		if in.Starter = cmp.Or(in.Starter, c.person); in.Starter != c.person {
+			return nil, refuse(http.StatusForbidden, "starter: an approver can list only their own runs")
+		}
+	}
+	return ok(c.client.Runs(ctx, client.RunFilter{Workflow: in.Workflow, Status: in.Status, Starter: in.Starter, Paging: client.Paging(in.Paging)}))
 }

@@ -43,7 +43,7 @@ func (c *call) hold(ctx context.Context, id string, wait time.Duration, until fu
 // untilShutdown returns a context that also ends when the scheduler stops.
 func (c *call) untilShutdown(ctx context.Context) (held context.Context, release func()) {
 	held, cancel := context.WithCancel(ctx)
-	forget := context.AfterFunc(c.serving, cancel)
+	forget := context.AfterFunc(c.api.serving, cancel)
 	return held, func() {
 		forget()
 		cancel()

@@ -3,79 +3,97 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stride/stride/flow"
 )
 
 type inboxCommand struct {
-	Of     string `name:"run" placeholder:"RUN" help:"Only the approvals of this run."`
+	Box    string `enum:"waiting,decided,copied,started" default:"waiting" help:"One of waiting (for you), decided (by you), copied (to you) and started (by you)."`
+	Of     string `name:"run" placeholder:"RUN" help:"Only the open approvals of this run."`
 	paging `embed:""`
 }
 
 func (c *inboxCommand) Run(ctx context.Context, t *terminal, api *remote) error {
-	return listing[flow.ApprovalTask]{
-		paging: c.paging, name: "approvals", query: url.Values{"run": {c.Of}},
+	list := listing[flow.ApprovalTask]{
+		paging: c.paging, name: "approvals", query: url.Values{"run": {c.Of}, "box": {c.Box}},
 		none:    phrase("No open approvals", labelled("for", api.actor.Name)) + ".",
 		heading: []string{"APPROVAL", "FROM", "FOR", "SINCE", "TITLE"},
-		row: func(a flow.ApprovalTask) []string {
-			return []string{a.ID, cmp.Or(a.Starter, "-"), strings.Join(a.Assignees, ", "), localTime(a.RequestedAt), describeRequest(&a.Request)}
-		},
-	}.print(ctx, t, api)
-}
-
-// decisionFlags are what approve and reject take.
-type decisionFlags struct {
-	ID      string  `arg:"" name:"id" help:"The approval's ID, as inbox lists it."`
-	Comment string  `placeholder:"TEXT" help:"Why, for the audit trail."`
-	Data    *string `placeholder:"JSON" help:"What the workflow sees as result.data: JSON, @FILE or -."`
-}
-
-type approveCommand struct {
-	decisionFlags `embed:""`
-}
-
-func (c *approveCommand) Run(ctx context.Context, t *terminal, api *remote) error {
-	return c.send(ctx, t, api, flow.Approve)
-}
-
-type rejectCommand struct {
-	decisionFlags `embed:""`
-}
-
-func (c *rejectCommand) Run(ctx context.Context, t *terminal, api *remote) error {
-	return c.send(ctx, t, api, flow.Reject)
-}
-
-func (f *decisionFlags) send(ctx context.Context, t *terminal, api *remote, verdict flow.Verdict) error {
-	data, err := t.readJSON("--data", f.Data)
-	if err != nil {
-		return err
 	}
-	approval, err := decide(ctx, api, f.ID, verdict, decision{f.Comment, data})
+	standing := func(a *flow.ApprovalTask) string { return strings.Join(a.Assignees, ", ") }
+	switch {
+	case c.Box == "started" && c.Of == "":
+		me, err := api.nameOr(ctx, "")
+		if err != nil {
+			return err
+		}
+		return (&runsCommand{Starter: me, paging: c.paging}).Run(ctx, t, api)
+	case c.Box != "waiting":
+		list.none, list.heading[2] = "No "+c.Box+" approvals.", "STATUS"
+		standing = func(a *flow.ApprovalTask) string { return string(a.Status) }
+	}
+	list.row = func(a flow.ApprovalTask) []string {
+		return []string{a.ID, cmp.Or(a.Starter, "-"), standing(&a), localTime(a.RequestedAt), describeRequest(&a.Request)}
+	}
+	return list.print(ctx, t, api)
+}
+
+const whereIDsAre = "`stride inbox` lists the open approvals and their IDs"
+
+type approvalCommand struct {
+	ID string `arg:"" name:"id" help:"The approval's ID, as inbox lists it."`
+}
+
+func (c *approvalCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	approval, err := get[flow.ApprovalTask](ctx, api, route(nil, "approvals", c.ID))
 	if err != nil {
-		return err
+		return withFix(err, whereIDsAre, http.StatusNotFound)
 	}
 	t.emit(approval.raw)
-	t.say("Approval %s is %s: %s", approval.value.ID, approval.value.Status, approval.value.Title)
-	t.say("To see what follows: stride show %s", shellWord(approval.value.Run))
+	t.table("", approvalFacts(&approval.value)...)
+	t.showSeats(&approval.value)
+	var votes [][]string
+	for _, v := range approval.value.Votes {
+		votes = append(votes, []string{localTime(v.At), joinFilled([]string{describeVote(&v), labelled("data", string(v.Data))}, ", ")})
+	}
+	t.section("Votes", votes...)
 	return nil
 }
 
-type decision struct {
-	Comment string          `json:"comment,omitempty"`
-	Data    json.RawMessage `json:"data,omitempty"`
+func approvalFacts(a *flow.ApprovalTask) [][]string {
+	facts := [][]string{
+		{"Approval", a.ID},
+		{"Title", a.Title},
+		{"Status", string(a.Status)},
+		{"Run", a.Run + ", at " + a.Node + " of " + a.Workflow},
+		{"Requested", phrase(localTime(a.RequestedAt), labelled("by", a.Starter))},
+		{"Rule", phrase(string(a.Rule), counted("of", a.Quorum))},
+		{"With", string(a.With)},
+		{"Form", string(a.Form)},
+		{"Copied", strings.Join(a.CC, ", ")},
+	}
+	if a.Status == flow.ApprovalOpen {
+		facts = append(facts, []string{"Waiting for", strings.Join(a.Assignees, ", ")}, []string{"Deadline", optionalTime(a.Deadline)})
+		for _, rung := range a.Escalations {
+			facts = append(facts, []string{"Escalates", localTime(rung.At) + " to " + strings.Join(rung.Assignees, ", ")})
+		}
+	}
+	return slices.DeleteFunc(facts, lacksValue)
 }
 
-const sayWhoDecides = "Say who decides with --as NAME, and for a group's approval add --groups GROUP"
-
-func decide(ctx context.Context, api *remote, id string, verdict flow.Verdict, d decision) (answer[flow.ApprovalTask], error) {
-	approval, err := post[flow.ApprovalTask](ctx, api, route(nil, "approvals", id, string(verdict)), d)
-	if len(api.actor.Groups) == 0 {
-		err = withFix(err, sayWhoDecides, http.StatusForbidden)
+func (t *terminal) showSeats(a *flow.ApprovalTask) {
+	var rows [][]string
+	for _, seat := range a.Seats {
+		holder := labelled("claimed by", seat.Holder)
+		if len(seat.Delegators) > 0 {
+			holder = "with " + seat.Holder + " for an opinion, from " + strings.Join(seat.Delegators, ", ")
+		}
+		notes := []string{holder, labelled("added by", seat.AddedBy), counted("part of seat", seat.PartOf)}
+		rows = append(rows, []string{strconv.Itoa(seat.ID), seat.Assignee, string(seat.Status), joinFilled(notes, ", ")})
 	}
-	return approval, withFix(err, "`stride inbox` lists the open approvals and their IDs", http.StatusNotFound)
+	t.section("Seats", rows...)
 }

@@ -48,10 +48,14 @@ func (read runReader) family(run *flow.Run, most int) ([]*flow.Run, error) {
 
 // needsSomeone reports whether a run cannot go on, or not everywhere, by itself.
 func needsSomeone(run *flow.Run) bool {
-	return isBlocked(run) || run.Status == flow.Paused || slices.ContainsFunc(run.WaitingOn, isRequest)
+	return isBlocked(run) || isReturned(run) || run.Status == flow.Paused || slices.ContainsFunc(run.WaitingOn, isRequest)
 }
 
 func isBlocked(run *flow.Run) bool { return run.Status == flow.Blocked }
+
+func isReturned(run *flow.Run) bool {
+	return slices.ContainsFunc(run.WaitingOn, func(w flow.Wait) bool { return w.Kind == flow.WaitResubmit })
+}
 
 func isRequest(w flow.Wait) bool { return w.Kind == flow.WaitApproval || w.Kind == flow.WaitSignal }
 

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/alecthomas/kong"
 )
@@ -40,9 +41,25 @@ type root struct {
 	Resume resumeCommand `cmd:"" group:"Debugging:" help:"End a pause."`
 	Fork   forkCommand   `cmd:"" group:"Debugging:" help:"Start a new run from a past superstep of another."`
 
-	Inbox   inboxCommand   `cmd:"" group:"Approvals:" help:"List open approvals; with --as, those that person may decide."`
-	Approve approveCommand `cmd:"" group:"Approvals:" help:"Approve a request."`
-	Reject  rejectCommand  `cmd:"" group:"Approvals:" help:"Reject a request."`
+	Inbox    inboxCommand    `cmd:"" group:"Approvals:" help:"List the approvals that wait for you, or another of your boxes."`
+	Approval approvalCommand `cmd:"" group:"Approvals:" help:"Show an approval, with its seats and votes."`
+	Approve  voteCommand     `cmd:"" group:"Approvals:" help:"Approve one request or several."`
+	Reject   voteCommand     `cmd:"" group:"Approvals:" help:"Reject one request or several."`
+	Return   returnCommand   `cmd:"" group:"Approvals:" help:"Send a request back, to its requester or an earlier node."`
+	Resubmit resubmitCommand `cmd:"" group:"Approvals:" help:"Send your returned request in again."`
+	Withdraw withdrawCommand `cmd:"" group:"Approvals:" help:"Take back your request before it is decided."`
+
+	Claim        claimCommand        `cmd:"" group:"Who decides:" help:"Take your group's seat, so that no other member does."`
+	Release      claimCommand        `cmd:"" group:"Who decides:" help:"Give a claimed seat back."`
+	Transfer     passCommand         `cmd:"" group:"Who decides:" help:"Have someone else decide in your place."`
+	Delegate     passCommand         `cmd:"" group:"Who decides:" help:"Ask for an opinion; the seat then comes back to you."`
+	AddSigner    addSignerCommand    `cmd:"" group:"Who decides:" help:"Have someone else sign as well."`
+	RemoveSigner removeSignerCommand `cmd:"" group:"Who decides:" help:"Remove a signer who has not acted."`
+	Away         awayCommand         `cmd:"" group:"Who decides:" help:"Set, show or clear an out-of-office proxy."`
+	Handover     handoverCommand     `cmd:"" group:"Who decides:" help:"Give all of a leaver's seats to someone else."`
+
+	Token  tokenCommand  `cmd:"" group:"Access:" help:"Create, list or revoke tokens."`
+	Whoami whoamiCommand `cmd:"" group:"Access:" help:"Say who the scheduler takes you for."`
 }
 
 const (
@@ -85,7 +102,10 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 // refuseEmptyArguments catches an unset shell variable in the place of an ID.
 func refuseEmptyArguments(command *kong.Context) error {
 	for _, step := range command.Path {
-		if step.Positional != nil && step.Positional.Target.IsZero() {
+		if step.Positional == nil {
+			continue
+		}
+		if list, _ := step.Positional.Target.Interface().([]string); step.Positional.Target.IsZero() || slices.Contains(list, "") {
 			return fmt.Errorf("<%s> is empty", step.Positional.Name)
 		}
 	}

@@ -155,7 +155,7 @@ func (d *demo) narrate(ctx context.Context, e *flow.Event) error {
 	}
 	d.say("")
 	d.say("The run is parked in Redis, and could wait for weeks. Alice decides through the API.")
-	_, err := decide(ctx, d.api.as("alice", "managers"), e.ID, flow.Approve, decision{Comment: "within budget"})
+	_, err := decide(ctx, d.api.as("alice", "managers"), e.ID, flow.Approve, decision{acting: acting{Comment: "within budget"}})
 	return err
 }
 

@@ -154,6 +154,9 @@ func (d *dev) greet(url string, published []client.Published) error {
 	}
 	endpoints := strings.Join(slices.Sorted(maps.Keys(d.worker.Endpoints)), ", ")
 	facts := [][]string{{"Data", data}, {"Token", token}, {"Endpoints", cmp.Or(endpoints, "none: an http action needs --endpoint NAME=URL")}}
+	if channels := strings.Join(slices.Sorted(maps.Keys(d.worker.Channels)), ", "); channels != "" {
+		facts = append(facts, []string{"Channels", channels + "; links in mail lead to " + cmp.Or(d.worker.PublicURL, url)})
+	}
 	for _, p := range published {
 		facts, example = append(facts, []string{"Published", fmt.Sprintf("%s, version %d", p.Name, p.Version)}), shellWord(p.Name)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/examples/purchase"
+	"github.com/stride/stride/internal/mailtest"
 	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/stridetest"
 )
@@ -60,10 +61,11 @@ func TestDevRunsTheExampleAcrossARestart(t *testing.T) {
 	}
 	w.run(scripts[1], 0, "Purchase of 9000", `approved by alice: "within budget"`)
 	w.run(startLarge, 0, "completed", `"pay_2"`)
-	manual := shellBlocks(t, "docs/cli.md", 3)
+	manual := shellBlocks(t, "docs/cli.md", 4)
 	w.run(manual[0], 0, `"id":"order-17"`, "cancelled")
-	w.run(manual[1], 0, "→ manager", "Started run cheaper", `payment_id = "pay_3"`)
-	w.run("export STRIDE_ENDPOINT_FINANCE="+financeURL+"\n"+manual[2], 0, "Purchase of 9000", `"pay_4"`)
+	w.run(manual[1], 0, "STRIDE_TOKEN=stride_", "is returned", "6500", "carol acts for alice")
+	w.run(manual[2], 0, "→ manager", "Started run cheaper", `payment_id = "pay_3"`)
+	w.run("export STRIDE_ENDPOINT_FINANCE="+financeURL+"\n"+manual[3], 0, "Purchase of 9000", `"pay_4"`)
 	address := w.read(".stride/url")
 	dev.stop()
 	w.run("ls -A .stride | xargs", 0, ".gitignore redis token\n")
@@ -161,6 +163,20 @@ func TestDevWritesNothingIfItCannotStart(t *testing.T) {
 	w.run(`stride=$(command -v stride); PATH= $stride dev`, 1, "apt-get install redis-server", "STRIDE_REDIS_URL")
 	w.run("stride dev missing.yaml", 1, "missing.yaml")
 	w.run("test ! -e .stride", 0)
+}
+
+func TestDevMailsLinksToItsOwnAddress(t *testing.T) {
+	server := mailtest.Start(t)
+	w := newWorkspace(t, "STRIDE_CHANNEL_MAIL="+server.URL()+"&domain=example.com")
+	must(t, os.WriteFile(w.path("ask.yaml"), []byte(`{name: ask, start: a, nodes: {a: {type: approval, assignees: ["user:ann"], channel: mail}}}`), 0o600))
+	dev := w.dev("ask.yaml")
+	address := w.read(".stride/url")
+	dev.require("links in mail lead to " + address)
+	w.run("stride start ask", 0)
+	redistest.Eventually(t, "the mail", func() bool { return len(server.Mails()) == 1 })
+	if text := server.Mails()[0].Text; !strings.Contains(text, address+"/decide/") {
+		t.Errorf("no link to %s in %s", address, text)
+	}
 }
 
 func TestOrderExample(t *testing.T) {

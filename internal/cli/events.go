@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,7 +30,7 @@ func (t *terminal) showEvents(events []flow.Event) {
 // describeEvent puts in words all that an event says beyond its type and place.
 // It goes by fields, so it also covers types that a newer server adds.
 func describeEvent(e *flow.Event) string {
-	parts := []string{counted("branch", e.Branch), counted("attempt", e.Attempt), describeSubject(e), describeAct(e)}
+	parts := []string{counted("branch", e.Branch), counted("attempt", e.Attempt), describeSubject(e), describeAct(e), describeEffect(e)}
 	if e.Approval != nil {
 		parts = append(parts, fmt.Sprintf("asks %s: %s", strings.Join(e.Approval.Assignees, ", "), describeRequest(e.Approval)))
 	}
@@ -45,8 +46,16 @@ func describeEvent(e *flow.Event) string {
 	if e.Due != nil {
 		parts = append(parts, "due "+localTime(*e.Due))
 	}
-	parts = append(parts, labelled("value", brief(e.Value)), e.Message, labelled("stage", e.Stage))
+	parts = append(parts, describeValue(e), e.Message, labelled("stage", e.Stage))
 	return phrase(joinFilled(parts, ", "), labelled("→", e.To))
+}
+
+func describeValue(e *flow.Event) string {
+	var n flow.Notification
+	if e.Type == flow.NotificationQueued && json.Unmarshal(e.Value, &n) == nil {
+		return describeNotification(&n)
+	}
+	return labelled("value", brief(e.Value))
 }
 
 // describeSubject names the signal, the child run or the source of a fork.
@@ -58,24 +67,13 @@ func describeSubject(e *flow.Event) string {
 		return phrase(e.Name, labelled("as run", e.ID))
 	case flow.RunForked:
 		return "from " + e.ID
+	case flow.RunReturned:
+		return "to its requester"
+	case flow.ApprovalClosed:
+		return e.ID + " is left undecided"
 	default:
 		return e.Name
 	}
-}
-
-// describeAct says who did what, and why.
-func describeAct(e *flow.Event) string {
-	act := string(e.Status)
-	switch e.Decision {
-	case flow.Approve:
-		act = string(flow.ApprovalApproved)
-	case flow.Reject:
-		act = string(flow.ApprovalRejected)
-	}
-	if act = phrase(act, labelled("by", e.Actor)); e.Comment != "" {
-		act += `: "` + e.Comment + `"`
-	}
-	return act
 }
 
 func describeRequest(r *flow.Request) string { return phrase(r.Title, brief(r.With)) }

@@ -58,6 +58,6 @@ func (f *feed) close() {
 }
 
 func feedLine(e *flow.Event) string {
-	line := fmt.Sprintf("%s  step %-2d  %-18s  %-12s  %s", e.At.Local().Format(time.TimeOnly), e.Superstep, e.Type, e.Node, describeEvent(e))
+	line := fmt.Sprintf("%s  step %-2d  %-19s  %-12s  %s", e.At.Local().Format(time.TimeOnly), e.Superstep, e.Type, e.Node, describeEvent(e))
 	return safe(strings.TrimRight(line, " "))
 }

@@ -46,7 +46,7 @@ func (c *runCommand) Run(ctx context.Context, t *terminal, flags *connection) er
 	if err != nil {
 		return err
 	}
-	workflow, err := c.bind()
+	workflow, err := c.bind(t)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (c *runCommand) Run(ctx context.Context, t *terminal, flags *connection) er
 	return t.showLocal(run, file)
 }
 
-func (c *runCommand) bind() (*inproc.Workflow, error) {
+func (c *runCommand) bind(t *terminal) (*inproc.Workflow, error) {
 	workflows, err := parseAll(c.Files, "nothing was run")
 	if err != nil {
 		return nil, err
@@ -90,7 +90,7 @@ func (c *runCommand) bind() (*inproc.Workflow, error) {
 	if err != nil {
 		return nil, err
 	}
-	workflow, err := inproc.Bind(workflows[0], inproc.Config{Actions: []tasks.Handler{http}, Children: workflows[1:]})
+	workflow, err := inproc.Bind(workflows[0], inproc.Config{Actions: []tasks.Handler{http, t.printNotifications()}, Children: workflows[1:]})
 	if errors.Is(err, flow.ErrNotFound) {
 		err = fmt.Errorf("%w\n`stride run` offers only echo and http. Run Go actions with package flow/inproc, or on a worker of your own", err)
 	}

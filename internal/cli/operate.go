@@ -12,6 +12,7 @@ type operation struct {
 	Comment  string          `json:"comment,omitempty"`
 	Incident string          `json:"incident,omitempty"`
 	Vars     json.RawMessage `json:"vars,omitempty"`
+	Input    json.RawMessage `json:"input,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
 }
 
@@ -31,6 +32,26 @@ type cancelCommand struct {
 
 func (c *cancelCommand) Run(ctx context.Context, t *terminal, api *remote) error {
 	return operation{Comment: c.Comment}.send(ctx, t, api, c.ID, "cancel")
+}
+
+type withdrawCommand cancelCommand
+
+func (c *withdrawCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	return operation{Comment: c.Comment}.send(ctx, t, api, c.ID, "withdraw")
+}
+
+type resubmitCommand struct {
+	ID      string  `arg:"" name:"run" help:"The run's ID."`
+	Input   *string `placeholder:"JSON" help:"What changes in its input: a JSON object, @FILE or -."`
+	Comment string  `placeholder:"TEXT" help:"What has changed, for the audit trail."`
+}
+
+func (c *resubmitCommand) Run(ctx context.Context, t *terminal, api *remote) error {
+	input, err := t.readJSON("--input", c.Input)
+	if err != nil {
+		return err
+	}
+	return operation{Comment: c.Comment, Input: input}.send(ctx, t, api, c.ID, "resubmit")
 }
 
 // blockedRun names what retry and skip act on.

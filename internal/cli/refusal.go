@@ -27,7 +27,7 @@ func (r *remote) refused(status int, body []byte) error {
 	}
 	switch {
 	case status == http.StatusUnauthorized && r.token == "":
-		problem.fix = "Set STRIDE_TOKEN to the scheduler's STRIDE_ADMIN_TOKEN, or run this where `stride dev` was started"
+		problem.fix = "Set STRIDE_TOKEN to your token or the scheduler's STRIDE_ADMIN_TOKEN, or run this where `stride dev` was started"
 	case status == http.StatusUnauthorized:
 		problem.fix = "Check that STRIDE_TOKEN is the token of the scheduler at " + r.base
 	}

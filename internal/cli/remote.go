@@ -65,11 +65,15 @@ func get[T any](ctx context.Context, r *remote, path string) (answer[T], error) 
 }
 
 func post[T, Body any](ctx context.Context, r *remote, path string, body Body) (answer[T], error) {
+	return send[T](ctx, r, http.MethodPost, path, body)
+}
+
+func send[T, Body any](ctx context.Context, r *remote, method, path string, body Body) (answer[T], error) {
 	encoded, err := jsonx.Encode(body)
 	if err != nil {
 		return answer[T]{}, err
 	}
-	return call[T](ctx, r, http.MethodPost, path, encoded)
+	return call[T](ctx, r, method, path, encoded)
 }
 
 func call[T any](ctx context.Context, r *remote, method, path string, body []byte) (a answer[T], err error) {
@@ -92,7 +96,7 @@ func exchange[T any](r *remote, request *http.Request) (a answer[T], err error) 
 	if reply.StatusCode/100 != 2 {
 		return a, r.refused(reply.StatusCode, a.raw)
 	}
-	if json.Unmarshal(a.raw, &a.value) != nil {
+	if reply.StatusCode != http.StatusNoContent && json.Unmarshal(a.raw, &a.value) != nil {
 		return a, r.notStride(reply.StatusCode)
 	}
 	a.created = reply.StatusCode == http.StatusCreated

@@ -17,12 +17,13 @@ import (
 type runsCommand struct {
 	Workflow string `placeholder:"NAME" help:"Only runs of this workflow."`
 	Status   string `placeholder:"STATUS" help:"Only runs with this status, such as waiting or blocked."`
+	Starter  string `placeholder:"NAME" help:"Only runs that this person started."`
 	paging   `embed:""`
 }
 
 func (c *runsCommand) Run(ctx context.Context, t *terminal, api *remote) error {
 	return listing[flow.RunSummary]{
-		paging: c.paging, name: "runs", query: url.Values{"workflow": {c.Workflow}, "status": {strings.ToLower(c.Status)}},
+		paging: c.paging, name: "runs", query: url.Values{"workflow": {c.Workflow}, "starter": {c.Starter}, "status": {strings.ToLower(c.Status)}},
 		none:    "No runs.",
 		heading: []string{"RUN", "WORKFLOW", "STATUS", "STAGE", "STARTED"},
 		row: func(r flow.RunSummary) []string {
@@ -75,34 +76,39 @@ func (t *terminal) showDurable(family []*flow.Run) {
 		t.say("")
 		t.say("Once the cause is mended: stride retry %s", shellWord(family[i].ID))
 	}
+	if i := slices.IndexFunc(family, isReturned); i >= 0 {
+		t.say("")
+		t.say("It is with its requester: stride resubmit %[1]s --input JSON, or stride withdraw %[1]s", shellWord(family[i].ID))
+	}
 }
 
 func (t *terminal) showRun(family []*flow.Run) {
 	run := family[0]
 	t.table("", runFacts(run)...)
-	var variables, waits, incidents [][]string
+	var variables, waits, incidents, flags [][]string
 	for _, name := range slices.Sorted(maps.Keys(run.Vars)) {
 		variables = append(variables, []string{name, string(run.Vars[name])})
 	}
 	for _, wait := range run.WaitingOn {
 		if wait.Kind != flow.WaitIncident {
-			waits = append(waits, []string{wait.Node, describeWait(wait)})
+			waits = append(waits, []string{cmp.Or(wait.Node, "requester"), describeWait(wait)})
 		}
 	}
 	for _, incident := range run.Incidents {
 		incidents = append(incidents, []string{incident.ID, cmp.Or(incident.Node, "start"), describeFailure(&incident.Failure)})
 	}
+	for _, flag := range run.Flags {
+		flags = append(flags, []string{localTime(flag.At), cmp.Or(flag.Node, "-"), describeFailure(&flag.Failure)})
+	}
 	t.section("Variables", variables...)
 	t.section("Waiting for", waits...)
 	t.section("Incidents", incidents...)
+	t.section("Flags", flags...)
 	t.showChildren(family[1:])
 }
 
 func runFacts(run *flow.Run) [][]string {
-	var ended, output string
-	if run.EndedAt != nil {
-		ended = localTime(*run.EndedAt)
-	}
+	var output string
 	if jsonx.Kind(run.Output) != "null" && !jsonx.Equal(run.Output, jsonx.Object(run.Vars)) {
 		output = string(run.Output)
 	}
@@ -113,13 +119,16 @@ func runFacts(run *flow.Run) [][]string {
 		{"Stage", run.Stage},
 		{"Message", run.Message},
 		{"Started", phrase(localTime(run.StartedAt), labelled("by", run.Starter))},
-		{"Ended", ended},
+		{"Returns", strings.TrimSpace(counted("", run.Returns))},
+		{"Ended", optionalTime(run.EndedAt)},
 		{"Parent", run.Parent},
 		{"Fork of", run.ForkOf},
 		{"Children", listChildren(run.Children)},
 		{"Output", output},
-	}, func(row []string) bool { return row[1] == "" })
+	}, lacksValue)
 }
+
+func lacksValue(fact []string) bool { return fact[1] == "" }
 
 func describeWait(wait flow.Wait) string {
 	when := "since " + localTime(wait.Since)

@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"net"
 
 	"golang.org/x/sync/errgroup"
@@ -13,7 +13,8 @@ import (
 
 // withStack runs a scheduler and a worker in this process, and calls use once
 // both take tasks. It returns when use has, and both have drained. If either
-// fails, use's context ends.
+// fails, use's context ends. Unless the worker has a public URL, its links lead
+// to this scheduler.
 func withStack(ctx context.Context, s scheduler.Config, w worker.Config, use func(context.Context, *remote) error) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -21,13 +22,17 @@ func withStack(ctx context.Context, s scheduler.Config, w worker.Config, use fun
 	working, listening := make(chan struct{}), make(chan string, 1)
 	w.Ready = func() { close(working) }
 	s.Ready = func(addr string) { listening <- addr }
-	parts.Go(func() error { return worker.Run(ctx, w) })
 	parts.Go(func() error { return scheduler.Run(ctx, s) })
 	parts.Go(func() error {
 		defer stop()
 		addr, err := receive(ctx, listening)
-		if _, stopped := receive(ctx, working); err != nil || stopped != nil {
-			return errors.Join(err, stopped)
+		if err != nil {
+			return err
+		}
+		w.PublicURL = cmp.Or(w.PublicURL, localURL(addr))
+		parts.Go(func() error { return worker.Run(ctx, w) })
+		if _, err := receive(ctx, working); err != nil {
+			return err
 		}
 		return use(ctx, &remote{base: localURL(addr), token: s.AdminToken})
 	})

@@ -102,6 +102,13 @@ func (t *terminal) report(err error) {
 
 func localTime(at time.Time) string { return at.Local().Format("2006-01-02 15:04:05 MST") }
 
+func optionalTime(at *time.Time) string {
+	if at == nil {
+		return ""
+	}
+	return localTime(*at)
+}
+
 var needsNoQuotes = regexp.MustCompile(`^[\w./:][\w./:~@,+-]*$`)
 
 // shellWord quotes text for a command that the user may paste into a shell.
