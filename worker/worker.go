@@ -10,10 +10,12 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/stride/stride/breaker"
 	"github.com/stride/stride/internal/actions"
 	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/guard"
 	"github.com/stride/stride/internal/notify"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/tasks"
@@ -32,6 +34,10 @@ type Config struct {
 	Actions   []tasks.Handler
 	Endpoints map[string]tasks.Endpoint // what `http` may reach; see tasks.EndpointsFromEnv
 	Channels  map[string]Channel        // where notifications go; see ChannelsFromEnv
+	// Limits bound the calls of all workers together, by dependency: an action's
+	// name, or a node's `breaker`. Give every worker of a dependency the same.
+	Limits  map[string]tasks.Limit
+	Breaker breaker.Settings // when breakers open, and for how long
 	// PublicURL is where people reach a scheduler, for the links in mail:
 	// http://127.0.0.1:8480.
 	PublicURL string
@@ -58,11 +64,21 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
+	limits, err := cfg.limits()
+	if err != nil {
+		return err
+	}
 	if server.Engine, err = engine.Await(ctx, cfg.RedisURL, server.Logger); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
 	notifier.Store = server.Store
+	g, stop, err := guard.Start(ctx, server.Store, guard.Config{ServerConfig: server.ServerConfig, Breaker: cfg.Breaker, Limits: limits})
+	if err != nil {
+		return engine.UnlessStopped(ctx, err)
+	}
+	defer stop()
+	server.Executor = server.Executor.WithGuard(g)
 	return server.Serve(ctx, cfg.Ready)
 }
 

@@ -234,6 +234,12 @@ func (w *commitWriter) tasks() error {
 	return nil
 }
 
+// lineUp lists a parked task under its dependency, in the commit that issues it.
+func (w *commitWriter) lineUp(task *queue.Task, c *step.Call) {
+	w.op("line_up", task.Queue, task.ID, linePrefix+task.Queue+" "+c.Parked, c.Since)
+	w.op("SADD", troubledKey, c.Parked)
+}
+
 func (w *commitWriter) keep(t *step.Task, task *queue.Task, message []byte) {
 	w.kept = Kept{ID: task.ID, Message: message, State: w.State, Task: Payload{subjectOf(w.head), *t}}
 	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, holder: taskEntry(t, task.Queue)}

@@ -1,0 +1,36 @@
+package worker
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stride/stride/internal/notify"
+	"github.com/stride/stride/tasks"
+)
+
+// limits has an entry for each dependency that the configuration names.
+func (cfg *Config) limits() (map[string]tasks.Limit, error) {
+	limits := map[string]tasks.Limit{}
+	for _, action := range cfg.Actions {
+		limits[action.Name()] = tasks.Limit{}
+	}
+	for name, channel := range cfg.Channels {
+		limits[notify.Dependency(name)] = channel.Limit
+	}
+	for name, endpoint := range cfg.Endpoints {
+		limits[name] = endpoint.Limit
+	}
+	for name, limit := range cfg.Limits {
+		if other := limits[name]; other != (tasks.Limit{}) && other != limit {
+			return nil, fmt.Errorf("dependency %q has one limit of its own, and another in Limits", name)
+		}
+		limits[name] = limit
+	}
+	for _, name := range slices.Sorted(maps.Keys(limits)) {
+		if err := limits[name].Check(); err != nil {
+			return nil, fmt.Errorf("the limit of %q: %w", name, err)
+		}
+	}
+	return limits, nil
+}
