@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/proxy"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/wire"
 )
@@ -15,19 +15,9 @@ import (
 // With no From it begins now. One that would lead round in a circle gives
 // flow.ErrConflict.
 func (c *Client) SetProxy(ctx context.Context, p flow.Proxy) (flow.Proxy, error) {
-	now := c.engine.Now(ctx)
-	if p.From.IsZero() {
-		p.From = now.Truncate(time.Second)
-	}
-	p.From, p.Until = p.From.UTC(), p.Until.UTC()
-	var badPerson, badProxy error
-	p.Person, badPerson = wire.Person("person", p.Person)
-	p.To, badProxy = wire.Person("to", p.To)
-	if err := cmp.Or(badPerson, badProxy); err != nil {
+	p, err := proxy.Checked(p, c.engine.Now(ctx))
+	if err != nil {
 		return p, err
-	}
-	if !p.Until.After(p.From) || !p.Until.After(now) {
-		return p, fmt.Errorf("%w until: it must be in the future, and after `from`", flow.ErrInvalid)
 	}
 	return p, c.engine.SetProxy(ctx, p)
 }

@@ -34,6 +34,9 @@ func checkToken(t *flow.Token) error {
 	if err := checkHolder("name", t.Name); err != nil {
 		return err
 	}
+	if t.Name == flow.System {
+		return fmt.Errorf("%w name %q: histories use it for what a deadline does", flow.ErrInvalid, t.Name)
+	}
 	if len(t.Groups) > maxTokenGroups {
 		return fmt.Errorf("%w groups: a token has at most %d", flow.ErrInvalid, maxTokenGroups)
 	}

@@ -21,11 +21,12 @@ type Notification struct {
 	Starter  string `json:"starter,omitempty"`
 	Status   Status `json:"status,omitempty"` // of a run that has ended
 
-	Approval string     `json:"approval,omitempty"` // its ID
-	Title    string     `json:"title,omitempty"`
-	Deadline *time.Time `json:"deadline,omitempty"`
-	Actor    string     `json:"actor,omitempty"` // whose act led to it
-	Comment  string     `json:"comment,omitempty"`
+	Approval  string     `json:"approval,omitempty"` // its ID
+	Title     string     `json:"title,omitempty"`
+	Deadline  *time.Time `json:"deadline,omitempty"`
+	AllowSelf bool       `json:"allow_self,omitempty"`
+	Actor     string     `json:"actor,omitempty"` // whose act led to it
+	Comment   string     `json:"comment,omitempty"`
 
 	Data json.RawMessage `json:"data,omitempty"` // the node's `with`
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/link"
+	"github.com/stride/stride/internal/monitor"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -45,6 +46,9 @@ var accessTo = map[string]access{
 	"GET " + documentPath: {roles: readers},
 	"GET /v1/me":          {roles: readers},
 
+	metricsRoute: {roles: []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleViewer}},
+	monitor.Path: {public: true}, // it checks tokens itself, as a browser sends none
+
 	"GET /v1/workflows":        {roles: readers},
 	"GET /v1/workflows/{name}": {roles: readers},
 	"PUT /v1/workflows/{name}": {roles: admins},
@@ -64,6 +68,8 @@ var accessTo = map[string]access{
 	"POST /v1/runs/{id}/step":           {roles: admins},
 	"POST /v1/runs/{id}/resume":         {roles: admins},
 
+	"POST /v1/callbacks/{token}": {roles: services},
+
 	"GET /v1/approvals":                {roles: readers}, // listApprovals too
 	"GET /v1/approvals/{id}":           {roles: readers, only: (*call).seesApprovalInPath},
 	"POST /v1/approvals/batch":         {roles: actors, personal: true}, // outcomes hides what an approver may not see
@@ -81,6 +87,9 @@ var accessTo = map[string]access{
 	"PUT /v1/people/{name}/proxy":     {roles: actors, personal: true, only: (*call).speaksForPerson},
 	"DELETE /v1/people/{name}/proxy":  {roles: actors, personal: true, only: (*call).speaksForPerson},
 	"POST /v1/people/{name}/handover": {roles: actors, personal: true, only: (*call).speaksForPerson},
+
+	"GET /v1/breakers":        {roles: []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleViewer}},
+	"PUT /v1/breakers/{name}": {roles: admins},
 
 	"GET /v1/tokens":         {roles: admins},
 	"POST /v1/tokens":        {roles: admins},

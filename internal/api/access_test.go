@@ -11,6 +11,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/api/apitest"
+	"github.com/stride/stride/internal/redistest"
 )
 
 // holder calls with a token that the API made.
@@ -72,6 +73,8 @@ var trials = map[string]trial{
 	"POST /v1/runs/{id}/withdraw":       {alicesToMake, `{"comment": "no need"}`, "own"},
 	"POST /v1/runs/{id}/resubmit":       {alicesToMake, `{"input": {"a": 1}, "comment": "again"}`, "returned"},
 
+	"POST /v1/callbacks/{token}": {"202 202 202 403 403 403", `{"result": 1}`, "deferred"},
+
 	"GET /v1/approvals":                {statuses: anyone},
 	"GET /v1/approvals/{id}":           {ifInvolved, "", "asked"},
 	"POST /v1/approvals/batch":         {"200 200 403 200 200 403", `{"decision": "approve", "ids": ["{id}"], "comment": "fine"}`, "asked"},
@@ -90,6 +93,9 @@ var trials = map[string]trial{
 	"DELETE /v1/people/{name}/proxy":  {"204 204 403 204 403 403", "", "away"},
 	"POST /v1/people/{name}/handover": {alicesOwn, `{"to": "dan"}`, "away"},
 
+	"GET /v1/breakers":        {"200 200 200 403 403 200", "", "breaker"},
+	"PUT /v1/breakers/{name}": {adminOnly, `{"mode": "open"}`, "breaker"},
+
 	"GET /v1/tokens":         {statuses: adminOnly},
 	"POST /v1/tokens":        {"201 403 403 403 403 403", `{"name": "x", "role": "admin"}`, ""},
 	"DELETE /v1/tokens/{id}": {"204 403 403 403 403 403", "", "token"},
@@ -106,10 +112,19 @@ func (s *stack) stage(scene, route string) *strings.Replacer {
 	case "away":
 		name = "alice"
 		s.Put("/v1/people/alice/proxy", proxyToDan).Want(http.StatusOK)
+	case "breaker":
+		name = "shop"
+		s.Put("/v1/workflows/shop", `{name: shop, start: a, nodes: {a: {type: action, action: echo, breaker: shop}}}`).Want(http.StatusOK)
+		s.Post("/v1/runs", `{"workflow": "shop"}`).Want(http.StatusCreated)
+		redistest.Eventually(s.t, "the breaker to be listed", func() bool { return strings.Contains(s.Get("/v1/breakers").Body, name) })
 	case "token":
 		id = s.token("x", flow.RoleViewer).ID
 	case "blocked":
 		id = settle(alice, `{"workflow": "broken"}`).ID
+	case "deferred":
+		s.Put("/v1/workflows/later", `{name: later, start: a, nodes: {a: {type: action, action: later}}}`).Want(http.StatusOK)
+		s.Post("/v1/runs", `{"workflow": "later"}`).Want(http.StatusCreated)
+		return strings.NewReplacer("{token}", <-s.callbacks)
 	case "paused":
 		id = settle(alice, `{"workflow": "review", "paused": true}`).ID
 	case "own", "returned":
@@ -175,7 +190,8 @@ func TestEveryCallWithEveryRole(t *testing.T) {
 				continue
 			}
 			logged := s.log.count(`operation="`+route+`"`) > lines
-			if want := !succeeded || method != http.MethodGet && route != "POST /v1/runs"; logged != want {
+			inHistory := succeeded && route == "POST /v1/runs" && strings.Contains(reply.Body, `"starter"`)
+			if want := !succeeded || method != http.MethodGet && !inHistory; logged != want {
 				t.Errorf("%s by %s: logged is %v", route, who.name, logged)
 			}
 			if !succeeded {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/api/apitest"
@@ -47,11 +48,17 @@ type stack struct {
 	addr          string
 	log           *logBuffer
 	stopScheduler func()
+	callbacks     chan string // the tokens of the action "later"
 }
 
 func newStack(t *testing.T, actions ...tasks.Handler) *stack {
 	t.Parallel()
 	s := startScheduler(t, apitest.Token)
+	s.callbacks = make(chan string, 1)
+	actions = append(actions, tasks.Define[struct{}, int]("later").Handle(func(ctx context.Context, _ struct{}) (int, error) {
+		s.callbacks <- tasks.CallbackToken(ctx)
+		return 0, tasks.Later(time.Hour)
+	}))
 	background(t, func(ctx context.Context) error {
 		return worker.Run(ctx, worker.Config{RedisURL: s.redis.URL(), Actions: actions, Logger: slog.New(slog.DiscardHandler)})
 	})

@@ -5,15 +5,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/jsonx"
 )
 
-// readJSON reads a flag that holds JSON, @FILE, or - for standard input. It
+// readJSON reads a flag that holds JSON, @FILE (YAML too, by its ending), or - for standard input. It
 // gives nil for a flag that was left out. An empty one is an error, since it is
 // more likely an unset shell variable than a wish for no value.
 func (t *terminal) readJSON(flag string, argument *string) (json.RawMessage, error) {
@@ -32,14 +35,14 @@ func (t *terminal) readJSON(flag string, argument *string) (json.RawMessage, err
 	} else if *argument == "-" {
 		source, fix = t.in, ""
 	}
-	value, err := readValue(source)
+	value, err := readValue(source, slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(*argument))))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w%s", flag, err, fix)
 	}
 	return value, nil
 }
 
-func readValue(source io.Reader) (json.RawMessage, error) {
+func readValue(source io.Reader, isYAML bool) (json.RawMessage, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), jsonx.MaxValueBytes+1))
 	if err != nil {
 		return nil, err
@@ -47,5 +50,8 @@ func readValue(source io.Reader) (json.RawMessage, error) {
 	if len(text) > jsonx.MaxValueBytes {
 		return nil, fmt.Errorf("too large: the limit is %d MiB", jsonx.MaxValueBytes>>20)
 	}
-	return jsonx.Clean(text)
+	if isYAML {
+		return graph.ReadYAML(text)
+	}
+	return jsonx.Clean(jsonx.Uncommented(text))
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
+	"errors"
 	"slices"
 	"unicode/utf8"
 
@@ -30,7 +32,7 @@ func Compile(file string, source []byte) (*Graph, []Problem) {
 	if !ok {
 		return nil, problems.sorted()
 	}
-	root := read(string(text), problems)
+	root := read(string(jsonx.Uncommented(text)), problems)
 	if root == nil {
 		return nil, problems.sorted()
 	}
@@ -49,6 +51,19 @@ func Compile(file string, source []byte) (*Graph, []Problem) {
 	digest := sha256.Sum256(jsonx.Sorted(c.graph.Definition))
 	c.graph.Digest = hex.EncodeToString(digest[:])
 	return c.graph, nil
+}
+
+// ReadYAML turns YAML of up to MaxBytes into clean JSON, by the rules of definitions.
+func ReadYAML(text []byte) (json.RawMessage, error) {
+	if len(text) > MaxBytes {
+		return nil, errors.New("too large: the limit for YAML is 1 MiB")
+	}
+	problems := &report{}
+	root := read(string(text), problems)
+	if all := problems.sorted(); len(all) > 0 {
+		return nil, errors.New(all[0].String())
+	}
+	return jsonx.Clean(root.json())
 }
 
 // decode returns a copy of source in UTF-8.

@@ -33,7 +33,12 @@ func (m *mailer) send(ctx context.Context, note *flow.Notification) error {
 	if len(to) == 0 {
 		return tasks.Permanent(fmt.Errorf("mail on channel %q: there is no one to send it to; give `to`", m.channel))
 	}
-	recipients, unknown, err := directory{m.Store, m.server.domain}.resolve(ctx, to)
+	people := directory{m.Store, m.server.domain}
+	to, err := people.withProxies(ctx, note, to)
+	if err != nil {
+		return err
+	}
+	recipients, unknown, err := people.resolve(ctx, to)
 	if err != nil {
 		return err
 	}
@@ -96,7 +101,7 @@ func mailID(key string, r *recipient) string {
 func (m *mailer) compose(ctx context.Context, id string, note *flow.Notification, content letter, r *recipient) (*mail.Msg, error) {
 	switch {
 	case !note.AsksToDecide():
-	case r.actor.Name != "" && r.actor.Name == note.Starter:
+	case r.actor.Name != "" && r.actor.Name == note.Starter && !note.AllowSelf:
 		content.Closing = "You made this request, so this mail has no link to decide it."
 	case !r.decides:
 		content.Closing = "Those who may decide will find it in their Stride inbox."

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -243,4 +244,23 @@ func TestTLSAndPasswords(t *testing.T) {
 	plain := mailtest.Start(t)
 	requireFailure(t, mailRig(t, plain.URL()+"&tls=starttls").attempt("k", note), false, "STARTTLS")
 	requireMails(t, plain, 0)
+}
+
+func TestAProxyAndAStarterWhoMayDecideGetLinks(t *testing.T) {
+	t.Parallel()
+	server := mailtest.Start(t)
+	r, note := mailRig(t, server.URL()), request("user:ann@a.test", "user:sam")
+	note.AllowSelf = true
+	r.token("sam", flow.RoleApprover, "sam@a.test")
+	if err := r.Store.SetProxy(t.Context(), flow.Proxy{Person: "ann@a.test", To: "bob@a.test", Until: time.Now().Add(time.Hour)}); err != nil {
+		t.Fatal(err)
+	}
+	r.send("k", note)
+	var linked []string
+	for _, m := range requireMails(t, server, 3) {
+		linked = append(linked, r.open(m).Actor.Name)
+	}
+	if slices.Sort(linked); strings.Join(linked, " ") != "ann@a.test bob@a.test sam" {
+		t.Errorf("links went to %v", linked)
+	}
 }

@@ -2,6 +2,7 @@ package notify
 
 import (
 	"context"
+	"errors"
 	netmail "net/mail"
 	"slices"
 	"strings"
@@ -35,6 +36,25 @@ func isAddress(text string) bool {
 type directory struct {
 	store  *store.Store
 	domain string
+}
+
+// withProxies adds to a request's recipients those who stand in for them now.
+func (d directory) withProxies(ctx context.Context, note *flow.Notification, to []string) ([]string, error) {
+	now, to := d.store.Now(ctx), slices.Clone(to)
+	for i := 0; i < len(to) && note.AsksToDecide(); i++ {
+		person, named := strings.CutPrefix(to[i], "user:")
+		if !named {
+			continue
+		}
+		p, err := d.store.Proxy(ctx, person)
+		if err != nil && !errors.Is(err, flow.ErrNotFound) {
+			return nil, err
+		}
+		if standIn := "user:" + p.To; p.Covers(now) && !slices.Contains(to, standIn) && (p.To != note.Starter || note.AllowSelf) {
+			to = append(to, standIn)
+		}
+	}
+	return to, nil
 }
 
 // resolve returns each recipient once, and the entries that have no address.

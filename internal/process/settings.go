@@ -42,7 +42,7 @@ func (e *Engine) Validate() error {
 // API holds the settings of a scheduler's HTTP API.
 type API struct {
 	Listen     string `env:"STRIDE_LISTEN" default:"127.0.0.1:8480" help:"Address of the HTTP API; empty for none."`
-	AdminToken string `env:"STRIDE_ADMIN_TOKEN" placeholder:"TOKEN" help:"Bearer token of the API. With none, no one gets in."`
+	AdminToken string `env:"STRIDE_ADMIN_TOKEN" placeholder:"TOKEN" help:"The first bearer token of the API. With none, only stored tokens work."`
 }
 
 // Worker holds the settings that only a worker has.

@@ -42,7 +42,7 @@ func Principals(person string, now time.Time, naming Lookup) ([]string, error) {
 			return nil, err
 		}
 		for _, p := range proxies {
-			if !now.Before(p.From) && now.Before(p.Until) && !slices.Contains(people, p.Person) {
+			if p.Covers(now) && !slices.Contains(people, p.Person) {
 				people = append(people, p.Person)
 			}
 		}

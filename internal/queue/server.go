@@ -34,7 +34,9 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 		return fmt.Errorf("concurrency %d: it must be from 1 to %d", cfg.Concurrency, maxConcurrency)
 	}
 	names := slices.Sorted(maps.Keys(cfg.Queues))
-	if err := Persist(ctx, func() error { return register(ctx, r, names) }); err != nil {
+	if err := Persist(ctx, func() error { return register(ctx, r, names) }); ctx.Err() != nil {
+		return nil // it was stopped before it took anything
+	} else if err != nil {
 		return fmt.Errorf("register queues: %w", err)
 	}
 	c := &conn{UniversalClient: r.Shared, redis: r, feed: newFeed(ctx, r, &cfg, onTake), acks: newAcks()}

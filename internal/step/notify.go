@@ -74,6 +74,7 @@ func (st *stepper) tell(a *approval, n flow.Notification) {
 		return
 	}
 	n.Node, n.Approval, n.Title, n.Deadline, n.Data = a.Node, approvalID(st.ID, a.Seq), a.Title, a.Deadline, a.With
+	n.AllowSelf = a.AllowSelf
 	st.queueNotice(n.Node, st.encodeNotification(&n))
 }
 

@@ -135,8 +135,11 @@ func (s *State) MayDecide(seq int, who Who) bool {
 func (s *State) Involves(who Who) (involved bool, err error) {
 	defer s.guard(&err)
 	for field := range s.stored.records {
-		if seq, err := strconv.Atoi(strings.TrimPrefix(field, "a")); err == nil && s.approval(seq).known(who) {
-			return true, nil
+		if seq, err := strconv.Atoi(strings.TrimPrefix(field, "a")); err == nil {
+			// A proxy sees what waits for their principal, and not that person's past.
+			if a := s.approval(seq); a.involves(who.Actor) || a.Status == flow.ApprovalOpen && a.known(who) {
+				return true, nil
+			}
 		}
 	}
 	return who.Name == s.Starter && who.Name != "", nil
