@@ -58,6 +58,8 @@ type root struct {
 	Away         awayCommand         `cmd:"" group:"Who decides:" help:"Set, show or clear an out-of-office proxy."`
 	Handover     handoverCommand     `cmd:"" group:"Who decides:" help:"Give all of a leaver's seats to someone else."`
 
+	Breakers breakersCommand `cmd:"" group:"Dependencies:" help:"List circuit breakers, or force one open or shut."`
+
 	Token  tokenCommand  `cmd:"" group:"Access:" help:"Create, list or revoke tokens."`
 	Whoami whoamiCommand `cmd:"" group:"Access:" help:"Say who the scheduler takes you for."`
 }
