@@ -11,6 +11,7 @@ import (
 	"github.com/stride/stride/internal/api"
 	"github.com/stride/stride/internal/process/httpserver"
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/store"
 )
 
 // httpAPI is a scheduler's HTTP side. If it is never opened, it does nothing.
@@ -18,6 +19,7 @@ type httpAPI struct {
 	addr    string
 	handler *api.API
 	client  *client.Client
+	monitor *store.Store
 }
 
 // open serves before Redis is up, so that a scheduler that waits for Redis is
@@ -28,19 +30,31 @@ func (h *httpAPI) open(ctx context.Context, parts *errgroup.Group, cfg *Config) 
 		return fmt.Errorf("the HTTP API: %w", err)
 	}
 	h.addr, h.handler = listener.Addr().String(), api.New(ctx, cfg.AdminToken, cfg.Logger)
+	if cfg.Metrics != nil {
+		h.handler.AddMetrics(cfg.Metrics)
+	}
 	parts.Go(func() error { return httpserver.Serve(ctx, listener, h.handler, cfg.ShutdownTimeout, cfg.Logger) })
 	return nil
 }
 
-// connect gives the API connections of its own, so that a flood of requests
-// does not queue ahead of the scheduler's tasks.
+// connect gives the API and the monitor connections of their own, so that a flood
+// of requests does not queue ahead of the scheduler's tasks.
 func (h *httpAPI) connect(ctx context.Context, redisURL string) error {
 	if h.handler == nil {
 		return nil
 	}
-	return queue.Persist(ctx, func() (err error) {
+	err := queue.Persist(ctx, func() (err error) {
 		if h.client, err = client.Connect(ctx, redisURL); err == nil {
 			h.handler.Attach(h.client)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return queue.Persist(ctx, func() (err error) {
+		if h.monitor, err = store.Open(ctx, redisURL); err == nil {
+			h.handler.AddMonitor(h.monitor)
 		}
 		return err
 	})
@@ -50,5 +64,8 @@ func (h *httpAPI) connect(ctx context.Context, redisURL string) error {
 func (h *httpAPI) close() {
 	if h.client != nil {
 		_ = h.client.Close() // nothing is lost with an idle connection
+	}
+	if h.monitor != nil {
+		_ = h.monitor.Close()
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,6 +30,9 @@ type Config struct {
 	// AdminToken is the API's first bearer token. With none, only tokens that were
 	// made earlier get in.
 	AdminToken string
+	// Metrics answers GET /metrics, behind a token: observability.Metrics, or the
+	// program's own. With none, there is no such route.
+	Metrics http.HandlerFunc
 
 	// DisableInline sends the result of every control node through the mailbox.
 	DisableInline bool

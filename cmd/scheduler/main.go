@@ -8,6 +8,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/stride/stride/internal/process"
+	"github.com/stride/stride/observability"
 	"github.com/stride/stride/scheduler"
 )
 
@@ -26,7 +27,7 @@ func main() {
 
 func (s *settings) serve(ctx context.Context, log *slog.Logger) error {
 	return scheduler.Run(ctx, scheduler.Config{
-		RedisURL: s.RedisURL, Listen: s.Listen, AdminToken: s.AdminToken,
+		RedisURL: s.RedisURL, Listen: s.Listen, AdminToken: s.AdminToken, Metrics: observability.Metrics,
 		DisableInline: !s.Inline, ShutdownTimeout: s.ShutdownTimeout, Logger: log,
 		Ready: func(addr string) { log.Info("scheduler ready", "addr", addr) },
 	})

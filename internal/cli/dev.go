@@ -18,6 +18,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/process"
 	"github.com/stride/stride/internal/redisserver"
+	"github.com/stride/stride/observability"
 	"github.com/stride/stride/scheduler"
 	"github.com/stride/stride/worker"
 )
@@ -67,7 +68,7 @@ func (c *devCommand) prepare(t *terminal, log *slog.Logger) (d *dev, err error) 
 	d = &dev{terminal: t, ownRedis: c.RedisURL == "", ownToken: strings.TrimSpace(c.AdminToken) == ""}
 	d.scheduler = scheduler.Config{
 		Listen: cmp.Or(c.Listen, defaultAddress), AdminToken: strings.TrimSpace(c.AdminToken),
-		DisableInline: !c.Inline, ShutdownTimeout: c.ShutdownTimeout, Logger: log,
+		DisableInline: !c.Inline, ShutdownTimeout: c.ShutdownTimeout, Logger: log, Metrics: observability.Metrics,
 	}
 	if d.workflows, err = parseAll(c.Files, nothingPublished); err != nil {
 		return nil, err

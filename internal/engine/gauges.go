@@ -19,18 +19,20 @@ import (
 // collection, so every scheduler reports the same.
 type gauges struct {
 	*Engine
-	runs, approvals, depth metric.Int64ObservableGauge
-	age                    metric.Float64ObservableGauge
+	runs, approvals, depth, open, parked metric.Int64ObservableGauge
+	age                                  metric.Float64ObservableGauge
 }
 
 func (e *Engine) registerGauges() (metric.Registration, error) {
 	g, meter := &gauges{Engine: e}, telemetry.Meter()
-	var errs [4]error
+	var errs [6]error
 	g.runs, errs[0] = meter.Int64ObservableGauge("stride.runs.live", metric.WithDescription("Runs that have not ended."))
 	g.approvals, errs[1] = meter.Int64ObservableGauge("stride.approvals.open", metric.WithDescription("Approvals that wait for a decision."))
 	g.depth, errs[2] = meter.Int64ObservableGauge("stride.queue.depth", metric.WithDescription("Tasks in a queue."))
 	g.age, errs[3] = meter.Float64ObservableGauge("stride.queue.age", inSeconds,
 		metric.WithDescription("How long a queue's oldest pending task has waited."))
+	g.open, errs[4] = meter.Int64ObservableGauge("stride.breaker.open", metric.WithDescription("1 while a breaker holds calls back, and else 0."))
+	g.parked, errs[5] = meter.Int64ObservableGauge("stride.breaker.parked", metric.WithDescription("Calls that wait for a dependency."))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -38,8 +40,8 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		if err := g.observeRuns(ctx, o); err != nil {
 			return err
 		}
-		return g.observeQueues(o)
-	}, g.runs, g.approvals, g.depth, g.age)
+		return errors.Join(g.observeQueues(o), g.observeBreakers(ctx, o))
+	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked)
 }
 
 func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {
@@ -56,6 +58,20 @@ func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {
 	n, err := g.ListSize(ctx, step.OpenApprovals)
 	if err == nil {
 		o.ObserveInt64(g.approvals, n)
+	}
+	return err
+}
+
+func (g *gauges) observeBreakers(ctx context.Context, o metric.Observer) error {
+	breakers, err := g.Breakers(ctx)
+	for _, b := range breakers {
+		var open int64
+		if b.State.Open() {
+			open = 1
+		}
+		label := metric.WithAttributes(telemetry.Breaker.String(b.Name))
+		o.ObserveInt64(g.open, open, label)
+		o.ObserveInt64(g.parked, int64(b.Parked), label)
 	}
 	return err
 }
