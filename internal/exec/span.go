@@ -44,7 +44,10 @@ func describe(span trace.Span, c *Call, outcome Outcome) {
 	case outcome.Failure != nil:
 		span.SetAttributes(telemetry.ErrorType.String(string(outcome.Failure.Kind)))
 		span.SetStatus(codes.Error, string(outcome.Failure.Kind))
-	case outcome.Postpone > 0 || outcome.Unoffered:
-		span.SetAttributes(attribute.String("stride.postponed", outcome.Reason))
+	case outcome.Postpone > 0:
+		span.SetAttributes(attribute.Bool("stride.postponed", true))
+	}
+	if outcome.Parked != "" {
+		span.SetAttributes(telemetry.Breaker.String(outcome.Parked))
 	}
 }
