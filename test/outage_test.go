@@ -165,8 +165,9 @@ func TestAnotherWorkerProbesWhenTheProberDies(t *testing.T) {
 	o := newOutage(t, "STRIDE_ENDPOINT_BANK_CONCURRENCY=1")
 	prober := o.launch("worker")
 	runs, _ := o.strike(15)
+	parked := time.Now()
 	o.hangs.Store(true)
-	o.awaitCalls(time.Now(), 1)
+	o.awaitCalls(parked, 1)
 	o.launch("worker")
 	prober.kill()
 	if completed := o.restore(runs); completed != len(runs) {

@@ -262,3 +262,25 @@ func TestAWorkerCatchesUpAfterLosingRedis(t *testing.T) {
 	r.set(flow.ForceShut)
 	r.requireAll(runs, flow.Completed)
 }
+
+func TestACompensationIsParkedToo(t *testing.T) {
+	r := newRig(t, "")
+	r.answerWith(errDown)
+	r.addWorker(staysOpen)
+	run := r.Begin(r.Define(`{name: saga, start: hold, nodes: {
+  hold: {type: action, action: echo, compensate: {action: charge, with: {n: 2}}, next: pay},
+  pay: {type: action, action: charge, with: {n: 1}, compensate: {action: charge, with: {n: 3}}}}}`), nil)
+	r.awaitBreaker("charge", flow.BreakerOpen, 1)
+	stridetest.Must(r.Cancel(t.Context(), run, client.Cancellation{}))(t)
+	r.Until(run, "the compensation to be parked", func(run flow.Run) bool {
+		return len(run.WaitingOn) == 1 && run.WaitingOn[0].Node == "hold" && run.WaitingOn[0].Reason != ""
+	})
+	r.awaitBreaker("charge", flow.BreakerOpen, 1)
+	r.answerWith(nil)
+	r.set(flow.ForceShut)
+	r.Require(run, flow.Cancelled)
+	if calls := r.made(); len(calls) != 2 || calls[1].n != 2 {
+		t.Errorf("%+v", calls)
+	}
+	r.RequireTidy()
+}

@@ -69,8 +69,8 @@ func (s *Store) breakers(ctx context.Context, set string) ([]Breaker, error) {
 	for i := range rows {
 		row, b := rows[i].([]any), &breakers[i]
 		b.Name, b.State, b.Parked = text(row[0]), flow.BreakerState(text(row[1])), int(row[4].(int64))
-		b.NextProbe = time.Duration(row[3].(int64)) * time.Millisecond
-		if since := row[2].(int64); since > 0 {
+		since, nextProbe := row[2].(int64), row[3].(int64)
+		if b.NextProbe = time.Duration(nextProbe) * time.Millisecond; since > 0 {
 			b.Since = new(time.UnixMilli(since).UTC())
 		}
 	}
