@@ -1,7 +1,9 @@
 package client
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"golang.org/x/sync/errgroup"
@@ -22,7 +24,7 @@ func (c *Client) Decide(ctx context.Context, approvalID string, verdict flow.Ver
 	return c.decide(ctx, approvalID, verdict, d, principals)
 }
 
-func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision, principals []string) error {
+func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision, principals []step.Principal) error {
 	run, in, err := wire.Decide(approvalID, verdict, d)
 	if err != nil {
 		return err
@@ -95,8 +97,27 @@ func (c *Client) Resubmit(ctx context.Context, id string, how Resubmitting) (flo
 type Withdrawing = wire.Withdrawing
 
 // Withdraw cancels a run for its requester. It gives flow.ErrConflict unless the
-// run is at an approval or with its requester, so of a withdrawal and the last
+// run or a child is at an approval or with its requester, so of a withdrawal and the last
 // approval only one succeeds.
 func (c *Client) Withdraw(ctx context.Context, id string, how Withdrawing) (flow.Run, error) {
-	return command(ctx, c, id, wire.Withdraw, how)
+	run, err := command(ctx, c, id, wire.Withdraw, how)
+	if !errors.Is(err, flow.ErrConflict) {
+		return run, err
+	}
+	// The approval may be a child's, and then the race is decided there.
+	run, readErr := c.Run(ctx, id)
+	for _, wait := range run.WaitingOn {
+		if wait.Kind != flow.WaitChild {
+			continue
+		}
+		if _, childErr := c.Withdraw(ctx, wait.ID, how); childErr == nil {
+			if err := c.engine.Command(ctx, id, step.Withdraw{Actor: how.Actor, Comment: how.Comment, Below: true}); err != nil {
+				return flow.Run{}, err
+			}
+			return c.Run(ctx, id)
+		} else if !errors.Is(childErr, flow.ErrConflict) && !errors.Is(childErr, flow.ErrNotFound) {
+			return flow.Run{}, childErr
+		}
+	}
+	return flow.Run{}, cmp.Or(readErr, err)
 }

@@ -93,8 +93,8 @@ func (f *ApprovalFilter) source(who step.Who) (lists []string, keep approvalTest
 		list = step.Copied
 	default:
 		keep = func(state *step.State, seq int, _ *flow.ApprovalTask) bool { return state.MayDecide(seq, who) }
-		for _, person := range who.Principals {
-			assignees = append(assignees, step.User(person))
+		for _, principal := range who.Principals {
+			assignees = append(assignees, step.User(principal.Name))
 		}
 	}
 	for _, assignee := range assignees {

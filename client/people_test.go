@@ -149,3 +149,16 @@ func TestABatchHasAnOutcomeForEachItemAndIsSafeToRepeat(t *testing.T) {
 	_, err := o.DecideAll(t.Context(), make([]string, 1001), flow.Approve, ann)
 	o.requireError(err, flow.ErrTooLarge)
 }
+
+func TestAWithdrawalReachesAChildsApproval(t *testing.T) {
+	o := newOffice(t)
+	o.Define(`{name: top, start: a, nodes: {a: {type: workflow, workflow: ask, with: {people: ["user:ann"]}, on_error: pay}, pay: {type: end}}}`)
+	sam := client.Withdrawing{Actor: person("sam")}
+	for _, target := range []string{"parent", "child~c1"} {
+		id, _, _ := strings.Cut(target, "~")
+		stridetest.Must(o.Start(o.Context(), "top", nil, client.WithID(id), client.WithStarter("sam"), client.WithWait(time.Minute)))(t)
+		stridetest.Must(o.Withdraw(t.Context(), target, sam))(t)
+		o.Require(id, flow.Cancelled)
+	}
+	o.requireBox(person("ann"), client.Waiting, "")
+}

@@ -40,7 +40,7 @@ func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 	if err := f.RevokeToken(ctx, token.ID); !errors.Is(err, flow.ErrNotFound) {
 		t.Errorf("revoking again: %v", err)
 	}
-	if keys := f.Redis.Client().Keys(ctx, "*").Val(); !slices.Equal(keys, []string{"stride:meta"}) {
+	if keys := f.Redis.Client().Keys(ctx, "*").Val(); !slices.Equal(slices.Sorted(slices.Values(keys)), []string{"stride:meta", "stride:revoked"}) {
 		t.Errorf("left behind: %v", keys)
 	}
 }

@@ -2,6 +2,7 @@ name: tiered
 input:
   type: object
   required: [item, amount]
+  additionalProperties: false   # or a requester could bring their own `account`
   properties:
     item: {type: string}
     amount: {type: number, exclusiveMinimum: 0}

@@ -58,7 +58,7 @@ var trials = map[string]trial{
 	"GET /v1/workflows/{name}": {anyone, "", "workflow"},
 	"PUT /v1/workflows/{name}": {adminOnly, nap, "workflow"},
 
-	"POST /v1/runs":                     {"201 201 201 201 201 403", `{"workflow": "nap"}`, ""},
+	"POST /v1/runs":                     {"201 201 201 201 201 403", `{"workflow": "review"}`, ""},
 	"GET /v1/runs":                      {statuses: anyone},
 	"GET /v1/runs/{id}":                 {ifInvolved, "", "asked"},
 	"GET /v1/runs/{id}/events":          {ifInvolved, "", "asked"},
@@ -207,4 +207,17 @@ func TestEveryCallWithEveryRole(t *testing.T) {
 			conforms(trial.body, path, strings.ToLower(method), "requestBody", "content", "application/json")
 		}
 	}
+}
+
+func TestAnApproverStartsOnlyWhatHasAnApproval(t *testing.T) {
+	s := newStack(t)
+	s.token("sam", flow.RoleApprover).Post("/v1/runs", `{"workflow": "nap"}`).Want(http.StatusForbidden, "has none")
+}
+
+func TestAStoredAdminTokenCannotApproveItsOwnRun(t *testing.T) {
+	s := newStack(t)
+	ann := s.token("ann", flow.RoleAdmin, "managers")
+	approval := "/v1/approvals/" + s.onlyApproval(settle(ann.Caller, `{"workflow": "expense", "input": {"amount": 9000}}`).ID)
+	ann.Post(approval+"/approve", "").Want(http.StatusForbidden)
+	ann.Post(approval+"/transfer", `{"to": "pal", "seat": 1}`).Want(http.StatusForbidden)
 }

@@ -25,11 +25,19 @@ var firstToken = flow.Token{ID: "admin", Name: "admin", Role: flow.RoleAdmin}
 // or a header themselves.
 type caller struct {
 	token  flow.Token
-	person string // the starter of a new run; empty when a token that is no approver's acts as itself
+	person string // empty when a token that is no approver's acts as itself
 	groups []string
 }
 
 func (c *caller) isApprover() bool { return c.token.Role == flow.RoleApprover }
+
+// starter is who starts a new run. A stored admin token may be a person's own.
+func (c *caller) starter() string {
+	if c.token.Role == flow.RoleAdmin && c.token.ID != firstToken.ID {
+		return c.actor().Name
+	}
+	return c.person
+}
 
 // actor is who the history names.
 func (c *caller) actor() flow.Actor {

@@ -76,7 +76,7 @@ func (c *call) audit(ctx context.Context, status int, target string) {
 		message = "API call refused"
 	case r.Method == http.MethodGet || r.Method == http.MethodHead:
 		return
-	case r.Pattern == startRoute && status/100 == 2 && c.person != "": // the run's history names its starter
+	case r.Pattern == startRoute && status/100 == 2 && c.starter() != "": // the run's history names its starter
 		level = slog.LevelDebug
 	}
 	if !c.api.log.Enabled(ctx, level) {

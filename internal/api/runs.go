@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/wire"
 	"github.com/stride/stride/tasks"
 )
@@ -89,8 +91,24 @@ func (c *call) mayUseID(ctx context.Context, id string) error {
 	}
 }
 
+// mayStart keeps an approver from starting what nobody would approve, such as a
+// payment that is meant to be the child of an approved run.
+func (c *call) mayStart(ctx context.Context, name string) error {
+	if !c.isApprover() || name == "" {
+		return nil
+	}
+	workflow, _, err := c.client.Workflow(ctx, name, 0)
+	if err == nil && !slices.ContainsFunc(workflow.Graph().Nodes, func(n *graph.Node) bool { return n.Type == graph.Approval }) {
+		return refuse(http.StatusForbidden, "an approver's token starts only workflows that have an approval, and %q has none", name)
+	}
+	return err
+}
+
 func (c *call) start(ctx context.Context, req *tasks.Start, wait time.Duration) (started client.Started, err error) {
-	options := []client.StartOption{client.WithID(req.ID), client.WithStarter(c.person)}
+	options := []client.StartOption{client.WithID(req.ID), client.WithStarter(c.starter())}
+	if err := c.mayStart(ctx, req.Workflow); err != nil {
+		return started, err
+	}
 	if req.Paused {
 		options = append(options, client.WithPause())
 	}

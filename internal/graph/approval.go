@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -77,7 +78,10 @@ func (f field) quorum(assignees *expr.Template) int {
 	if quorum > MaxSeats {
 		f.problem("needs %d votes, but an approval has at most %d seats", quorum, MaxSeats)
 	} else if constant, ok := constantOf(assignees); ok {
-		if seats, _ := ParseAssignees(constant); len(seats) > 0 && len(seats) < quorum {
+		seats, _ := ParseAssignees(constant)
+		slices.Sort(seats)
+		seats = slices.CompactFunc(seats, func(a, b string) bool { return a == b && strings.HasPrefix(a, "user:") })
+		if len(seats) > 0 && len(seats) < quorum {
 			f.problem("needs %d votes, but assignees has only %d (each entry is one seat: list a group twice for two of its members)", quorum, len(seats))
 		}
 	}

@@ -78,11 +78,10 @@ func ParseTime(text string) (time.Time, error) {
 const MaxSeats = 100
 
 // ParseAssignees reads one "user:x" or "group:y", or a list of them in which
-// lists may nest. Each entry is a seat, so it keeps a repeated group and drops a
-// repeated user. The order is kept; none is no error.
+// lists may nest. Each entry is a seat, so repeats and the order are kept. None
+// is no error.
 func ParseAssignees(raw json.RawMessage) ([]string, error) {
 	var assignees []string
-	seen := map[string]bool{}
 	var add func(json.RawMessage) error
 	add = func(raw json.RawMessage) error {
 		if jsonx.Kind(raw) == "list" {
@@ -96,10 +95,7 @@ func ParseAssignees(raw json.RawMessage) ([]string, error) {
 		if !isAssignee(assignee) {
 			return fmt.Errorf(`%s is not an assignee: write "user:NAME" or "group:NAME"`, oneLine(string(raw)))
 		}
-		if !seen[assignee] {
-			seen[assignee] = strings.HasPrefix(assignee, "user:")
-			assignees = append(assignees, assignee)
-		}
+		assignees = append(assignees, assignee)
 		if len(assignees) > MaxSeats {
 			return fmt.Errorf("more than the limit of %d assignees: name a group instead", MaxSeats)
 		}

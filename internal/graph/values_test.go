@@ -57,10 +57,9 @@ func TestParseTime(t *testing.T) {
 
 func TestParseAssignees(t *testing.T) {
 	for raw, want := range map[string]string{
-		`"user:é"`: "[user:é]", `["group:b",["user:a",["group:b","user:a"]]]`: "[group:b user:a group:b]", `[[]]`: "[]",
+		`"user:é"`: "[user:é]", `["group:b",["user:a",["group:b","user:a"]]]`: "[group:b user:a group:b user:a]", `[[]]`: "[]",
 		`"alice"`: "!not an assignee", `["user:"]`: "!not an assignee", `"user: a"`: "!not an assignee",
 		"[" + strings.Repeat(`"group:a",`, MaxSeats) + `"user:b"]`: "!limit of 100",
-		"[" + strings.Repeat(`"user:a",`, MaxSeats) + `"user:b"]`:  "[user:a user:b]",
 		`null`: "!not an assignee", `[{"user":"a"}]`: "!not an assignee",
 	} {
 		got, err := ParseAssignees([]byte(raw))

@@ -39,6 +39,9 @@ func (m *mailer) send(ctx context.Context, note *flow.Notification) error {
 		return err
 	}
 	recipients, unknown, err := people.resolve(ctx, to)
+	if err == nil {
+		err = people.markStarter(ctx, note, recipients)
+	}
 	if err != nil {
 		return err
 	}
@@ -101,7 +104,7 @@ func mailID(key string, r *recipient) string {
 func (m *mailer) compose(ctx context.Context, id string, note *flow.Notification, content letter, r *recipient) (*mail.Msg, error) {
 	switch {
 	case !note.AsksToDecide():
-	case r.actor.Name != "" && r.actor.Name == note.Starter && !note.AllowSelf:
+	case r.started:
 		content.Closing = "You made this request, so this mail has no link to decide it."
 	case !r.decides:
 		content.Closing = "Those who may decide will find it in their Stride inbox."

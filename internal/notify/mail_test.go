@@ -264,3 +264,19 @@ func TestAProxyAndAStarterWhoMayDecideGetLinks(t *testing.T) {
 		t.Errorf("links went to %v", linked)
 	}
 }
+
+func TestNeitherALeaverNorTheStarterUnderAnotherNameGetsALink(t *testing.T) {
+	t.Parallel()
+	server := mailtest.Start(t)
+	r := mailRig(t, server.URL())
+	r.token("sam", flow.RoleApprover, "sam@a.test")
+	if err := r.Store.RevokeToken(t.Context(), r.token("lee@a.test", flow.RoleApprover, "")); err != nil {
+		t.Fatal(err)
+	}
+	r.send("k", request("user:lee@a.test", "user:Sam@a.test"))
+	for _, m := range requireMails(t, server, 2) {
+		if strings.Contains(m.Text, link.Path) {
+			t.Errorf("got %s", m.Text)
+		}
+	}
+}

@@ -16,6 +16,7 @@ type recipient struct {
 	address string
 	actor   flow.Actor
 	decides bool     // false for a mailbox, and for someone who may only view
+	started bool     // it is the run's starter, who may not decide
 	tokens  []string // the IDs of those that the address and the right come from
 }
 
@@ -55,6 +56,20 @@ func (d directory) withProxies(ctx context.Context, note *flow.Notification, to 
 		}
 	}
 	return to, nil
+}
+
+// markStarter takes the right to decide from whoever gets the starter's mail,
+// under whatever name.
+func (d directory) markStarter(ctx context.Context, note *flow.Notification, all []recipient) error {
+	if note.Starter == "" || note.AllowSelf || !note.AsksToDecide() {
+		return nil
+	}
+	starter, err := d.user(ctx, note.Starter)
+	for i := range all {
+		r := &all[i]
+		r.started = strings.EqualFold(r.actor.Name, note.Starter) || len(starter) > 0 && strings.EqualFold(r.address, starter[0].address)
+	}
+	return err
 }
 
 // resolve returns each recipient once, and the entries that have no address.
@@ -115,6 +130,13 @@ func (d directory) user(ctx context.Context, name string) ([]recipient, error) {
 		return nil, err
 	}
 	r := holder(name, tokens)
+	if len(tokens) == 0 { // being named is then enough to decide, except for a leaver
+		revoked, err := d.store.Revoked(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		r.decides = !revoked
+	}
 	if isAddress(name) {
 		r.address = name
 	}
@@ -155,9 +177,9 @@ func (d directory) atDomain(name string, r recipient) []recipient {
 }
 
 // holder describes a person by the newest of their tokens that has an address,
-// and the newest that may decide. With no token, being named is enough to decide.
+// and the newest that may decide.
 func holder(name string, tokens []flow.Token) recipient {
-	r := recipient{actor: flow.Actor{Name: name}, decides: len(tokens) == 0}
+	r := recipient{actor: flow.Actor{Name: name}}
 	if i := slices.IndexFunc(tokens, func(t flow.Token) bool { return t.Email != "" }); i >= 0 {
 		r.address, r.tokens = tokens[i].Email, []string{tokens[i].ID}
 	}

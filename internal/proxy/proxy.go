@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/wire"
 )
 
@@ -34,7 +35,7 @@ type Lookup func(person string) ([]flow.Proxy, error)
 
 // Principals returns those for whom a person may act now: whoever names them as
 // proxy, and whoever names one of those. naming gives the proxies with that To.
-func Principals(person string, now time.Time, naming Lookup) ([]string, error) {
+func Principals(person string, now time.Time, naming Lookup) (found []step.Principal, err error) {
 	people := []string{person}
 	for i := 0; i < len(people); i++ {
 		proxies, err := naming(people[i])
@@ -43,11 +44,11 @@ func Principals(person string, now time.Time, naming Lookup) ([]string, error) {
 		}
 		for _, p := range proxies {
 			if p.Covers(now) && !slices.Contains(people, p.Person) {
-				people = append(people, p.Person)
+				people, found = append(people, p.Person), append(found, step.Principal{Name: p.Person, Proxy: p.To})
 			}
 		}
 	}
-	return people[1:], nil
+	return found, nil
 }
 
 // CheckCycle follows the proxies from p for as long as their windows overlap.

@@ -50,7 +50,10 @@ func randomAct(r *rand.Rand, approval int) step.Decide {
 	}
 	sometimes(20, func() { in.Verdict = pick(r, flow.Reject, flow.Reject, flow.Return, "shrug") })
 	sometimes(2, func() { in.Groups = []string{"team"} })
-	sometimes(4, func() { in.Principals = []string{pick(r, people...), pick(r, people...)} })
+	sometimes(4, func() {
+		near := pick(r, people...)
+		in.Principals = []step.Principal{{Name: near, Proxy: in.Name}, {Name: pick(r, people...), Proxy: near}}
+	})
 	sometimes(6, func() { in.To = pick(r, "group:team", "") })
 	sometimes(5, func() { in.Seat = r.IntN(6) })
 	if in.Verdict == flow.Handover || r.IntN(10) == 0 {

@@ -172,7 +172,9 @@ func (p *path) await(next phase, e *flow.Event) {
 func (s *State) move(p *path, set flow.Vars, to string, at int64) {
 	s.dropBlock(p)
 	s.assign(p, set)
-	p.moveTo(to, at)
+	if p.moveTo(to, at); to == "" && p.ID != mainPath { // a rejection or a return has ended its whole block
+		s.condemn(p)
+	}
 }
 
 func (p *path) moveTo(node string, at int64) {

@@ -27,6 +27,7 @@ type approval struct {
 	Changed   seats       `json:"seats,omitempty"`
 	Escalated []string    `json:"escalated,omitempty"`
 	Others    []string    `json:"others,omitempty"` // whom acts have named, or who made them
+	Gave      []string    `json:"gave,omitempty"`   // who has given a seat away
 	Votes     []flow.Vote `json:"votes,omitempty"`
 	Barred    string      `json:"barred,omitempty"` // the starter, if named here and not allowed to decide
 }
@@ -129,6 +130,9 @@ func (a *approval) applyAct(e *flow.Event) {
 	if a.Others = addNew(a.Others, User(e.Actor)); c.To != "" {
 		a.Others = addNew(a.Others, c.To)
 	}
+	if e.Decision == flow.Transfer || e.Decision == flow.Handover {
+		a.Gave = addNew(a.Gave, e.Actor, cmp.Or(c.For, e.Actor))
+	}
 	if e.Decision == flow.Handover {
 		if i := slices.Index(a.Escalated, User(c.For)); i >= 0 {
 			a.Escalated = addNew(slices.Concat(a.Escalated[:i], a.Escalated[i+1:]), c.To)
@@ -175,7 +179,7 @@ func (st *stepper) buildRequest(p *path, node *graph.Node) (flow.Request, *flow.
 	r.CC, bad[3] = sc.assignees("cc", spec.CC)
 	r.Deadline, bad[4] = st.deadline(p, node)
 	r.RemindAt, bad[5] = st.nextReminder(p, spec)
-	r.Title = cmp.Or(r.Title, node.Name)
+	r.Title, r.CC = cmp.Or(r.Title, node.Name), addNew(nil, r.CC...)
 	for _, rung := range spec.Escalate {
 		at, badTime := st.dueAfter(p, "escalate: after", rung.After)
 		assignees, badAssignees := sc.assignees("escalate: assignees", rung.Assignees)

@@ -81,6 +81,8 @@ func (st *stepper) tellParent() {
 func (st *stepper) takeChildEnd(p *path, r *Report) {
 	switch {
 	case p == nil || p.Phase != nesting || childID(st.ID, p.Child) != r.Child: // it was cancelled
+	case r.Failure != nil && r.Failure.Kind == flow.FailureCancelled && r.Failure.Message == withdrawn:
+		st.end(flow.Event{Status: flow.Cancelled, Message: withdrawn}) // the request is the whole family's
 	case r.Failure != nil:
 		st.giveUp(p, st.node(p), flow.Event{Type: flow.NodeFailed, ID: r.Child, Error: r.Failure})
 	default:

@@ -152,6 +152,10 @@ func (a *act) findSeat() (*flow.Seat, error) {
 			continue
 		}
 		if seat := &a.seats[at.index]; (a.Seat == 0 || a.Seat == seat.ID) && (a.For == "" || a.For == at.proxy) {
+			// An opinion that is sent again must not turn into a vote.
+			if a.approval.voted(a.Name, true) != nil && occupant(seat) != User(a.Name) && a.Seat == 0 && a.Verdict != flow.Claim {
+				return nil, a.conflict("has the opinion of %q, who can fill a seat as well by claiming it first", a.Name)
+			}
 			a.change.Seat, a.change.For = seat.ID, at.proxy
 			return seat, nil
 		}

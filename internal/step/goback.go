@@ -164,6 +164,8 @@ func (in Resubmit) take(st *stepper) error {
 type Withdraw struct {
 	Actor   flow.Actor
 	Comment string
+	// Below says that a run below this one has just been withdrawn.
+	Below bool
 }
 
 const withdrawn = "withdrawn by its requester"
@@ -175,7 +177,7 @@ func (in Withdraw) take(st *stepper) error {
 	if err := st.requireUnfinished(); err != nil {
 		return err
 	}
-	if !st.awaitsDecision() {
+	if !in.Below && !st.awaitsDecision() {
 		return fmt.Errorf("%w: run %q waits for no approval, so it cannot be withdrawn", flow.ErrConflict, st.ID)
 	}
 	if err := checkComment(in.Comment); err != nil {

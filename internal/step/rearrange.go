@@ -28,7 +28,7 @@ func (a *act) rearrange() error {
 		return fmt.Errorf("%w decision %.40q", flow.ErrInvalid, a.Verdict)
 	}
 	seat, err := a.findSeat()
-	if err != nil && a.Admin && a.Verdict != flow.Claim && a.Verdict != flow.Delegate {
+	if err != nil && a.Admin && !a.approval.barsSelf(a.Starter, User(a.Name)) && a.Verdict != flow.Claim && a.Verdict != flow.Delegate {
 		seat, err = a.anySeat()
 	}
 	if err != nil {

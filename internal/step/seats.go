@@ -108,14 +108,23 @@ func (a *approval) count(all seats, starter string) (c voteCount) {
 			c.pending++
 			if has(func(s *flow.Seat) bool { return pending(s) && a.barsSelf(starter, occupant(s)) }) {
 				c.stuck = append(c.stuck, fmt.Sprintf("%q started the run, and allow_self is not set", starter))
+			} else if all.repeatsPerson(seat) {
+				c.stuck = append(c.stuck, fmt.Sprintf("%q has two seats, and can fill only one", seat.Assignee))
 			}
 		}
 	}
 	return c
 }
 
+// repeatsPerson reports whether an earlier seat names the same person.
+func (all seats) repeatsPerson(seat flow.Seat) bool {
+	return strings.HasPrefix(seat.Assignee, User("")) && slices.ContainsFunc(all, func(other flow.Seat) bool {
+		return other.ID < seat.ID && other.Assignee == seat.Assignee && other.Status != flow.SeatRemoved
+	})
+}
+
 func (a *approval) barsSelf(starter, assignee string) bool {
-	return !a.AllowSelf && assignee == User(starter)
+	return !a.AllowSelf && strings.EqualFold(assignee, User(starter))
 }
 
 // tally gives the status that the seats lead to or, if the approval can never
@@ -170,7 +179,20 @@ type place struct {
 type Who struct {
 	flow.Actor
 	// Principals are the people whose proxy the actor is now.
-	Principals []string
+	Principals []Principal
+}
+
+// Principal is someone who has named a proxy: the actor, or an earlier Principal.
+type Principal struct{ Name, Proxy string }
+
+// standsInFor leaves out those whose chain of proxies passes through someone.
+func (who Who) standsInFor(barred func(person string) bool) (people []string) {
+	for _, p := range who.Principals {
+		if !barred(p.Name) && (p.Proxy == who.Name || slices.Contains(people, p.Proxy)) {
+			people = append(people, p.Name)
+		}
+	}
+	return people
 }
 
 // places lists the open seats that an actor may fill, their own first.
@@ -181,9 +203,7 @@ func (a *approval) places(starter string, who Who) (found []place) {
 		return nil
 	}
 	// A chain of proxies may pass through the starter, who would then pick a signer.
-	if !a.AllowSelf && slices.Contains(who.Principals, starter) {
-		who.Principals = nil
-	}
+	principals := who.standsInFor(func(person string) bool { return a.barsSelf(starter, User(person)) })
 	add := func(proxy string, fits func(*flow.Seat) bool) {
 		for i := range all {
 			if all[i].Status == flow.SeatOpen && fits(&all[i]) {
@@ -193,16 +213,17 @@ func (a *approval) places(starter string, who Who) (found []place) {
 	}
 	add("", func(s *flow.Seat) bool { return occupant(s) == User(who.Name) })
 	// Whoever has a seat by name must keep themselves for it, or it could never
-	// be filled; and an opinion that is sent again must not turn into a vote.
-	if all.naming(who.Name) >= 0 || a.voted(who.Name, true) != nil {
+	// be filled. Whoever gave one away has had theirs, or they could hand a group's
+	// seats to friends.
+	if all.naming(who.Name) >= 0 || slices.Contains(a.Gave, who.Name) {
 		return found
 	}
-	for _, person := range who.Principals {
+	for _, person := range principals {
 		add(person, func(s *flow.Seat) bool { return free(person) && occupant(s) == User(person) })
 	}
 	add("", func(s *flow.Seat) bool { return who.Matches(occupant(s)) })
 	add("", func(*flow.Seat) bool { return slices.ContainsFunc(a.Escalated, who.Matches) })
-	for _, person := range who.Principals {
+	for _, person := range principals {
 		add(person, func(*flow.Seat) bool {
 			return free(person) && all.naming(person) < 0 && slices.Contains(a.Escalated, User(person))
 		})
@@ -213,5 +234,5 @@ func (a *approval) places(starter string, who Who) (found []place) {
 // known reports whether an actor may be told how an approval stands.
 func (a *approval) known(who Who) bool {
 	return a.involves(who.Actor) ||
-		slices.ContainsFunc(who.Principals, func(person string) bool { return a.involves(flow.Actor{Name: person}) })
+		slices.ContainsFunc(who.Principals, func(p Principal) bool { return a.involves(flow.Actor{Name: p.Name}) })
 }

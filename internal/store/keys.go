@@ -22,6 +22,7 @@ const (
 const (
 	tokensKey  = "stride:tokens"   // hash: ID -> storedToken
 	signingKey = "stride:link_key" // string: the key that signs decision links
+	revokedKey = "stride:revoked"  // set: the names that have had a token revoked
 	tokenList  = "tokens"          // for listKey
 )
 

@@ -11,6 +11,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/proxy"
+	"github.com/stride/stride/internal/step"
 )
 
 // proxiesKey is a hash: "of:<person>" -> a list of their one proxy, and
@@ -40,7 +41,7 @@ func (s *Store) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
 }
 
 // Principals returns those for whom a person may act now.
-func (s *Store) Principals(ctx context.Context, person string) ([]string, error) {
+func (s *Store) Principals(ctx context.Context, person string) ([]step.Principal, error) {
 	return proxy.Principals(person, s.Now(ctx), lookup(ctx, s.Shared, "to:"))
 }
 

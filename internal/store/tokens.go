@@ -79,6 +79,7 @@ func (s *Store) RevokeToken(ctx context.Context, id string) error {
 	}
 	tx := s.Pool.TxPipeline()
 	tx.HDel(ctx, tokensKey, id)
+	tx.SAdd(ctx, revokedKey, found[0].Name)
 	tx.ZRem(ctx, listKey(tokenList), tokenMember(&found[0]))
 	for _, key := range holderKeys(&found[0]) {
 		tx.SRem(ctx, key, id)
@@ -151,4 +152,9 @@ func (s *Store) ReadTokens(ctx context.Context, ids []string) ([]flow.Token, err
 		tokens = append(tokens, stored.Token)
 	}
 	return tokens, nil
+}
+
+// Revoked reports whether a token of this name has ever been revoked.
+func (s *Store) Revoked(ctx context.Context, name string) (bool, error) {
+	return s.Shared.SIsMember(ctx, revokedKey, name).Result()
 }

@@ -47,7 +47,7 @@ type Withdrawing struct {
 
 // Withdraw checks a withdrawal.
 func Withdraw(how Withdrawing) (step.Input, error) {
-	return step.Withdraw(how), CheckActor(how.Actor.Name)
+	return step.Withdraw{Actor: how.Actor, Comment: how.Comment}, CheckActor(how.Actor.Name)
 }
 
 // Cancellation says who cancels a run, and why. Both go in its history.
