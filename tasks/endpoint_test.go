@@ -43,7 +43,8 @@ func TestEndpointErrorsNameTheVariableAndNoSecret(t *testing.T) {
 }
 
 func TestEndpointLimits(t *testing.T) {
-	for text, rate := range map[string]float64{"50": 50, "50/s": 50, " 50 / Sec\r": 50, "0.5": 0.5, "120/min": 2, "5/10s": 0.5, "3600/h": 1} {
+	const untidy = " 50 / Sec\r"
+	for text, rate := range map[string]float64{"50": 50, "50/s": 50, untidy: 50, "0.5": 0.5, "120/min": 2, "5/10s": 0.5, "3600/h": 1} {
 		got, err := tasks.EndpointsFromEnv([]string{
 			"STRIDE_ENDPOINT_A=http://a.test", "STRIDE_ENDPOINT_A_RATE=" + text, "STRIDE_ENDPOINT_A_CONCURRENCY=4",
 			"STRIDE_ENDPOINT_EXCHANGE_RATE=http://fx.test",

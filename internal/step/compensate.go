@@ -71,7 +71,8 @@ func (s *State) applyToUndo(e *flow.Event) {
 // popUndo replaces a due compensation by those before it.
 func (s *State) popUndo(n int) {
 	rest := slices.DeleteFunc(slices.Clone(s.Unwind), func(other int) bool { return other == n })
-	s.Unwind = append(rest, s.undo(n).Before...)
+	rest = append(rest, s.undo(n).Before...)
+	s.Unwind = rest
 }
 
 // condemn makes all that a path has done due for compensation.
