@@ -98,7 +98,7 @@ func TestPlainAsynqStart(t *testing.T) {
 }
 
 // each ends the test at the first purchase for which do fails.
-func each(t *testing.T, purchases []purchase, do func(purchase) error) {
+func each(t testing.TB, purchases []purchase, do func(purchase) error) {
 	t.Helper()
 	var group errgroup.Group
 	group.SetLimit(16)

@@ -22,7 +22,7 @@ type finance struct {
 	released chan struct{}
 }
 
-func newFinance(t *testing.T) *finance {
+func newFinance(t testing.TB) *finance {
 	f := &finance{calls: map[string][]string{}, slow: map[string]bool{}, released: make(chan struct{})}
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /payments", f.pay)

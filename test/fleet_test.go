@@ -16,7 +16,7 @@ import (
 // fleet is a deployment with the purchase workflow published, and a client of
 // each kind. The clients outlast a restart.
 type fleet struct {
-	t          *testing.T
+	t          testing.TB
 	redis      *redistest.Server
 	finance    *finance
 	env        []string // of every process, besides the usual
@@ -29,8 +29,10 @@ type fleet struct {
 	inspector *asynq.Inspector
 }
 
-func newFleet(t *testing.T, schedulers, workers int, env ...string) *fleet {
-	t.Parallel()
+func newFleet(t testing.TB, schedulers, workers int, env ...string) *fleet {
+	if test, ok := t.(*testing.T); ok {
+		test.Parallel()
+	}
 	f := &fleet{
 		t: t, redis: redistest.Start(t, redistest.FsyncAlways()), finance: newFinance(t), env: env,
 		schedulers: make([]*process, schedulers), workers: make([]*process, workers),
