@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/notify"
 	"github.com/stride/stride/tasks"
 )
@@ -21,7 +23,11 @@ func (cfg *Config) limits() (map[string]tasks.Limit, error) {
 	for name, endpoint := range cfg.Endpoints {
 		limits[name] = endpoint.Limit
 	}
+	known := slices.Sorted(maps.Keys(limits))
 	for name, limit := range cfg.Limits {
+		if err := checkLimitName(name, known); err != nil {
+			return nil, err
+		}
 		if other := limits[name]; other != (tasks.Limit{}) && other != limit {
 			return nil, fmt.Errorf("dependency %q has one limit of its own, and another in Limits", name)
 		}
@@ -33,4 +39,20 @@ func (cfg *Config) limits() (map[string]tasks.Limit, error) {
 		}
 	}
 	return limits, nil
+}
+
+// checkLimitName refuses a name that would limit nothing. An unknown one may be a node's breaker.
+func checkLimitName(name string, known []string) error {
+	if slices.Contains(known, name) {
+		return nil
+	}
+	if name == "http" || name == flow.NotifyAction {
+		return fmt.Errorf("the limit of %q: that action is limited by endpoint or channel, so name one of those", name)
+	}
+	for _, other := range known {
+		if strings.EqualFold(strings.ReplaceAll(name, "-", "_"), strings.ReplaceAll(other, "-", "_")) {
+			return fmt.Errorf("the limit of %q: the dependency is spelled %q", name, other)
+		}
+	}
+	return nil
 }

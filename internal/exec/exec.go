@@ -36,6 +36,7 @@ type Call struct {
 	Timeout   time.Duration // zero: 30 s
 	Breaker   string        // empty: the action's default
 	Condition bool          // no breaker; the result must be a boolean
+	Optional  bool          // it does not wait out an outage
 	WasParked bool
 	Emit      call.Emit
 }

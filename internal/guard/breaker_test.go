@@ -249,6 +249,32 @@ func TestANotifyNodeDoesNotWaitOutAnOutage(t *testing.T) {
 	}
 }
 
+func TestAnOptionalCallDoesNotWaitOutAnOutage(t *testing.T) {
+	r := newRig(t, "optional: true, retry: {backoff: 1ms}")
+	r.answerWith(errDown)
+	r.addWorker(staysOpen)
+	r.requireAll(r.pay(1), flow.Completed)
+	run := r.Require(r.pay(1)[0], flow.Completed)
+	if calls := len(r.made()); calls != 1 || len(run.Flags) != 1 || !strings.Contains(run.Flags[0].Message, "is open") {
+		t.Errorf("%d calls, flags %+v", calls, run.Flags)
+	}
+}
+
+func TestForcingStopsANodeThatNamesAnotherBreaker(t *testing.T) {
+	r := newRig(t, "breaker: shared")
+	stop := r.addWorker(worker.Config{})
+	r.set("open")
+	stop()
+	r.addWorker(worker.Config{}) // it knows from its start
+	runs := r.pay(3)
+	r.awaitBreaker("charge", flow.BreakerForcedOpen, 3)
+	if calls := len(r.made()); calls > 0 {
+		t.Errorf("%d calls", calls)
+	}
+	r.set("auto")
+	r.requireAll(runs, flow.Completed)
+}
+
 func TestAWorkerCatchesUpAfterLosingRedis(t *testing.T) {
 	r := newRig(t, "")
 	r.answerWith(errDown)

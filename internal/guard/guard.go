@@ -28,9 +28,9 @@ const (
 	afterNoVerdict = 100 * time.Millisecond
 
 	// A parked task that nothing has released comes back by itself after once to
-	// twice this long. A notification is sooner, to learn if its breaker has opened.
-	fallback       = 30 * time.Minute
-	notifyFallback = time.Minute
+	// twice this long. An impatient one is sooner, to learn if its breaker has opened.
+	fallback          = 30 * time.Minute
+	impatientFallback = time.Minute
 )
 
 // Config describes the worker that a Guard serves.
@@ -55,7 +55,7 @@ type Guard struct {
 }
 
 // Guard makes a call, or parks it. A node that names a breaker still keeps to
-// the limits of its action's own dependency.
+// the limits of its action's own dependency, and stops if that is forced open.
 func (g *Guard) Guard(ctx context.Context, on exec.Dependency, call exec.Call, attempt func() exec.Outcome) exec.Outcome {
 	c := &call
 	d, epoch, open := g.check(on.Name, c)
@@ -69,15 +69,18 @@ func (g *Guard) Guard(ctx context.Context, on exec.Dependency, call exec.Call, a
 	began, called := time.Now(), false
 	defer func() { g.freeHandler(d, called, time.Since(began)) }()
 	return g.call(ctx, d, epoch, c, func() exec.Outcome {
-		if on.Own == on.Name || g.Limits[on.Own] == (tasks.Limit{}) {
+		goAhead := func() exec.Outcome {
 			called = true
 			return attempt()
 		}
+		if on.Own == on.Name || on.Own == "" {
+			return goAhead()
+		}
 		own, epoch, _ := g.check(on.Own, c)
-		return g.call(ctx, own, epoch, c, func() exec.Outcome {
-			called = true
-			return attempt()
-		})
+		if own.limit == (tasks.Limit{}) && epoch.state != flow.BreakerForcedOpen {
+			return goAhead()
+		}
+		return g.call(ctx, own, epoch, c, goAhead)
 	})
 }
 
@@ -137,13 +140,15 @@ func (g *Guard) counted(d *dependency, e *epoch, c *exec.Call, attempt func() ex
 func (g *Guard) leased(ctx context.Context, lease store.Lease, attempt func() exec.Outcome) exec.Outcome {
 	ctx = context.WithoutCancel(ctx)
 	renewing, stop := context.WithCancel(ctx)
-	go func() {
+	var renewer sync.WaitGroup
+	renewer.Go(func() {
 		for queue.Sleep(renewing, renewEvery) {
 			g.note(g.store.Renew(ctx, lease))
 		}
-	}()
+	})
 	outcome := attempt()
 	stop()
+	renewer.Wait() // a late renewal would bring the lease back
 	switch outcome.Verdict() {
 	case breaker.Success:
 		g.note(g.store.Recovered(ctx, lease))
@@ -164,7 +169,7 @@ func (g *Guard) note(err error) {
 // spare blames a failure on an outage, so that it costs no attempt. A call that
 // was told when to come back does so, and is not released earlier.
 func (g *Guard) spare(d *dependency, c *exec.Call, outcome exec.Outcome) exec.Outcome {
-	if outcome.Verdict() != breaker.Failure || c.Action == flow.NotifyAction {
+	if outcome.Verdict() != breaker.Failure || impatient(c) {
 		return outcome
 	}
 	refusal := g.refuseOpen(d, c)
@@ -175,11 +180,17 @@ func (g *Guard) spare(d *dependency, c *exec.Call, outcome exec.Outcome) exec.Ou
 	return outcome
 }
 
-// refuseOpen parks all but notifications, which do not wait out an outage.
+// impatient reports whether a call is one that does not wait out an outage.
+func impatient(c *exec.Call) bool { return c.Optional || c.Action == flow.NotifyAction }
+
+// refuseOpen parks a call, or costs an impatient one an attempt.
 func (g *Guard) refuseOpen(d *dependency, c *exec.Call) exec.Outcome {
 	outcome := g.park(d, c, "the breaker of %q is open")
-	if c.Action == flow.NotifyAction {
+	switch {
+	case c.Action == flow.NotifyAction:
 		outcome.Parked, outcome.Postpone = "", g.Breaker.OpenFor
+	case c.Optional:
+		outcome = exec.Outcome{Failure: &flow.Failure{Kind: flow.FailureError, Message: outcome.Reason}}
 	}
 	return outcome
 }
@@ -193,8 +204,8 @@ func (g *Guard) park(d *dependency, c *exec.Call, reason string) exec.Outcome {
 	g.lastParked = time.Now()
 	g.mu.Unlock()
 	delay := fallback
-	if c.Action == flow.NotifyAction {
-		delay = notifyFallback
+	if impatient(c) {
+		delay = impatientFallback
 	}
 	return exec.Outcome{Parked: d.name, Postpone: delay + rand.N(delay), Reason: fmt.Sprintf(reason, d.name)}
 }

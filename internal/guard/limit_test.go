@@ -191,6 +191,34 @@ func TestBadLimitsAreRefused(t *testing.T) {
 	}
 }
 
+func TestALimitThatWouldBindNothingIsRefused(t *testing.T) {
+	for name, want := range map[string]string{"http": "by endpoint", "Pay-API": `spelled "pay_api"`} {
+		ended, cancel := context.WithCancel(t.Context())
+		cancel()
+		err := worker.Run(ended, worker.Config{
+			RedisURL: "unix://" + t.TempDir() + "/none", Limits: map[string]tasks.Limit{name: {Rate: 1}},
+			Endpoints: map[string]tasks.Endpoint{"pay_api": {URL: "http://pay.test"}},
+		})
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestARaisedRateHoldsAtOnce(t *testing.T) {
+	for name, raised := range map[string]tasks.Limit{"raised": {Rate: 100}, "removed": {}} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, "")
+			stop := r.addWorker(limited(tasks.Limit{Rate: 1.0 / 3600}))
+			runs := r.pay(3)
+			r.awaitBreaker("charge", flow.BreakerClosed, 2)
+			stop()
+			r.addWorker(limited(raised))
+			r.requireAll(runs, flow.Completed)
+		})
+	}
+}
+
 func TestALongCallRenewsItsLease(t *testing.T) {
 	r := newRig(t, "")
 	r.hold()
@@ -202,6 +230,11 @@ func TestALongCallRenewsItsLease(t *testing.T) {
 	}
 	first := leaseEnd()
 	redistest.Eventually(t, "a renewal", func() bool { return leaseEnd() > first })
+
+	r.Redis.Client().Del(t.Context(), queue.Prefix+"leases:charge")
+	redistest.Eventually(t, "a lapsed lease to return", func() bool {
+		return r.Redis.Client().ZCard(t.Context(), queue.Prefix+"leases:charge").Val() == 1
+	})
 }
 
 // BenchmarkShare reports how much of its handlers' time a worker with one dependency uses.

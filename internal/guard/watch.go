@@ -28,8 +28,11 @@ const (
 func Start(ctx context.Context, s *store.Store, cfg Config) (g *Guard, stop func(), err error) {
 	cfg.Breaker = cfg.Breaker.WithDefaults()
 	g = &Guard{Config: cfg, store: s, wake: make(chan struct{}, 1), dependencies: map[string]*dependency{}}
-	for name := range cfg.Limits {
+	for name, limit := range cfg.Limits {
 		g.dependency(name)
+		if err := queue.Persist(ctx, func() error { return s.SetLimit(ctx, name, limit) }); err != nil {
+			return nil, nil, err
+		}
 	}
 	if err := queue.Persist(ctx, func() error { return g.catchUp(ctx) }); err != nil {
 		return nil, nil, err

@@ -32,6 +32,8 @@ type monitor struct {
 func New(s *store.Store, roleOf RoleOf) http.Handler {
 	options := asynqmon.Options{
 		RootPath: Path, RedisConnOpt: connected{s.Pool}, PayloadFormatter: asynqmon.PayloadFormatterFunc(describe),
+		// Only other programs' tasks have results.
+		ResultFormatter: asynqmon.ResultFormatterFunc(func(string, []byte) string { return "(hidden)" }),
 	}
 	m := &monitor{store: s, roleOf: roleOf, writable: asynqmon.New(options)}
 	options.ReadOnly = true

@@ -24,7 +24,9 @@ func Replay(s *State, events []flow.Event) (err error) {
 func (s *State) apply(e *flow.Event) {
 	at := e.At.UnixMilli()
 	s.Seq, s.Updated = e.Seq, at
-	s.HistoryBytes += eventBytes(e)
+	if parked := e.Type == flow.NodePostponed && (e.Name != "" || e.Error != nil); !parked { // no outage is long enough to fail a run
+		s.HistoryBytes += eventBytes(e)
+	}
 	if e.Stage != "" {
 		s.Stage = e.Stage
 	}

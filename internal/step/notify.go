@@ -27,13 +27,14 @@ const maxFlags = 100
 // notice is a notification on its way, kept under its task's dispatch number.
 type notice struct {
 	Seq     int             `json:"seq"` // of the event that queued it
+	Since   int64           `json:"since"`
 	Node    string          `json:"node,omitempty"`
 	Attempt int             `json:"attempt"`
 	Body    json.RawMessage `json:"body"`
 }
 
 func (s *State) applyToNotice(e *flow.Event) {
-	n := &notice{Seq: e.Seq, Node: e.Node, Attempt: 1, Body: e.Value}
+	n := &notice{Seq: e.Seq, Since: s.Updated, Node: e.Node, Attempt: 1, Body: e.Value}
 	if e.Type != flow.NotificationQueued {
 		dispatch, _ := strconv.Atoi(e.ID)
 		n = s.notices.get(s.stored, noticeKey(dispatch))

@@ -18,7 +18,10 @@ func (r *Report) Parks(attempts int) bool {
 // park issues p's call again. The event of a parked call has no Due: its task's
 // is only a last resort, and one that is lost is reissued at once.
 func (st *stepper) park(p *path, r *Report) {
-	e := flow.Event{Type: flow.NodePostponed, Name: r.Parked, Message: r.Reason, Error: r.Failure}
+	e := flow.Event{Type: flow.NodePostponed, Name: r.Parked, Message: r.Reason}
+	if f := r.Failure; f != nil { // without the body, since a probe may repeat it for days
+		e.Error = &flow.Failure{Kind: f.Kind, Message: f.Message, Status: f.Status}
+	}
 	if r.Parked == "" {
 		e.Due = new(st.after(r.Delay))
 	}
@@ -31,7 +34,7 @@ func (st *stepper) parkNotice(n *notice, r *Report) {
 	st.emit(flow.Event{Type: flow.NotificationPostponed, Node: n.Node, ID: strconv.Itoa(r.Dispatch), Name: r.Parked, Message: r.Reason})
 	task := st.planNotice(st.Seq)
 	task.Call.Reason = r.Reason
-	st.lineUp(task, r, st.Updated)
+	st.lineUp(task, r, n.Since)
 }
 
 func (st *stepper) lineUp(t *Task, r *Report, since int64) {

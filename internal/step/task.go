@@ -58,6 +58,8 @@ type Call struct {
 	Attempts int `json:"attempts"`
 	// Blocks says that the call's last failure will raise an incident.
 	Blocks bool `json:"blocks,omitempty"`
+	// Optional says that the run would sooner skip the call than wait out an outage.
+	Optional bool `json:"optional,omitempty"`
 
 	Queue  string `json:"-"`
 	Reason string `json:"-"` // why this attempt is delayed
@@ -234,7 +236,8 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 			Action: spec.Action, With: with, Key: st.visitKey(p), Attempt: p.Attempt, Timeout: spec.Timeout,
 			Breaker: spec.Breaker, Condition: node.Type == graph.Condition,
 			Queue: spec.Queue, Attempts: spec.Retry.Attempts, Reason: p.Reason,
-			Blocks: task.Undoes || node.OnError == nil && !neverBlocks(node),
+			Blocks:   task.Undoes || node.OnError == nil && !neverBlocks(node),
+			Optional: node.Optional && !task.Undoes,
 		}
 	case p.Phase == nesting:
 		task.Child = st.child(p, node, with)

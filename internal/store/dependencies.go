@@ -35,6 +35,7 @@ var (
 		knownKey, troubledKey, breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix)
 
 	admitScript      = script(dependencyKeys, "line", "dependency", "admit")
+	limitScript      = script(dependencyKeys, "dependency", "limit")
 	leaseScript      = script(dependencyKeys, "dependency", "lease")
 	setBreakerScript = script(dependencyKeys, "dependency", "set_breaker")
 	releaseScript    = script(dependencyKeys, "line", "dependency", "release")
@@ -53,6 +54,11 @@ func (s *Store) AddDependencies(ctx context.Context, names []string) error {
 		return nil
 	}
 	return s.Pool.SAdd(ctx, knownKey, names).Err()
+}
+
+// SetLimit has a dependency's parked calls released at a new limit.
+func (s *Store) SetLimit(ctx context.Context, name string, limit tasks.Limit) error {
+	return limitScript.Run(ctx, s.Pool, nil, name, limit.Rate, limit.Concurrency).Err()
 }
 
 // Breakers returns the breaker of every known dependency, by name.

@@ -12,7 +12,7 @@ if probe == holder then -- the first reply was lost
 elseif redis.call('ZSCORE', leases, holder) then
   return 'call'
 end
-redis.call('HSET', record, 'rate', rate, 'concurrency', concurrency) -- for release.lua
+set_limits(rate, concurrency)
 redis.call('ZREM', released, ARGV[7] .. ' ' .. ARGV[8])
 if state == 'forced_open' or state == 'open' and now < open_until then
   return 'open'

@@ -18,6 +18,15 @@ local function paced(field, rate)
   return math.max(math.floor((now + slack - due) * rate / 1000) + 1, 0), due
 end
 
+-- set_limits is for release.lua. A rate that was raised does not sit out the old interval.
+local function set_limits(rate, concurrency)
+  redis.call('HSET', record, 'rate', rate, 'concurrency', concurrency)
+  local latest = rate > 0 and now + slack + 1000 / rate
+  if latest and (tonumber(redis.call('HGET', record, 'due')) or 0) > latest then
+    redis.call('HSET', record, 'due', latest)
+  end
+end
+
 -- allowance is how many calls the limits allow now. A limit of 0 is none.
 local function allowance(rate, concurrency)
   local calls = rate > 0 and paced('due', rate) or math.huge

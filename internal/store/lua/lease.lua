@@ -1,12 +1,14 @@
 -- Renews or ends a call's leases: on its place under a concurrency limit, and on
--- the probe. One that has passed to another holder is left alone.
+-- the probe. A probe that has passed to another holder is left alone.
 --
 -- ARGV: name, the holder, 'renew', 'recovered' or 'end', and a length of time:
 --       of the lease, or until the next probe
 
 local holder, what, till = ARGV[2], ARGV[3], now + ARGV[4]
 if what == 'renew' then
-  redis.call('ZADD', leases, 'XX', till, holder)
+  if (tonumber(redis.call('HGET', record, 'concurrency')) or 0) > 0 then -- even one that lapsed: its call is still under way
+    redis.call('ZADD', leases, till, holder)
+  end
   if probe == holder then
     redis.call('HSET', record, 'until', till)
   end
