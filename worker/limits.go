@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/named"
 	"github.com/stride/stride/internal/notify"
 	"github.com/stride/stride/tasks"
 )
@@ -50,7 +50,7 @@ func checkLimitName(name string, known []string) error {
 		return fmt.Errorf("the limit of %q: that action is limited by endpoint or channel, so name one of those", name)
 	}
 	for _, other := range known {
-		if strings.EqualFold(strings.ReplaceAll(name, "-", "_"), strings.ReplaceAll(other, "-", "_")) {
+		if named.Same(name, other) {
 			return fmt.Errorf("the limit of %q: the dependency is spelled %q", name, other)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/named"
 )
 
 // Servers and proxies differ in what they read as a dot or a slash, and in how
@@ -121,7 +122,7 @@ func (e *endpoint) headersWith(extra url.Values) (http.Header, error) {
 // hasField ignores letter case and -/_, as some servers do.
 func hasField(fields map[string][]string, name string) bool {
 	for field := range fields {
-		if strings.EqualFold(strings.ReplaceAll(field, "_", "-"), strings.ReplaceAll(name, "_", "-")) {
+		if named.Same(field, name) {
 			return true
 		}
 	}

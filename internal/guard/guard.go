@@ -185,14 +185,15 @@ func impatient(c *exec.Call) bool { return c.Optional || c.Action == flow.Notify
 
 // refuseOpen parks a call, or costs an impatient one an attempt.
 func (g *Guard) refuseOpen(d *dependency, c *exec.Call) exec.Outcome {
-	outcome := g.park(d, c, "the breaker of %q is open")
+	const reason = "the breaker of %q is open"
 	switch {
 	case c.Action == flow.NotifyAction:
-		outcome.Parked, outcome.Postpone = "", g.Breaker.OpenFor
+		return exec.Outcome{Postpone: g.Breaker.OpenFor, Reason: fmt.Sprintf(reason, d.name)}
 	case c.Optional:
-		outcome = exec.Outcome{Failure: &flow.Failure{Kind: flow.FailureError, Message: outcome.Reason}}
+		return exec.Outcome{Failure: &flow.Failure{Kind: flow.FailureError, Message: fmt.Sprintf(reason, d.name)}}
+	default:
+		return g.park(d, c, reason)
 	}
-	return outcome
 }
 
 // park takes a reason with a place for the dependency's name.

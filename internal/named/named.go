@@ -24,6 +24,11 @@ func (k Kind) Variable(name string) string {
 	return k.prefix + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
 
+// Same reports whether two names differ at most in letter case and -/_.
+func Same(a, b string) bool {
+	return strings.EqualFold(strings.ReplaceAll(a, "-", "_"), strings.ReplaceAll(b, "-", "_"))
+}
+
 // Setting is the value of a variable, of its companion with the suffix, and of
 // those with _RATE and _CONCURRENCY.
 type Setting struct {

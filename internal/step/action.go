@@ -113,6 +113,12 @@ func leavesDoubt(f *flow.Failure) bool {
 	return f.Kind == flow.FailureTimeout || f.Kind == flow.FailureNetwork || f.Kind == flow.FailureUnknown || f.Kind == flow.FailureResult
 }
 
+// withoutBody is for where a failure is kept many times over.
+func withoutBody(f flow.Failure) flow.Failure {
+	f.Body = nil
+	return f
+}
+
 // failureValue has every field, so that a route can test any of them.
 func failureValue(f *flow.Failure, uncertain bool) *expr.Value {
 	return expr.NewValue(jsonx.Object(flow.Vars{

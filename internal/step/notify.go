@@ -59,8 +59,7 @@ func (s *State) flagged() []flow.Flag {
 
 func (s *State) flag(e *flow.Event) {
 	if flags := s.flagged(); len(flags) < maxFlags {
-		failure := flow.Failure{Kind: e.Error.Kind, Message: e.Error.Message, Status: e.Error.Status}
-		s.flags.put(s.stored, flagsKey, new(append(flags, flow.Flag{Node: e.Node, Failure: failure, At: e.At})))
+		s.flags.put(s.stored, flagsKey, new(append(flags, flow.Flag{Node: e.Node, Failure: withoutBody(*e.Error), At: e.At})))
 	}
 }
 

@@ -19,8 +19,8 @@ func (r *Report) Parks(attempts int) bool {
 // is only a last resort, and one that is lost is reissued at once.
 func (st *stepper) park(p *path, r *Report) {
 	e := flow.Event{Type: flow.NodePostponed, Name: r.Parked, Message: r.Reason}
-	if f := r.Failure; f != nil { // without the body, since a probe may repeat it for days
-		e.Error = &flow.Failure{Kind: f.Kind, Message: f.Message, Status: f.Status}
+	if r.Failure != nil { // a probe may repeat it for days
+		e.Error = new(withoutBody(*r.Failure))
 	}
 	if r.Parked == "" {
 		e.Due = new(st.after(r.Delay))
