@@ -1,6 +1,10 @@
 # Programs that .ci/install fetches without root live in .tools.
 TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin:$(CURDIR)/.tools/mailpit/bin:$(CURDIR)/.tools/jaeger/bin"
 
+# The linter caches findings by content but with their paths, so a cache shared
+# with another checkout reports that checkout's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 .PHONY: help test test-browser test-jaeger lint build bench
 
 help: ## List these targets
