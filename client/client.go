@@ -14,8 +14,8 @@ import (
 // Client is safe for concurrent use. Share one in a process.
 type Client struct{ engine *engine.Engine }
 
-// Connect connects to the Redis at a redis://, rediss:// or unix:// URL. An
-// empty one means redis://127.0.0.1:6379.
+// Connect connects to the Redis at a URL of the kind that STRIDE_REDIS_URL takes.
+// An empty one means redis://127.0.0.1:6379.
 func Connect(ctx context.Context, redisURL string) (*Client, error) {
 	e, err := engine.Open(ctx, redisURL)
 	if err != nil {

@@ -25,7 +25,7 @@ func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 	if found, err := f.Authenticate(ctx, secret); err != nil || !reflect.DeepEqual(found, token) {
 		t.Errorf("%+v: %v", found, err)
 	}
-	stored := f.Redis.Client().HGet(ctx, "stride:tokens", token.ID).Val()
+	stored := f.Redis.Client().HGet(ctx, "stride:{{0}:tokens", token.ID).Val()
 	if !strings.Contains(stored, "ann") || strings.Contains(stored, strings.TrimPrefix(secret, "stride_")) {
 		t.Errorf("Redis holds %s", stored)
 	}
@@ -40,7 +40,7 @@ func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 	if err := f.RevokeToken(ctx, token.ID); !errors.Is(err, flow.ErrNotFound) {
 		t.Errorf("revoking again: %v", err)
 	}
-	if keys := f.Redis.Client().Keys(ctx, "*").Val(); !slices.Equal(slices.Sorted(slices.Values(keys)), []string{"stride:meta", "stride:revoked"}) {
+	if keys := f.Redis.Client().Keys(ctx, "*").Val(); !slices.Equal(slices.Sorted(slices.Values(keys)), []string{"stride:meta", "stride:{{0}:revoked"}) {
 		t.Errorf("left behind: %v", keys)
 	}
 }

@@ -10,4 +10,9 @@ var (
 	ErrForbidden = errors.New("forbidden")
 	ErrConflict  = errors.New("conflict")
 	ErrTooLarge  = errors.New("too large")
+	// ErrOverloaded refuses a new run. Start it again in a few seconds.
+	ErrOverloaded = errors.New("overloaded")
+	// ErrUnconfirmed says that Redis's replicas did not confirm a call, which may
+	// or may not stand. Send the same call again.
+	ErrUnconfirmed = errors.New("not confirmed")
 )

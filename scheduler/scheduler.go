@@ -6,6 +6,7 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"net/http"
 	"time"
@@ -24,6 +25,11 @@ const concurrency = 128
 // Config describes a scheduler. Every field has a default.
 type Config struct {
 	RedisURL string // redis://127.0.0.1:6379
+	// ThrowawayRedis accepts a Redis that would lose runs.
+	ThrowawayRedis bool
+	// MaxBacklog is how many pending tasks a queue may have before new runs that
+	// use it are refused: 100,000. The scheduler that started last sets it for all.
+	MaxBacklog int
 
 	// Listen is the address of the HTTP API, such as 127.0.0.1:8480. Empty means no HTTP.
 	Listen string
@@ -47,6 +53,9 @@ type Config struct {
 // Run works until ctx ends, and then shuts down gracefully. It waits for a Redis
 // that is not up yet, and outlasts one that restarts.
 func Run(ctx context.Context, cfg Config) error {
+	if cfg.MaxBacklog < 0 {
+		return errors.New("the backlog limit must not be negative")
+	}
 	cfg.ShutdownTimeout = cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	if cfg.Ready == nil {
@@ -71,10 +80,13 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI) (err error) {
 		ShutdownTimeout: cfg.ShutdownTimeout,
 		Logger:          cfg.Logger,
 	}}
-	if server.Engine, err = engine.Await(ctx, cfg.RedisURL, server.Logger); err != nil {
+	if server.Engine, err = engine.Await(ctx, cfg.RedisURL, cfg.ThrowawayRedis, server.Logger); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
+	if err := queue.Persist(ctx, func() error { return server.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
+		return engine.UnlessStopped(ctx, err)
+	}
 	if err := web.connect(ctx, cfg.RedisURL); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}

@@ -27,6 +27,8 @@ const DefaultConcurrency = 256
 // Config describes a worker. Every field has a default.
 type Config struct {
 	RedisURL string // redis://127.0.0.1:6379
+	// ThrowawayRedis accepts a Redis that would lose runs.
+	ThrowawayRedis bool
 	// Queues are the `queue` names to work on, with their weights: {"default": 1}.
 	Queues      map[string]int
 	Concurrency int // calls at a time
@@ -68,7 +70,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if err != nil {
 		return err
 	}
-	if server.Engine, err = engine.Await(ctx, cfg.RedisURL, server.Logger); err != nil {
+	if server.Engine, err = engine.Await(ctx, cfg.RedisURL, cfg.ThrowawayRedis, server.Logger); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
@@ -120,5 +122,4 @@ func (cfg *Config) queues() (map[string]int, error) {
 	return queues, nil
 }
 
-// maxWeight is low because Asynq shuffles a list of that length for each task.
 const maxWeight = 100

@@ -15,6 +15,7 @@ import (
 type settings struct {
 	process.Redis
 	process.API
+	process.Backlog
 	process.Engine
 	process.Logging
 }
@@ -28,6 +29,7 @@ func main() {
 func (s *settings) serve(ctx context.Context, log *slog.Logger) error {
 	return scheduler.Run(ctx, scheduler.Config{
 		RedisURL: s.RedisURL, Listen: s.Listen, AdminToken: s.AdminToken, Metrics: observability.Metrics,
+		ThrowawayRedis: s.ThrowawayRedis, MaxBacklog: s.MaxBacklog,
 		DisableInline: !s.Inline, ShutdownTimeout: s.ShutdownTimeout, Logger: log,
 		Ready: func(addr string) { log.Info("scheduler ready", "addr", addr) },
 	})

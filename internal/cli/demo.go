@@ -53,8 +53,8 @@ func (demoCommand) Run(ctx context.Context, t *terminal) error {
 	log := slog.New(slog.NewTextHandler(t.errors, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	endpoints := map[string]tasks.Endpoint{"finance": {URL: "http://" + listener.Addr().String()}}
 	return withStack(ctx,
-		scheduler.Config{RedisURL: redisURL, Logger: log, Listen: anyLoopbackPort, AdminToken: rand.Text()},
-		worker.Config{RedisURL: redisURL, Logger: log, Endpoints: endpoints},
+		scheduler.Config{RedisURL: redisURL, ThrowawayRedis: true, Logger: log, Listen: anyLoopbackPort, AdminToken: rand.Text()},
+		worker.Config{RedisURL: redisURL, ThrowawayRedis: true, Logger: log, Endpoints: endpoints},
 		d.play)
 }
 

@@ -68,7 +68,7 @@ func (c *devCommand) prepare(t *terminal, log *slog.Logger) (d *dev, err error) 
 	d = &dev{terminal: t, ownRedis: c.RedisURL == "", ownToken: strings.TrimSpace(c.AdminToken) == ""}
 	d.scheduler = scheduler.Config{
 		Listen: cmp.Or(c.Listen, defaultAddress), AdminToken: strings.TrimSpace(c.AdminToken),
-		DisableInline: !c.Inline, ShutdownTimeout: c.ShutdownTimeout, Logger: log, Metrics: observability.Metrics,
+		ThrowawayRedis: c.ThrowawayRedis, DisableInline: !c.Inline, ShutdownTimeout: c.ShutdownTimeout, Logger: log, Metrics: observability.Metrics,
 	}
 	if d.workflows, err = parseAll(c.Files, nothingPublished); err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -32,7 +31,7 @@ type Engine struct {
 	meters    *meters
 	graphs    *lru.Cache[string, *graph.Graph] // by digest
 	compiling singleflight.Group
-	current   sync.Map // workflow name -> store.Revision, which each start's commit checks
+	current   sync.Map // currentKey -> store.Revision, which each start's commit checks
 }
 
 // Open connects to Redis.
@@ -53,18 +52,6 @@ func Open(ctx context.Context, redisURL string) (*Engine, error) {
 		return nil, err
 	}
 	return &Engine{Store: s, meters: meters, graphs: graphs}, nil
-}
-
-// Await is Open for a process that may start before its Redis does.
-func Await(ctx context.Context, redisURL string, log *slog.Logger) (e *Engine, err error) {
-	var warn sync.Once
-	err = queue.Persist(ctx, func() (err error) {
-		if e, err = Open(ctx, redisURL); queue.Transient(err) && ctx.Err() == nil {
-			warn.Do(func() { log.Warn("waiting for Redis", "error", err) })
-		}
-		return err
-	})
-	return e, err
 }
 
 func (e *Engine) graphOf(ctx context.Context, h *step.Head) (*graph.Graph, error) {
@@ -100,7 +87,7 @@ func (e *Engine) plan(ctx context.Context, state *step.State, in step.Input) (*s
 	if err != nil {
 		return nil, err
 	}
-	plan, err := step.Step(g, state, in, e.Now(ctx))
+	plan, err := step.Step(g, state, in, e.PartitionOf(state.ID).Now(ctx))
 	return &plan, err
 }
 
@@ -110,9 +97,17 @@ func (e *Engine) step(ctx context.Context, in step.Input, c store.Commit) (err e
 		return err
 	}
 	if len(c.Plan.Events) == 0 && c.Drain == "" {
-		return nil // a repeated command
+		return e.repeated(ctx, c.State, c.Confirm)
 	}
 	return e.Commit(ctx, c)
+}
+
+// repeated answers a command that had been applied before.
+func (e *Engine) repeated(ctx context.Context, state *step.State, confirm bool) error {
+	if !confirm {
+		return nil
+	}
+	return e.Confirm(ctx, &state.Head)
 }
 
 // Commit saves a step, and then measures and traces it.
@@ -170,15 +165,16 @@ func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.Sta
 	}
 }
 
-// Command applies outside input to a run, and returns once it is committed.
-// hints name records that the step will read.
+// Command applies outside input to a run, and returns once it is committed
+// and confirmed. hints name records that the step will read.
 func (e *Engine) Command(ctx context.Context, run string, in step.Input, hints ...string) error {
-	return e.command(ctx, run, e.Token(), in, hints...)
+	return e.command(ctx, run, store.Commit{Token: e.Token(), Confirm: true}, in, hints...)
 }
 
 // command commits once, however often it is called with one token.
-func (e *Engine) command(ctx context.Context, run, token string, in step.Input, hints ...string) error {
-	return e.update(ctx, store.Loading{Run: run, Token: token, Hints: hints}, func(state *step.State, _ step.Reports) error {
-		return e.step(ctx, in, store.Commit{State: state, Token: token})
+func (e *Engine) command(ctx context.Context, run string, c store.Commit, in step.Input, hints ...string) error {
+	return e.update(ctx, store.Loading{Run: run, Token: c.Token, Hints: hints}, func(state *step.State, _ step.Reports) error {
+		c.State = state
+		return e.step(ctx, in, c)
 	})
 }

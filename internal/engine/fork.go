@@ -33,12 +33,16 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 	in.Trace = telemetry.Parent(ctx)
 	in.Nonce = step.Nonce(e.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
 
-	state := unstarted(revisionOf(origin))
-	err = e.step(ctx, in, store.Commit{State: state, Token: e.Token()})
+	state := unstarted(in.ID, revisionOf(origin))
+	if err = e.admit(ctx, origin.Workflow, nil); err == nil {
+		err = e.step(ctx, in, store.Commit{State: state, Token: e.Token(), Confirm: true})
+	}
 	endStartSpan(span, origin.Workflow, in.ID, err)
 	if created = err == nil; errors.Is(err, store.ErrRace) {
 		if state, err = e.Read(ctx, in.ID); err == nil && state.Nonce != in.Nonce {
 			err = fmt.Errorf("%w: run %q exists, and is not this fork", flow.ErrConflict, in.ID)
+		} else if err == nil {
+			err = e.Confirm(ctx, &state.Head)
 		}
 	}
 	if err == nil {

@@ -3,16 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
-	"strings"
 
-	"github.com/hibiken/asynq"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/telemetry"
-	"github.com/stride/stride/tasks"
 )
 
 // gauges describe the whole installation. They are read from Redis at each
@@ -40,7 +37,7 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		if err := g.observeRuns(ctx, o); err != nil {
 			return err
 		}
-		return errors.Join(g.observeQueues(o), g.observeBreakers(ctx, o))
+		return errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o))
 	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked)
 }
 
@@ -76,23 +73,15 @@ func (g *gauges) observeBreakers(ctx context.Context, o metric.Observer) error {
 	return err
 }
 
-func (g *gauges) observeQueues(o metric.Observer) error {
-	inspector := asynq.NewInspectorFromRedisClient(g.Pool)
-	names, err := inspector.Queues()
-	for _, name := range names {
-		if !strings.HasPrefix(name, tasks.QueuePrefix) {
-			continue
-		}
-		q, err := inspector.GetQueueInfo(name)
-		if err != nil {
-			return err
-		}
-		label := attribute.String("stride.queue", name)
-		o.ObserveFloat64(g.age, max(q.Latency, 0).Seconds(), metric.WithAttributes(label))
-		for state, n := range map[string]int{
+func (g *gauges) observeQueues(ctx context.Context, o metric.Observer) error {
+	depths, err := g.Depths(ctx)
+	for _, q := range depths {
+		label := attribute.String("stride.queue", q.Queue)
+		o.ObserveFloat64(g.age, q.Age.Seconds(), metric.WithAttributes(label))
+		for state, n := range map[string]int64{
 			"pending": q.Pending, "active": q.Active, "scheduled": q.Scheduled, "retry": q.Retry, "archived": q.Archived,
 		} {
-			o.ObserveInt64(g.depth, int64(n), metric.WithAttributes(label, attribute.String("stride.task.state", state)))
+			o.ObserveInt64(g.depth, n, metric.WithAttributes(label, attribute.String("stride.task.state", state)))
 		}
 	}
 	return err

@@ -14,7 +14,7 @@ import (
 
 // handleStart starts a run for a service that has only Asynq. With no ID of its
 // own, the run takes the task's, so that a redelivery starts nothing.
-func (s *Server) handleStart(ctx context.Context, t *asynq.Task) error {
+func (s *Server) handleStart(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
 	start, err := wire.ParseStart(t.Payload())
 	if err != nil {
 		return dead(err)
@@ -24,6 +24,9 @@ func (s *Server) handleStart(ctx context.Context, t *asynq.Task) error {
 	}
 	err = queue.Persist(ctx, func() error {
 		_, _, err := s.Start(ctx, Start{Start: start})
+		if overload, ok := errors.AsType[*overload](err); ok {
+			return slot.Hold(ctx, overload.cause)
+		}
 		return err
 	})
 	if refused(err) {

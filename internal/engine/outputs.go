@@ -9,6 +9,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store"
 )
 
 // Emit blocks while this much of a run's output waits for a commit.
@@ -67,8 +68,8 @@ func (all *outputs) take(run string) *outputBatch {
 
 func (s *Server) commitOutputs(run string) {
 	for batch := s.outputs.take(run); batch != nil; batch = s.outputs.take(run) {
-		token := s.Token()
-		if err := queue.Persist(s.alive, func() error { return s.command(s.alive, run, token, batch.values) }); err != nil {
+		c := store.Commit{Token: s.Token()}
+		if err := queue.Persist(s.alive, func() error { return s.command(s.alive, run, c, batch.values) }); err != nil {
 			s.runLog(s.alive, s.Logger, run).Warn("emitted values were not recorded", "values", len(batch.values), "error", err)
 		}
 		close(batch.done)

@@ -12,7 +12,7 @@ import (
 	"github.com/stride/stride/internal/store"
 )
 
-// One scheduler checks on at most 1,000 runs a second, whatever the backlog.
+// One scheduler checks on at most 1,000 runs a second in a partition, whatever the backlog.
 const (
 	repairEvery = 250 * time.Millisecond
 	repairBatch = 250
@@ -25,16 +25,25 @@ func (e *Engine) Maintain(ctx context.Context, log *slog.Logger) {
 	loops.Go(func() {
 		queue.Every(ctx, tickEvery, log.With("job", "start scheduled runs"), func() (bool, error) { return e.Tick(ctx, log) })
 	})
-	queue.Every(ctx, repairEvery, log.With("job", "repair runs"), func() (bool, error) {
-		runs, err := e.DueChecks(ctx, repairBatch)
-		for _, run := range runs {
-			if err = errors.Join(err, e.Repair(ctx, run, log)); queue.Transient(err) {
-				break
-			}
-		}
-		return false, err
+	loops.Go(func() {
+		queue.Every(ctx, unholdEvery, log.With("job", "release held starts"), func() (bool, error) { return false, e.unhold(ctx) })
 	})
+	for _, p := range e.Partitions {
+		loops.Go(func() {
+			queue.Every(ctx, repairEvery, log.With("job", "repair runs"), func() (bool, error) { return false, e.repairDue(ctx, p, log) })
+		})
+	}
 	loops.Wait()
+}
+
+func (e *Engine) repairDue(ctx context.Context, p *queue.Partition, log *slog.Logger) error {
+	runs, err := e.DueChecks(ctx, p, repairBatch)
+	for _, run := range runs {
+		if err = errors.Join(err, e.Repair(ctx, run, log)); queue.Transient(err) {
+			break
+		}
+	}
+	return err
 }
 
 // Repair reports each task of a run that Asynq will never deliver, so that the

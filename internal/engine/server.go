@@ -71,7 +71,7 @@ func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (e
 	defer s.handlers.RUnlock()
 	switch kind := t.Type(); {
 	case kind == tasks.TypeStart:
-		err = s.handleStart(telemetry.Continue(ctx, t.Headers()[queue.TraceHeader]), t)
+		err = s.handleStart(telemetry.Continue(ctx, t.Headers()[queue.TraceHeader]), t, slot)
 	case kind == store.TypeDrain:
 		err = s.handleDrain(ctx, t)
 	case strings.HasPrefix(kind, store.TypePrefix):

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/telemetry"
@@ -26,6 +27,7 @@ type Start struct {
 // Start starts a run, unless one with this ID exists. If that one has the same
 // workflow and input it is returned, and otherwise the start is refused.
 func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bool, err error) {
+	named := req.ID != ""
 	if err := req.normalize(); err != nil {
 		return run, false, err
 	}
@@ -37,21 +39,29 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 		defer watch.Close()
 	}
 	startCtx, span := startSpan(ctx, req.Workflow)
-	state, err := e.create(startCtx, req.Workflow, step.Start{
-		Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(&req), Trace: telemetry.Parent(startCtx)},
-		Starter: req.Starter, Input: req.Input, Paused: req.Paused,
-	}, store.Commit{Watch: watch != nil})
+	var state *step.State
+	if err = e.admit(ctx, req.Workflow, req.Input); err == nil {
+		state, err = e.create(startCtx, req.Workflow, step.Start{
+			Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(&req), Trace: telemetry.Parent(startCtx)},
+			Starter: req.Starter, Input: req.Input, Paused: req.Paused,
+		}, store.Commit{Watch: watch != nil, Confirm: true})
+	}
 	endStartSpan(span, req.Workflow, req.ID, err)
 	created = err == nil
-	// A repeated start stands, even if the current version would refuse its input.
-	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) {
+	// A repeated start stands, even if the current version would refuse its input
+	// or there is no room for another.
+	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) || named && errors.Is(err, flow.ErrOverloaded) {
 		if existing, readErr := e.Read(ctx, req.ID); readErr == nil {
-			state, err = existing, e.checkRepeat(ctx, existing, &req)
+			if state, err = existing, e.checkRepeat(ctx, existing, &req); err == nil {
+				err = e.Confirm(ctx, &state.Head)
+			}
 		} else if !errors.Is(readErr, flow.ErrNotFound) {
 			err = readErr
 		}
 	}
 	switch {
+	case !named && errors.Is(err, flow.ErrUnconfirmed):
+		err = fmt.Errorf("%w; to start it again, give it the id %q", err, req.ID)
 	case err != nil:
 	case watch == nil || store.SettledOf(&state.Head) != store.Unsettled:
 		run, err = e.View(ctx, state)
@@ -79,33 +89,39 @@ func (req *Start) normalize() (err error) {
 // create commits a run's first step, or returns store.ErrRace if the run exists.
 func (e *Engine) create(ctx context.Context, workflow string, in step.Start, c store.Commit) (*step.State, error) {
 	c.Token = e.Token()
+	key := currentKey{e.PartitionOf(in.ID), workflow}
 	for {
-		revision, cached, err := e.revision(ctx, workflow)
+		revision, cached, err := e.revision(ctx, key)
 		if err != nil {
 			return nil, err
 		}
-		c.State, c.Current, in.Version = unstarted(revision), &revision, revision.Version
+		c.State, c.Current, in.Version = unstarted(in.ID, revision), &revision, revision.Version
 		err = e.step(ctx, in, c)
 		if !errors.Is(err, store.ErrOutdated) && (!cached || !errors.Is(err, flow.ErrInvalid)) {
 			return c.State, err
 		}
-		e.current.Delete(workflow)
+		e.current.Delete(key)
 	}
 }
 
-// unstarted is the state of a new run, which only knows its definition.
-func unstarted(r store.Revision) *step.State {
+// unstarted is the state of a new run, which only knows its ID and definition.
+func unstarted(id string, r store.Revision) *step.State {
 	state, _ := step.Open(nil, nil) // there is nothing to fail to decode
-	state.Workflow, state.Version, state.Digest = r.Workflow, r.Version, r.Digest
+	state.ID, state.Workflow, state.Version, state.Digest = id, r.Workflow, r.Version, r.Digest
 	return state
 }
 
-func (e *Engine) revision(ctx context.Context, workflow string) (r store.Revision, cached bool, err error) {
-	if known, ok := e.current.Load(workflow); ok {
+type currentKey struct {
+	partition *queue.Partition
+	workflow  string
+}
+
+func (e *Engine) revision(ctx context.Context, key currentKey) (r store.Revision, cached bool, err error) {
+	if known, ok := e.current.Load(key); ok {
 		return known.(store.Revision), true, nil
 	}
-	if r, err = e.Current(ctx, workflow); err == nil {
-		e.current.Store(workflow, r)
+	if r, err = e.CurrentIn(ctx, key.partition, key.workflow); err == nil {
+		e.current.Store(key, r)
 	}
 	return r, false, err
 }

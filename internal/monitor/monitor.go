@@ -51,9 +51,9 @@ func New(s *store.Store, roleOf RoleOf) http.Handler {
 	})
 }
 
-type connected struct{ *redis.Client }
+type connected struct{ redis.UniversalClient }
 
-func (c connected) MakeRedisClient() any { return c.Client }
+func (c connected) MakeRedisClient() any { return c.UniversalClient }
 
 func (m *monitor) serve(w http.ResponseWriter, r *http.Request) {
 	secret, err := m.secretOf(r)

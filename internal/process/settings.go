@@ -16,7 +16,7 @@ import (
 
 // Redis says where Redis is.
 type Redis struct {
-	RedisURL string `env:"STRIDE_REDIS_URL" default:"redis://127.0.0.1:6379" placeholder:"URL" help:"A redis://, rediss:// or unix:// URL (default: ${default})."`
+	RedisURL string `env:"STRIDE_REDIS_URL" default:"redis://127.0.0.1:6379" placeholder:"URL" help:"A redis://, rediss://, redis+sentinel://, redis+cluster:// or unix:// URL (default: ${default})."`
 }
 
 // Logging says what a process writes to its standard error.
@@ -27,6 +27,7 @@ type Logging struct {
 
 // Engine holds the settings that schedulers and workers share.
 type Engine struct {
+	ThrowawayRedis  bool          `env:"STRIDE_THROWAWAY_REDIS" help:"Accept a Redis that would lose runs: one that evicts keys, or has neither an append-only file nor a replica."`
 	Inline          bool          `env:"STRIDE_INLINE" default:"true" negatable:"" help:"Take the step after a lone node in that node's own commit (default: on)."`
 	ShutdownTimeout time.Duration `env:"STRIDE_SHUTDOWN_TIMEOUT" default:"25s" help:"How long work under way gets to finish after SIGTERM."`
 }
@@ -45,6 +46,11 @@ type API struct {
 	AdminToken string `env:"STRIDE_ADMIN_TOKEN" placeholder:"TOKEN" help:"The first bearer token of the API. With none, only stored tokens work."`
 }
 
+// Backlog bounds the work that may wait.
+type Backlog struct {
+	MaxBacklog int `env:"STRIDE_MAX_BACKLOG" default:"100000" help:"Pending tasks in a queue at which new runs that use it are refused."`
+}
+
 // Worker holds the settings that only a worker has.
 type Worker struct {
 	Queues      string   `env:"STRIDE_QUEUES" default:"default" help:"Queues to work on, with optional weights, as in default,payments=3."`
@@ -58,7 +64,7 @@ type Worker struct {
 func (w *Worker) Config(redisURL string, engine Engine, log *slog.Logger) (cfg worker.Config, err error) {
 	cfg = worker.Config{
 		RedisURL: redisURL, Concurrency: w.Concurrency, Logger: log, PublicURL: w.PublicURL,
-		DisableInline: !engine.Inline, ShutdownTimeout: engine.ShutdownTimeout,
+		ThrowawayRedis: engine.ThrowawayRedis, DisableInline: !engine.Inline, ShutdownTimeout: engine.ShutdownTimeout,
 	}
 	if cfg.Queues, err = parseQueues(w.Queues); err != nil {
 		return cfg, err

@@ -3,18 +3,16 @@ package queue
 import (
 	"context"
 	_ "embed"
-	"errors"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
 )
 
 var (
 	//go:embed lua/done.lua
 	doneSource string
-	doneScript = redis.NewScript(Library() + doneSource)
+	doneScript = NewScript(Library + doneSource)
 )
 
 const (
@@ -27,6 +25,7 @@ const (
 type acks struct {
 	mu      sync.Mutex
 	pending map[ackGroup][]any
+	dropped map[any]int // by ID, those to come that must not be sent
 	some    chan struct{}
 }
 
@@ -35,14 +34,33 @@ type ackGroup struct {
 	queue, today string
 }
 
-func newAcks() *acks { return &acks{pending: map[ackGroup][]any{}, some: make(chan struct{}, 1)} }
+func newAcks() *acks {
+	return &acks{pending: map[ackGroup][]any{}, dropped: map[any]int{}, some: make(chan struct{}, 1)}
+}
+
+func (a *acks) drop(id string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.dropped[id]++
+}
 
 func (a *acks) add(group ackGroup, id any) {
 	a.mu.Lock()
-	a.pending[group] = append(a.pending[group], id)
-	a.mu.Unlock()
+	defer a.mu.Unlock()
+	switch a.dropped[id] {
+	case 0:
+		a.pending[group] = append(a.pending[group], id)
+		signal(a.some)
+	case 1:
+		delete(a.dropped, id)
+	default:
+		a.dropped[id]--
+	}
+}
+
+func signal(c chan<- struct{}) {
 	select {
-	case a.some <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -64,21 +82,31 @@ func (a *acks) run(ctx context.Context, r *Redis) {
 // statsLife is how long Asynq keeps a day's count.
 const statsLife = 90 * 24 * time.Hour
 
-func (a *acks) flush(ctx context.Context, r *Redis) (err error) {
+func (a *acks) flush(ctx context.Context, r *Redis) error {
 	a.mu.Lock()
 	pending := a.pending
 	a.pending = map[ackGroup][]any{}
 	a.mu.Unlock()
+	var groups errgroup.Group // a partition that is out of reach must not hold up the rest
 	for group, ids := range pending {
-		for batch := range slices.Chunk(ids, ackBatch) {
-			args := append([]any{group.queue, group.today, time.Now().Add(statsLife).Unix()}, batch...)
-			if failed := doneScript.Run(ctx, r.Pool, nil, args...).Err(); failed != nil {
-				err = errors.Join(err, failed)
-				for _, id := range batch {
-					a.add(group, id)
-				}
-			}
-		}
+		groups.Go(func() error { return a.send(ctx, r, group, ids) })
 	}
-	return err
+	return groups.Wait()
+}
+
+func (a *acks) send(ctx context.Context, r *Redis, group ackGroup, ids []any) error {
+	p, queue := r.locate(group.queue)
+	for len(ids) > 0 {
+		batch := ids[:min(len(ids), ackBatch)]
+		args := append([]any{queue, group.today, time.Now().Add(statsLife).Unix()}, batch...)
+		if err := doneScript.try(ctx, p, r.Pool, nil, args...).Err(); err != nil {
+			a.mu.Lock()
+			defer a.mu.Unlock()
+			a.pending[group] = append(a.pending[group], ids...)
+			signal(a.some)
+			return err
+		}
+		ids = ids[len(batch):]
+	}
+	return nil
 }

@@ -2,11 +2,18 @@ package queue
 
 import (
 	"context"
+	_ "embed"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+)
+
+var (
+	//go:embed lua/extend.lua
+	extendSource string
+	extendScript = NewScript(Library + extendSource)
 )
 
 // leaseSeconds is Asynq's. A live server renews its leases every 5 s.
@@ -21,7 +28,6 @@ type conn struct {
 	redis.UniversalClient
 	redis *Redis
 	feed  *feed
-	acks  *acks
 }
 
 func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
@@ -29,7 +35,7 @@ func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...a
 	case len(keys) == 4 && strings.HasSuffix(keys[1], "}:paused"):
 		return redis.NewCmdResult(c.feed.next())
 	case len(keys) == 5 && strings.HasSuffix(keys[0], "}:active") && strings.HasSuffix(keys[4], "}:processed"):
-		c.acks.add(ackGroup{queueOf(keys[0]), keys[3]}, args[0])
+		c.feed.acks.add(ackGroup{queueOf(keys[0]), keys[3]}, args[0])
 		return redis.NewCmdResult("OK", nil)
 	case len(keys) == 1 && strings.HasSuffix(keys[0], "}:lease"):
 		// Asynq's recoverer goes by the local clock and spends retries. Maintain does its job.
@@ -60,11 +66,13 @@ func (c *conn) acknowledge(call func() *redis.Cmd) (cmd *redis.Cmd) {
 
 // ZAddXX extends leases by Redis's clock.
 func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
-	if strings.HasSuffix(key, "}:lease") {
-		expiry := float64(LeaseEnd(c.redis.Now(ctx)))
-		for i := range members {
-			members[i].Score = expiry
-		}
+	if !strings.HasSuffix(key, "}:lease") {
+		return c.UniversalClient.ZAddXX(ctx, key, members...)
 	}
-	return c.UniversalClient.ZAddXX(ctx, key, members...)
+	p, queue := c.redis.locate(queueOf(key))
+	args := append(make([]any, 0, 2+len(members)), queue, leaseSeconds)
+	for _, lease := range members {
+		args = append(args, lease.Member)
+	}
+	return redis.NewIntResult(extendScript.try(ctx, p, c.redis.Pool, nil, args...).Int64())
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"crypto/rand"
 	_ "embed"
+	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -39,13 +41,15 @@ type OnTake struct {
 type feed struct {
 	redis   *Redis
 	serving context.Context // Asynq's calls do not carry the server's lifetime
-	script  *redis.Script
+	script  *Script
 	args    func() []any
 	weights map[string]int
-	bells   []string // the first is this server's own, to end a wait at shutdown
+	id      string // names this server's own bells, which end its waits at shutdown
+	acks    *acks
 
 	free  atomic.Int64  // handlers with no task, running or on its way
 	freed chan struct{} // free has risen
+	turn  chan struct{} // the partitions take handlers in turn
 
 	// Whoever may yet send on messages holds senders for reading.
 	senders  sync.RWMutex
@@ -56,16 +60,25 @@ type feed struct {
 func newFeed(serving context.Context, r *Redis, cfg *ServerConfig, onTake OnTake) *feed {
 	f := &feed{
 		redis: r, serving: serving, args: onTake.Args, weights: cfg.Queues,
-		script: redis.NewScript(Library() + onTake.Lua + dequeueSource),
-		bells:  []string{Prefix + "stop:" + rand.Text()},
-		freed:  make(chan struct{}, 1), messages: make(chan any, cfg.Concurrency),
+		script: NewScript(Library + onTake.Lua + dequeueSource), id: rand.Text(), acks: newAcks(),
+		freed: make(chan struct{}, 1), turn: make(chan struct{}, 1), messages: make(chan any, cfg.Concurrency),
 	}
 	f.free.Store(int64(cfg.Concurrency))
-	for queue := range cfg.Queues {
-		f.bells = append(f.bells, Prefix+"wake:"+queue)
-	}
 	return f
 }
+
+// queuesIn returns the server's queues in a partition, with their weights.
+func (f *feed) queuesIn(p *Partition) map[string]int {
+	weights := maps.Clone(f.weights)
+	maps.DeleteFunc(weights, func(queue string, _ int) bool { return !p.has(queue) })
+	return weights
+}
+
+func (f *feed) partitions() []*Partition {
+	return slices.DeleteFunc(slices.Clone(f.redis.withQueues()), func(p *Partition) bool { return len(f.queuesIn(p)) == 0 })
+}
+
+func (f *feed) stopBell(p *Partition) string { return p.Prefix + "stop:" + f.id }
 
 // next waits for a task's message, or gives redis.Nil at shutdown. The task may
 // be of another queue than Asynq asks for; the message names its own.
@@ -81,55 +94,88 @@ func (f *feed) deliver(id, message, taken any) {
 	f.messages <- message
 }
 
-// run fetches tasks until the server's lifetime ends.
-func (f *feed) run(log *slog.Logger) {
-	queues := newRotation(f.weights)
+func (f *feed) addFree(handlers int) {
+	if handlers > 0 {
+		f.free.Add(int64(handlers))
+		signal(f.freed)
+	}
+}
+
+// reserve waits for free handlers and takes them, or gives 0 at shutdown.
+func (f *feed) reserve() int {
+	f.turn <- struct{}{}
+	defer func() { <-f.turn }()
+	for f.free.Load() == 0 {
+		select {
+		case <-f.freed:
+		case <-f.serving.Done():
+			return 0
+		}
+	}
+	handlers := min(f.free.Load(), maxBatch)
+	f.free.Add(-handlers)
+	return int(handlers)
+}
+
+// run fetches a partition's tasks until the server's lifetime ends.
+func (f *feed) run(p *Partition, log *slog.Logger) {
+	ctx := context.WithoutCancel(f.serving) // a task that Redis has handed out must arrive
+	queues, bells := newRotation(f.queuesIn(p)), []string{f.stopBell(p)}
+	for _, queue := range queues.names {
+		bells = append(bells, p.Prefix+"wake:"+queue)
+	}
 	Every(f.serving, 0, log.With("job", "take tasks"), func() (bool, error) {
-		for f.free.Load() == 0 {
-			select {
-			case <-f.freed:
-			case <-f.serving.Done():
-				return false, nil
+		queue, wait := queues.next()
+		var waitFor []string
+		if wait && len(f.redis.Partitions) == 1 {
+			waitFor = bells
+		} else if wait { // with no handlers reserved, as other partitions may need them
+			if err := f.redis.Pool.BLPop(ctx, maxWait, bells...).Err(); err != nil && !errors.Is(err, redis.Nil) {
+				return false, err
 			}
 		}
-		queue, wait := queues.next()
-		want := int(min(f.free.Load(), maxBatch))
-		got, err := f.fetch(queue, want, wait)
+		want := f.reserve()
+		if want == 0 {
+			return false, nil
+		}
+		got, err := f.fetch(ctx, p, queue, want, waitFor)
+		f.addFree(want - got)
 		queues.report(queue, got, err == nil && got < want)
 		return true, err
 	})
 }
 
-func (f *feed) fetch(queue string, want int, wait bool) (got int, err error) {
-	ctx := context.WithoutCancel(f.serving) // a task that Redis has handed out must arrive
+// fetch first waits for one of the bells, if it is given any.
+func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, bells []string) (got int, err error) {
 	args := append([]any{queue, want, leaseSeconds}, f.args()...)
 	var reply *redis.Cmd
-	if wait {
+	if bells != nil {
 		// The dequeue is sent with the wait, so that it runs the moment the wait ends.
 		pipe := f.redis.Pool.Pipeline()
-		pipe.BLPop(ctx, maxWait, f.bells...)
-		reply = f.script.EvalSha(ctx, pipe, nil, args...)
+		pipe.BLPop(ctx, maxWait, bells...)
+		reply = f.script.try(ctx, p, pipe, nil, args...)
 		if _, err := pipe.Exec(ctx); Transient(err) && reply.Val() == nil {
 			return 0, err
 		}
 	}
 	if reply == nil || reply.Err() != nil {
-		reply = f.script.Run(ctx, f.redis.Pool, nil, args...)
+		reply = f.script.try(ctx, p, f.redis.Pool, nil, args...)
 	}
 	tasks, err := reply.Slice()
-	f.free.Add(-int64(len(tasks) / 3))
 	for task := range slices.Chunk(tasks, 3) {
 		f.deliver(task[0], task[1], task[2])
 	}
 	return len(tasks) / 3, err
 }
 
-// stop ends a wait in progress, and returns once Asynq has every task that was
+// stop ends the waits in progress, and returns once Asynq has every task that was
 // fetched. The server's lifetime has ended, so no more are.
 func (f *feed) stop(ctx context.Context) error {
 	pipe := f.redis.Pool.Pipeline()
-	pipe.LPush(ctx, f.bells[0], 1)
-	pipe.Expire(ctx, f.bells[0], 2*maxWait)
+	for _, p := range f.partitions() {
+		pipe.LPush(ctx, f.stopBell(p), 1)
+		pipe.Expire(ctx, f.stopBell(p), 2*maxWait)
+	}
 	_, err := pipe.Exec(ctx)
 
 	f.senders.Lock()

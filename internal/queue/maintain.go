@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"sync"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 var (
@@ -16,8 +14,8 @@ var (
 	//go:embed lua/reap.lua
 	reapSource string
 
-	promoteScript = redis.NewScript(Library() + promoteSource)
-	reapScript    = redis.NewScript(Library() + reapSource)
+	promoteScript = NewScript(Library + promoteSource)
+	reapScript    = NewScript(Library + reapSource)
 )
 
 const (
@@ -34,24 +32,26 @@ const (
 // tasks and requeues those of dead servers. Any number of processes may run it.
 func Maintain(ctx context.Context, r *Redis, log *slog.Logger) {
 	var loops sync.WaitGroup
-	loops.Go(func() {
-		Every(ctx, promoteEvery, log.With("job", "promote due tasks"), func() (bool, error) {
-			return promoteScript.Run(ctx, r.Pool, nil, promoteBatch).Bool()
+	for _, p := range r.withQueues() {
+		loops.Go(func() {
+			Every(ctx, promoteEvery, log.With("job", "promote due tasks"), func() (bool, error) {
+				return promoteScript.Run(ctx, p, r.Pool, nil, promoteBatch).Bool()
+			})
 		})
-	})
-	Every(ctx, reapEvery, log.With("job", "requeue abandoned tasks"), func() (bool, error) {
-		return false, reap(ctx, r, silence)
-	})
+		loops.Go(func() {
+			Every(ctx, reapEvery, log.With("job", "requeue abandoned tasks"), func() (bool, error) { return false, reap(ctx, p, silence) })
+		})
+	}
 	loops.Wait()
 }
 
-func reap(ctx context.Context, r *Redis, silence time.Duration) error {
-	queues, err := reapScript.Run(ctx, r.Pool, []string{Prefix + "reaper"},
+func reap(ctx context.Context, p *Partition, silence time.Duration) error {
+	queues, err := reapScript.Run(ctx, p, p.redis.Pool, []string{p.Prefix + "reaper"},
 		leaseSeconds, silence.Seconds(), outage.Seconds()).StringSlice()
 	if err != nil {
 		return err
 	}
-	return register(ctx, r, queues)
+	return register(ctx, p, queues)
 }
 
 // Every calls job at an interval until ctx ends, and at once if it reports that

@@ -20,7 +20,7 @@ import (
 
 var (
 	echoID        = OnTake{Lua: "local function on_take(_, id) return id end ", Args: func() []any { return nil }}
-	dequeueScript = redis.NewScript(Library() + echoID.Lua + dequeueSource)
+	dequeueScript = NewScript(Library + echoID.Lua + dequeueSource)
 )
 
 type fixture struct {
@@ -50,12 +50,12 @@ func (f *fixture) check(err error) {
 
 func (f *fixture) lua(call string, args ...any) {
 	f.Helper()
-	f.check(f.redis.Pool.Eval(f.Context(), Library()+call+" return 0", nil, args...).Err())
+	f.check(NewScript(Library+call+" return 0").Run(f.Context(), f.redis.Home(), f.redis.Pool, nil, args...).Err())
 }
 
 func (f *fixture) enqueue(queue, id string) {
 	task := Task{Queue: queue, ID: id, Type: "job", Timeout: time.Minute}
-	f.lua("enqueue(unpack(ARGV))", queue, id, task.Message(), time.Now().UnixNano())
+	f.lua("enqueue(unpack(ARGV))", queue, id, task.Message(f.redis.Home()), time.Now().UnixNano())
 }
 
 func (f *fixture) serve(cfg ServerConfig, handle asynq.HandlerFunc) (stop func()) {
@@ -116,9 +116,9 @@ func TestEnqueueDequeueAndDoneWriteWhatAsynqWrites(t *testing.T) {
 		options := []asynq.Option{asynq.Queue("q"), asynq.TaskID(id), asynq.Timeout(time.Minute), asynq.MaxRetry(4)}
 		if id == "later" {
 			options = append(options, asynq.ProcessAt(due))
-			ours.lua("enqueue_at(unpack(ARGV))", "q", id, task.Message(), "scheduled", Score(due))
+			ours.lua("enqueue_at(unpack(ARGV))", "q", id, task.Message(ours.redis.Home()), "scheduled", Score(due))
 		} else {
-			ours.lua("enqueue(unpack(ARGV))", "q", id, task.Message(), time.Now().UnixNano())
+			ours.lua("enqueue(unpack(ARGV))", "q", id, task.Message(ours.redis.Home()), time.Now().UnixNano())
 		}
 		_, err := stock.client.Enqueue(asynq.NewTaskWithHeaders(task.Type, task.Payload, map[string]string{TraceHeader: task.Trace}), options...)
 		stock.check(err)
@@ -149,8 +149,8 @@ func TestARetryShowsAsOneInTheInspector(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	task, due := Task{Queue: "q", ID: "a", Type: "job", MaxRetry: 4, Retried: 2, LastError: "boom"}, time.Now().Add(time.Hour)
-	f.lua("enqueue_at(unpack(ARGV))", "q", "a", task.Message(), "retry", Score(due))
-	f.check(reap(t.Context(), f.redis, silence))
+	f.lua("enqueue_at(unpack(ARGV))", "q", "a", task.Message(f.redis.Home()), "retry", Score(due))
+	f.check(reap(t.Context(), f.redis.Home(), silence))
 	retries, err := f.inspector.ListRetryTasks("q")
 	f.check(err)
 	if len(retries) != 1 || retries[0].Retried != 2 || retries[0].LastErr != "boom" || retries[0].NextProcessAt.Unix() != due.Unix() {
@@ -177,7 +177,7 @@ func TestAnEnqueueRingsOnceAndTheBellIsPassedOn(t *testing.T) {
 	}
 	for _, want := range []struct{ most, tokens int64 }{{2, 1}, {2, 0}} {
 		f.redis.Pool.Del(t.Context(), bell)
-		f.check(dequeueScript.Run(t.Context(), f.redis.Pool, nil, "q", want.most, 30).Err())
+		f.check(dequeueScript.Run(t.Context(), f.redis.Home(), f.redis.Pool, nil, "q", want.most, 30).Err())
 		if tokens := f.redis.Pool.LLen(t.Context(), bell).Val(); tokens != want.tokens {
 			t.Errorf("%d tokens after a dequeue, want %d", tokens, want.tokens)
 		}
@@ -188,7 +188,7 @@ func TestAServerWaitsOnAllItsQueuesAndLeavesAPausedOne(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	got := make(chan string, 3)
-	f.check(register(t.Context(), f.redis, []string{"paused"}))
+	f.check(register(t.Context(), f.redis.Home(), []string{"paused"}))
 	f.check(f.inspector.PauseQueue("paused"))
 	f.enqueue("paused", "held")
 	f.serve(ServerConfig{Queues: map[string]int{"a": 3, "b": 1, "paused": 1}, Concurrency: 4}, func(ctx context.Context, _ *asynq.Task) error {
@@ -226,7 +226,7 @@ func TestPromotionIsNeverEarly(t *testing.T) {
 	for i := range count {
 		due := time.Now().Add(time.Duration(i) * 31 * time.Millisecond).Truncate(time.Millisecond)
 		task := Task{Queue: "q", ID: fmt.Sprint(i), Type: "job", Payload: []byte(due.Format(time.RFC3339Nano)), Timeout: time.Minute}
-		f.lua("enqueue_at(unpack(ARGV))", "q", task.ID, task.Message(), "scheduled", Score(due))
+		f.lua("enqueue_at(unpack(ARGV))", "q", task.ID, task.Message(f.redis.Home()), "scheduled", Score(due))
 	}
 	for range count {
 		if by := <-early; by > 0 {
@@ -241,17 +241,17 @@ func TestOnlySilentServersLoseTheirTasks(t *testing.T) {
 	ctx, db := t.Context(), f.redis.Pool
 	f.enqueue("q", "dead")
 	f.enqueue("q", "live")
-	f.check(dequeueScript.Run(ctx, db, nil, "q", 2, 30).Err())
+	f.check(dequeueScript.Run(ctx, f.redis.Home(), db, nil, "q", 2, 30).Err())
 	now := time.Now().Unix()
 	db.ZAdd(ctx, "asynq:{q}:lease", redis.Z{Member: "dead", Score: float64(now + 30 - 16)})
 	state := func(id string) string { return db.HGet(ctx, "asynq:{q}:t:"+id, "state").Val() }
 
 	db.HSet(ctx, Prefix+"reaper", "last", now-60, "since", now-600)
-	if f.check(reap(ctx, f.redis, silence)); state("dead") != "active" {
+	if f.check(reap(ctx, f.redis.Home(), silence)); state("dead") != "active" {
 		t.Error("a task was taken right after an outage")
 	}
 	db.HSet(ctx, Prefix+"reaper", "last", now+2, "since", now-600)
-	if f.check(reap(ctx, f.redis, silence)); state("dead") != "pending" || state("live") != "active" {
+	if f.check(reap(ctx, f.redis.Home(), silence)); state("dead") != "pending" || state("live") != "active" {
 		t.Errorf("dead is %s and live is %s", state("dead"), state("live"))
 	}
 }

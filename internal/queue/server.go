@@ -33,13 +33,15 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	if cfg.Concurrency < 1 || cfg.Concurrency > maxConcurrency {
 		return fmt.Errorf("concurrency %d: it must be from 1 to %d", cfg.Concurrency, maxConcurrency)
 	}
-	names := slices.Sorted(maps.Keys(cfg.Queues))
-	if err := Persist(ctx, func() error { return register(ctx, r, names) }); ctx.Err() != nil {
-		return nil // it was stopped before it took anything
-	} else if err != nil {
-		return fmt.Errorf("register queues: %w", err)
+	c := &conn{UniversalClient: r.Shared, redis: r, feed: newFeed(ctx, r, &cfg, onTake)}
+	for _, p := range c.feed.partitions() {
+		names := slices.Collect(maps.Keys(c.feed.queuesIn(p)))
+		if err := Persist(ctx, func() error { return register(ctx, p, names) }); ctx.Err() != nil {
+			return nil // it was stopped before it took anything
+		} else if err != nil {
+			return fmt.Errorf("register queues: %w", err)
+		}
 	}
-	c := &conn{UniversalClient: r.Shared, redis: r, feed: newFeed(ctx, r, &cfg, onTake), acks: newAcks()}
 	server := asynq.NewServerFromRedisClient(c, cfg.asynq(c.feed))
 	err := server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
 		slot := slotOf(ctx)
@@ -52,12 +54,14 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	closing := context.WithoutCancel(ctx)
 	acking, stopAcking := context.WithCancel(closing)
 	var background sync.WaitGroup
-	background.Go(func() { c.acks.run(acking, r) })
-	c.feed.senders.RLock()
-	background.Go(func() {
-		defer c.feed.senders.RUnlock()
-		c.feed.run(cfg.Logger)
-	})
+	background.Go(func() { c.feed.acks.run(acking, r) })
+	for _, p := range c.feed.partitions() {
+		c.feed.senders.RLock()
+		background.Go(func() {
+			defer c.feed.senders.RUnlock()
+			c.feed.run(p, cfg.Logger)
+		})
+	}
 	if ready != nil {
 		ready()
 	}
@@ -67,15 +71,23 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	server.Shutdown()
 	stopAcking()
 	background.Wait()
-	if err := errors.Join(err, c.acks.flush(closing, r)); err != nil {
+	if err := errors.Join(err, c.feed.acks.flush(closing, r)); err != nil {
 		cfg.Logger.Warn("Redis is out of reach at shutdown; a scheduler will requeue what this process held", "error", err)
 	}
 	return nil
 }
 
 func (cfg *ServerConfig) asynq(f *feed) asynq.Config {
+	queues := map[string]int{}
+	for _, p := range f.partitions() {
+		for queue, weight := range f.queuesIn(p) {
+			queues[p.tag+queue] = weight
+		}
+	}
 	return asynq.Config{
-		Queues:          cfg.Queues,
+		Queues: queues,
+		// The feed goes by the weights. This only spares Asynq a shuffle for each task.
+		StrictPriority:  true,
 		Concurrency:     cfg.Concurrency,
 		ShutdownTimeout: cfg.ShutdownTimeout,
 		Logger:          logger{cfg.Logger},
@@ -91,15 +103,19 @@ func (cfg *ServerConfig) asynq(f *feed) asynq.Config {
 }
 
 // register lists queues for Maintain and for Asynq's monitor.
-func register(ctx context.Context, r *Redis, queues []string) error {
+func register(ctx context.Context, p *Partition, queues []string) error {
 	if len(queues) == 0 {
 		return nil
 	}
-	pipe := r.Pool.Pipeline()
-	pipe.SAdd(ctx, Prefix+"queues", queues)
-	pipe.SAdd(ctx, "asynq:queues", queues)
-	_, err := pipe.Exec(ctx)
-	return err
+	pipe := p.redis.Pool.Pipeline()
+	pipe.SAdd(ctx, p.Prefix+"queues", queues)
+	for _, queue := range queues {
+		pipe.SAdd(ctx, "asynq:queues", p.tag+queue)
+	}
+	if _, err := pipe.Exec(ctx); !hasPrefix(err, "OOM") { // a server must be able to help drain a full Redis
+		return err
+	}
+	return nil
 }
 
 // logger passes Asynq's messages to slog.

@@ -34,15 +34,7 @@ func slotOf(ctx context.Context) *Slot {
 
 func (s *Slot) release() {
 	if !s.released.Swap(true) {
-		s.feed.addFree()
-	}
-}
-
-func (f *feed) addFree() {
-	f.free.Add(1)
-	select {
-	case f.freed <- struct{}{}:
-	default:
+		s.feed.addFree(1)
 	}
 }
 
@@ -62,7 +54,7 @@ func (s *Slot) PassTo(queue string, activate func() (id string, message []byte, 
 	if id, message, taken := activate(); message != nil {
 		f.deliver(id, message, taken)
 	} else {
-		f.addFree()
+		f.addFree(1)
 	}
 	return true
 }

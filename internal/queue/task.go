@@ -5,22 +5,11 @@
 package queue
 
 import (
-	_ "embed"
 	"strconv"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
-
-// Prefix starts every key of the one partition that a single Redis has. Redis
-// Cluster hashes it as "{0", as it does the keys of a queue named "{0}name".
-const Prefix = "stride:{{0}:"
-
-//go:embed lua/library.lua
-var library string
-
-// Library is the Lua that a script needs before it to work on queues.
-func Library() string { return "local prefix = '" + Prefix + "'\n" + library }
 
 // TraceHeader is the task header that holds the W3C trace context.
 const TraceHeader = "traceparent"
@@ -53,13 +42,13 @@ const (
 	fieldHeaders  = 15
 )
 
-// Message is the task as asynq.Client would store it.
-func (t *Task) Message() []byte {
+// Message is the task as asynq.Client would store it, in a partition's queue.
+func (t *Task) Message(p *Partition) []byte {
 	b := make([]byte, 0, 160+len(t.ID)+len(t.Payload))
 	b = appendString(b, fieldType, t.Type)
 	b = protowire.AppendBytes(protowire.AppendTag(b, fieldPayload, protowire.BytesType), t.Payload)
 	b = appendString(b, fieldID, t.ID)
-	b = appendString(b, fieldQueue, t.Queue)
+	b = appendString(b, fieldQueue, p.tag+t.Queue)
 	b = appendInt(b, fieldMaxRetry, min(t.MaxRetry, 1<<31-1))
 	b = appendInt(b, fieldRetried, t.Retried)
 	b = appendString(b, fieldError, t.LastError)

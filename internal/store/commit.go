@@ -13,7 +13,7 @@ import (
 	"github.com/stride/stride/internal/step"
 )
 
-var commitScript = script(queue.Library()+luaKeys, "turn", "drain", "commit")
+var commitScript = script(queue.Library+luaKeys, "turn", "drain", "commit")
 
 // ErrOutdated says that another version of the workflow has become current.
 var ErrOutdated = errors.New("the definition is not current")
@@ -44,27 +44,45 @@ type Commit struct {
 
 	Current *Revision // for a start: the revision that must still be current
 	Watch   bool      // for a start: tell this process when the run settles
+
+	// Confirm has replicas confirm the commit. It is for input that a caller is
+	// told has been taken.
+	Confirm bool
 }
 
 // Commit saves a step whole or not at all. Besides the errors of Redis, it
-// returns ErrRace, ErrStale or ErrOutdated. Trying again is safe.
+// returns ErrRace, ErrStale, ErrOutdated or flow.ErrUnconfirmed.
+// Trying again is safe.
 func (s *Store) Commit(ctx context.Context, c Commit) error {
 	changes, err := c.State.Changes()
 	if err != nil {
 		return err
 	}
 	head := &c.State.Head
-	w := commitWriter{Commit: c, store: s, head: head, keys: runKeys(head.ID), now: s.Now(ctx)}
+	p := s.PartitionOf(head.ID)
+	w := commitWriter{Commit: c, store: s, partition: p, head: head, keys: runKeys(p, head.ID), now: p.Now(ctx)}
 	w.header()
+	w.useUpInput()
 	w.records(&changes)
 	if err := errors.Join(w.events(), w.tasks(), w.family(changes.NeededSomeone), w.tell()); err != nil {
 		return err
 	}
-	w.settleInput()
+	w.drain()
 	w.check()
 
-	reply, err := commitScript.Run(ctx, s.connFor(w.bytes), w.keys, w.args...).Text()
+	conn := s.connFor(w.bytes)
+	var confirming *queue.Confirming
+	if c.Confirm {
+		if confirming, err = s.confirming(ctx, p); err != nil {
+			return err
+		} else if confirming != nil {
+			conn = confirming
+		}
+	}
+	reply, err := commitScript.Run(ctx, p, conn, w.keys, w.args...).Text()
 	switch {
+	case reply == "ok" && confirming != nil:
+		return confirming.Err
 	case reply == "ok":
 		return nil
 	case reply == "conflict":
@@ -75,7 +93,7 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 		return nil
 	case err != nil:
 		return err
-	case reply == currentKey:
+	case reply == currentKey(p):
 		return ErrOutdated
 	default:
 		return ErrStale
@@ -85,10 +103,11 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 // commitWriter builds the arguments of commit.lua.
 type commitWriter struct {
 	Commit
-	store *Store
-	head  *step.Head
-	keys  []string
-	now   time.Time
+	store     *Store
+	partition *queue.Partition
+	head      *step.Head
+	keys      []string
+	now       time.Time
 
 	args  []any
 	bytes int
@@ -113,13 +132,13 @@ func (w *commitWriter) header() {
 	// A task's own entry shows whether its report is in; a command is known by its token.
 	w.args = append(make([]any, 0, 80), w.head.ID, w.head.Seq-len(w.Plan.Events), w.Token, !w.fromTask())
 	if w.Claim != nil {
-		w.op("guard", tasksKey(w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
+		w.op("guard", tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
 	}
 	if w.Drain != "" {
 		w.op("guard", w.keys[1], drainField, w.Drain)
 	}
 	if w.Current != nil {
-		w.op("guard", currentKey, w.Current.Workflow, w.Current.value())
+		w.op("guard", currentKey(w.partition), w.Current.Workflow, w.Current.value())
 	}
 }
 
@@ -153,10 +172,10 @@ func (w *commitWriter) records(changes *step.Changes) {
 	}
 	w.each("HDEL", w.keys[0], deleted)
 	for _, l := range changes.Unlist {
-		w.op("ZREM", listKey(l.List), listMember(l))
+		w.op("ZREM", listKey(w.partition, l.List), listMember(l))
 	}
 	for _, l := range changes.List {
-		w.op("ZADD", listKey(l.List), "0", listMember(l))
+		w.op("ZADD", listKey(w.partition, l.List), "0", listMember(l))
 	}
 }
 
@@ -189,7 +208,7 @@ func (w *commitWriter) events() error {
 		entries[i] = entry
 		w.bytes += len(entry)
 	}
-	w.each("RPUSH", eventsKey(w.head.ID), entries)
+	w.each("RPUSH", eventsKey(w.partition, w.head.ID), entries)
 	return nil
 }
 
@@ -201,7 +220,7 @@ func (w *commitWriter) tasks() error {
 		if err != nil {
 			return err
 		}
-		message := task.Message()
+		message := task.Message(w.partition)
 		w.bytes += len(message)
 		if w.Keep != nil {
 			w.keep(t, &task, message)
@@ -236,8 +255,8 @@ func (w *commitWriter) tasks() error {
 
 // lineUp lists a parked task under its dependency, in the commit that issues it.
 func (w *commitWriter) lineUp(task *queue.Task, c *step.Call) {
-	w.op("line_up", task.Queue, task.ID, linePrefix+task.Queue+" "+c.Parked, c.Since)
-	w.op("SADD", troubledKey, c.Parked)
+	w.op("line_up", task.Queue, task.ID, linePrefix(w.partition)+task.Queue+" "+c.Parked, c.Since)
+	w.op("SADD", troubledKey(w.partition), c.Parked)
 }
 
 func (w *commitWriter) keep(t *step.Task, task *queue.Task, message []byte) {
@@ -286,16 +305,23 @@ func (w *commitWriter) tell() (err error) {
 	return err
 }
 
-// settleInput uses up the task that brought the input, and has a drain follow
-// where one is needed.
-func (w *commitWriter) settleInput() {
-	if w.Claim != nil {
-		w.op("HDEL", tasksKey(w.Claim.Run), taskField(w.Claim.TaskID))
-	}
-	if w.Drain != "" {
+// useUpInput deletes the task that brought the input. It comes first, because a
+// full Redis lets a script go on whose first write takes no memory: only a new
+// run is to be refused.
+func (w *commitWriter) useUpInput() {
+	switch {
+	case w.Claim != nil:
+		w.op("HDEL", tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID))
+	case w.Drain != "":
 		w.op("HDEL", w.keys[1], drainField)
 		w.op("LTRIM", w.keys[2], w.Drained, -1)
+	case w.head.Seq > len(w.Plan.Events):
+		w.op("HDEL", w.keys[0], turnField)
 	}
+}
+
+// drain has one follow where it is needed.
+func (w *commitWriter) drain() {
 	if w.Drain != "" || w.head.HasWork() || len(w.Plan.Recalled) > 0 {
 		id, message := w.store.drainTask(subjectOf(w.head))
 		w.op("drain", w.head.HasWork(), id, message, w.now.UnixNano())
@@ -309,6 +335,6 @@ func (w *commitWriter) check() {
 	case len(w.Plan.Tasks)+len(w.Plan.Recalled) == 0 && !w.head.HasWork():
 		w.op("uncheck")
 	case !w.fromTask():
-		w.op("ZADD", checksKey, "LT", w.now.Add(checkEvery).Unix(), w.head.ID)
+		w.op("ZADD", checksKey(w.partition), "LT", w.now.Add(checkEvery).Unix(), w.head.ID)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -40,7 +41,7 @@ func parseRevision(workflow, value string) (r Revision, err error) {
 // Publish saves a definition and makes it current. Every partition has its own
 // record of what is current, so that a start can check it as it commits.
 func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
-	version, err := publishScript.Run(ctx, s.Pool, []string{workflowKey(g.Name)}, g.Digest, g.Source).Int()
+	version, err := publishScript.Run(ctx, s.Home(), s.Pool, []string{workflowKey(g.Name)}, g.Digest, g.Source).Int()
 	if err != nil {
 		return Revision{}, err
 	}
@@ -49,7 +50,16 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 	if g.Schedule != nil {
 		tick = g.Schedule.Next(s.Now(ctx))
 	}
-	if err := makeCurrentScript.Run(ctx, s.Pool, []string{currentKey, ticksKey}, g.Name, r.value(), tickScore(tick)).Err(); err != nil {
+	makeCurrent := func(p *queue.Partition, tick time.Time, number int64) *redis.Cmd {
+		return makeCurrentScript.Run(ctx, p, s.Pool, []string{currentKey(p), publishedKey(p), ticksKey(p)}, g.Name, r.value(), tickScore(tick), number)
+	}
+	number, err := makeCurrent(s.Home(), tick, 0).Int64()
+	if err == nil {
+		_, err = queue.Gather(s.Partitions[1:], func(p *queue.Partition) ([]struct{}, error) {
+			return nil, makeCurrent(p, time.Time{}, number).Err()
+		})
+	}
+	if err != nil {
 		return r, err
 	}
 	return r, s.Pool.ZAdd(ctx, workflowsKey, redis.Z{Member: g.Name}).Err()
@@ -57,7 +67,12 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 
 // Current returns the revision with which new runs of a workflow start.
 func (s *Store) Current(ctx context.Context, workflow string) (Revision, error) {
-	value, err := s.Shared.HGet(ctx, currentKey, workflow).Result()
+	return s.CurrentIn(ctx, s.Home(), workflow)
+}
+
+// CurrentIn is Current for the runs of one partition.
+func (s *Store) CurrentIn(ctx context.Context, p *queue.Partition, workflow string) (Revision, error) {
+	value, err := s.Shared.HGet(ctx, currentKey(p), workflow).Result()
 	if errors.Is(err, redis.Nil) {
 		return Revision{}, fmt.Errorf("workflow %.100q %w: publish it first", workflow, flow.ErrNotFound)
 	} else if err != nil {
@@ -83,7 +98,7 @@ func (s *Store) Workflows(ctx context.Context, after string, limit int) ([]Revis
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	values, err := s.Pool.HMGet(ctx, currentKey, names...).Result()
+	values, err := s.Pool.HMGet(ctx, currentKey(s.Home()), names...).Result()
 	if err != nil {
 		return nil, err
 	}

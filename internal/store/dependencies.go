@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -17,7 +16,6 @@ import (
 
 const (
 	knownKey       = queue.Prefix + "dependencies" // set: their names
-	troubledKey    = queue.Prefix + "troubled"     // set: those that are not closed, or have parked tasks
 	breakerChannel = "stride:breakers"
 
 	// A dependency's name follows each of these.
@@ -25,20 +23,27 @@ const (
 	leasesPrefix     = queue.Prefix + "leases:"     // sorted set: calls under way, by when their lease ends
 	releasedPrefix   = queue.Prefix + "released:"   // sorted set: tasks on their way from a line to a worker
 	roomsPrefix      = queue.Prefix + "rooms:"      // hash: how many more calls each worker would take
-	linePrefix       = queue.Prefix + "line:"       // then a queue and a space; sorted set: parked tasks, oldest first
 )
 
+// troubledKey is a set: the dependencies that have parked tasks in a partition
+// and, at home, those whose breaker is not closed.
+func troubledKey(p *queue.Partition) string { return p.Prefix + "troubled" }
+
+// linePrefix, a queue, a space and a dependency name a sorted set: parked tasks, oldest first.
+func linePrefix(p *queue.Partition) string { return p.Prefix + "line:" }
+
 var (
-	dependencyKeys = queue.Library() + luaKeys + fmt.Sprintf(
+	dependencyKeys = queue.Library + luaKeys + fmt.Sprintf(
 		"local known, troubled, breaker_channel = %q, %q, %q\n"+
 			"local dependency_prefix, leases_prefix, released_prefix, rooms_prefix, line_prefix = %q, %q, %q, %q, %q\n",
-		knownKey, troubledKey, breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix)
+		knownKey, troubledKey(queue.AnyPartition), breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix(queue.AnyPartition))
 
+	addScript        = script(dependencyKeys, "add_dependencies")
 	admitScript      = script(dependencyKeys, "line", "dependency", "admit")
 	limitScript      = script(dependencyKeys, "dependency", "limit")
 	leaseScript      = script(dependencyKeys, "dependency", "lease")
 	setBreakerScript = script(dependencyKeys, "dependency", "set_breaker")
-	releaseScript    = script(dependencyKeys, "line", "dependency", "release")
+	parkedScript     = script(dependencyKeys, "line", "parked")
 	breakersScript   = script(dependencyKeys, "line", "breakers")
 )
 
@@ -53,12 +58,12 @@ func (s *Store) AddDependencies(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return s.Pool.SAdd(ctx, knownKey, names).Err()
+	return addScript.Run(ctx, s.Home(), s.Pool, nil, names).Err()
 }
 
 // SetLimit has a dependency's parked calls released at a new limit.
 func (s *Store) SetLimit(ctx context.Context, name string, limit tasks.Limit) error {
-	return limitScript.Run(ctx, s.Pool, nil, name, limit.Rate, limit.Concurrency).Err()
+	return limitScript.Run(ctx, s.Home(), s.Pool, nil, name, limit.Rate, limit.Concurrency).Err()
 }
 
 // Breakers returns the breaker of every known dependency, by name.
@@ -66,11 +71,17 @@ func (s *Store) Breakers(ctx context.Context) ([]Breaker, error) { return s.brea
 
 // TroubledBreakers leaves out only breakers that are closed and have nothing parked.
 func (s *Store) TroubledBreakers(ctx context.Context) ([]Breaker, error) {
-	return s.breakers(ctx, troubledKey)
+	return s.breakers(ctx, troubledKey(s.Home()))
 }
 
 func (s *Store) breakers(ctx context.Context, set string) ([]Breaker, error) {
-	rows, err := breakersScript.Run(ctx, s.Pool, []string{set}).Slice()
+	elsewhere, err := queue.Gather(s.Partitions[1:], func(p *queue.Partition) ([]any, error) {
+		return parkedScript.Run(ctx, p, s.Shared, nil).Slice()
+	})
+	if err != nil {
+		return nil, err
+	}
+	rows, err := breakersScript.Run(ctx, s.Home(), s.Pool, []string{set}, elsewhere...).Slice()
 	breakers := make([]Breaker, len(rows))
 	for i := range rows {
 		row, b := rows[i].([]any), &breakers[i]
@@ -91,12 +102,12 @@ func (s *Store) SubscribeToBreakers(ctx context.Context) *redis.PubSub {
 
 // Trip opens a breaker, if it is closed.
 func (s *Store) Trip(ctx context.Context, name string, firstProbe time.Duration) error {
-	return setBreakerScript.Run(ctx, s.Pool, nil, name, "trip", firstProbe.Milliseconds()).Err()
+	return setBreakerScript.Run(ctx, s.Home(), s.Pool, nil, name, "trip", firstProbe.Milliseconds()).Err()
 }
 
 // SetBreaker does as an operator says, or gives flow.ErrNotFound.
 func (s *Store) SetBreaker(ctx context.Context, name string, mode flow.BreakerMode) error {
-	known, err := setBreakerScript.Run(ctx, s.Pool, nil, name, string(mode)).Bool()
+	known, err := setBreakerScript.Run(ctx, s.Home(), s.Pool, nil, name, string(mode)).Bool()
 	if err == nil && !known {
 		return fmt.Errorf("breaker %.80q %w: no worker has a dependency of that name", name, flow.ErrNotFound)
 	}
@@ -129,8 +140,8 @@ const (
 
 // Admit decides whether a call may be made now. Trying again is safe.
 func (s *Store) Admit(ctx context.Context, l Lease, limit tasks.Limit, a Applicant) (Admission, error) {
-	answer, err := admitScript.Run(ctx, s.Shared, nil, l.Dependency, l.Holder, l.Lasts.Milliseconds(),
-		limit.Rate, limit.Concurrency, a.WasParked, a.Queue, a.ID).Text()
+	answer, err := admitScript.Run(ctx, s.Home(), s.Shared, nil, l.Dependency, l.Holder, l.Lasts.Milliseconds(),
+		limit.Rate, limit.Concurrency, a.WasParked, queue.PlainName(a.Queue), a.ID).Text()
 	return Admission(answer), err
 }
 
@@ -146,11 +157,5 @@ func (s *Store) EndLease(ctx context.Context, l Lease, nextProbe time.Duration) 
 }
 
 func (s *Store) lease(ctx context.Context, l Lease, what string, d time.Duration) error {
-	return leaseScript.Run(ctx, s.Shared, nil, l.Dependency, l.Holder, what, d.Milliseconds()).Err()
-}
-
-// Release makes pending as many of a dependency's parked tasks as may go now.
-// room is how many more of its calls this process, on these queues, would take.
-func (s *Store) Release(ctx context.Context, name string, room int, queues []string) error {
-	return releaseScript.Run(ctx, s.Pool, nil, name, s.process, room, strings.Join(queues, " ")).Err()
+	return leaseScript.Run(ctx, s.Home(), s.Shared, nil, l.Dependency, l.Holder, what, d.Milliseconds()).Err()
 }

@@ -5,68 +5,92 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
 
 // Users' text comes last in every key, so that it cannot form another key.
+// Those that start with queue.Prefix are in the home partition.
 const (
-	metaKey      = "stride:meta"              // hash: the format, and this installation's ID
+	metaKey      = "stride:meta"              // hash: the format, this installation's ID, and its settings
 	workflowsKey = "stride:workflows"         // sorted set: the names
-	currentKey   = queue.Prefix + "current"   // hash: name -> "version digest"
-	checksKey    = queue.Prefix + "checks"    // sorted set: runs with tasks, by when to check on them
-	ticksKey     = queue.Prefix + "ticks"     // sorted set: workflows with a schedule, by their next tick
 	lastTickKey  = queue.Prefix + "last_tick" // hash: workflow -> the run of its last tick
 )
 
+// PartitionOf returns the partition of a run, which is that of all runs below it.
+func (s *Store) PartitionOf(run string) *queue.Partition {
+	if len(s.Partitions) == 1 {
+		return s.Home()
+	}
+	root, _, _ := strings.Cut(run, step.IDSeparator)
+	return s.Partitions[xxhash.Sum64String(root)%uint64(len(s.Partitions))]
+}
+
+// currentKey is a hash: a workflow -> "version digest".
+func currentKey(p *queue.Partition) string { return p.Prefix + "current" }
+
+// publishedKey is a hash: a workflow -> the number of its last change.
+func publishedKey(p *queue.Partition) string { return p.Prefix + "published" }
+
+// ticksKey is a sorted set, used only at home: workflows with a schedule, by their next tick.
+func ticksKey(p *queue.Partition) string { return p.Prefix + "ticks" }
+
+// checksKey is a sorted set: runs with tasks, by when to check on them.
+func checksKey(p *queue.Partition) string { return p.Prefix + "checks" }
+
 const (
-	tokensKey  = "stride:tokens"   // hash: ID -> storedToken
-	signingKey = "stride:link_key" // string: the key that signs decision links
-	revokedKey = "stride:revoked"  // set: the names that have had a token revoked
-	tokenList  = "tokens"          // for listKey
+	tokensKey  = queue.Prefix + "tokens"  // hash: ID -> storedToken
+	signingKey = "stride:link_key"        // string: the key that signs decision links
+	revokedKey = queue.Prefix + "revoked" // set: the names that have had a token revoked
+	tokenList  = "tokens"                 // for listKey
 )
 
 // holdersKey is a set: the IDs of the tokens of a "user:x" or "group:y".
-func holdersKey(assignee string) string { return "stride:holders:" + assignee }
+func holdersKey(assignee string) string { return queue.Prefix + "holders:" + assignee }
 
 // deliveredKey is a set: the mails of an unfinished notification that have gone. It expires.
 func deliveredKey(notification string) string { return "stride:delivered:" + notification }
 
 // usedLinkKey is a string, the claim of whoever used a link. It expires.
-func usedLinkKey(id string) string { return "stride:used_link:" + id }
+func usedLinkKey(id string) string { return queue.Prefix + "used_link:" + id }
 
 // workflowKey is a hash: "v<version>" -> source, "d<digest>" -> version, "last".
-func workflowKey(name string) string { return "stride:workflow:" + name }
+func workflowKey(name string) string { return queue.Prefix + "workflow:" + name }
 
 // runKey is a hash of the state's records, and of the fields below.
-func runKey(run string) string { return queue.Prefix + "run:" + run }
+func runKey(p *queue.Partition, run string) string { return p.Prefix + "run:" + run }
 
 // eventsKey is a list; an event's index is its seq less one.
-func eventsKey(run string) string { return queue.Prefix + "events:" + run }
+func eventsKey(p *queue.Partition, run string) string { return p.Prefix + "events:" + run }
 
 // tasksKey is a hash of the run's unreported tasks: "<path>.<dispatch>" ->
 // taskEntry, to which a claim adds a space and a token; and "drain" -> its task's ID.
-func tasksKey(run string) string { return queue.Prefix + "tasks:" + run }
+func tasksKey(p *queue.Partition, run string) string { return p.Prefix + "tasks:" + run }
 
 // mailKey is a list of the reports that wait for the scheduler.
-func mailKey(run string) string { return queue.Prefix + "mail:" + run }
+func mailKey(p *queue.Partition, run string) string { return p.Prefix + "mail:" + run }
 
 // listKey is a sorted set, ordered by member: see listMember.
-func listKey(list string) string { return queue.Prefix + "list:" + list }
+func listKey(p *queue.Partition, list string) string { return p.Prefix + "list:" + list }
 
-func runKeys(run string) []string { return []string{runKey(run), tasksKey(run), mailKey(run)} }
+func runKeys(p *queue.Partition, run string) []string {
+	return []string{runKey(p, run), tasksKey(p, run), mailKey(p, run)}
+}
 
 // tellPrefix and the start of a process's tokens name its channel.
 const tellPrefix = "stride:tell:"
 
 // luaKeys lets a script reach runs other than those in its KEYS.
 var luaKeys = fmt.Sprintf("local run_prefix, tasks_prefix, mail_prefix, checks, tell_prefix = '%s', '%s', '%s', '%s', '%s'\n",
-	runKey(""), tasksKey(""), mailKey(""), checksKey, tellPrefix)
+	runKey(queue.AnyPartition, ""), tasksKey(queue.AnyPartition, ""), mailKey(queue.AnyPartition, ""), checksKey(queue.AnyPartition), tellPrefix)
 
 // The store's own fields in a run's hash. The scripts name them too, and have
-// more: _turn, _recent, _doomed, _needy and _followers.
+// more: _recent, _doomed, _needy and _followers.
 const (
 	versionField  = "_version"  // the seq of the last event
+	turnField     = "_turn"     // see turn.lua
 	largeField    = "_large"    // some record is too large to load unasked
 	barrierField  = "_barrier"  // the superstep whose reports are held, or 0
 	awaitedField  = "_awaited"  // how many of them are still to come

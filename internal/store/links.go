@@ -54,5 +54,5 @@ func (s *Store) KeepLinkClaim(ctx context.Context, id string, ttl time.Duration)
 
 // ReleaseLink undoes a claim.
 func (s *Store) ReleaseLink(ctx context.Context, id, claim string) error {
-	return releaseLinkScript.Run(ctx, s.Pool, []string{usedLinkKey(id)}, claim).Err()
+	return releaseLinkScript.Run(ctx, s.Home(), s.Pool, []string{usedLinkKey(id)}, claim).Err()
 }

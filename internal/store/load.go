@@ -47,7 +47,8 @@ func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports,
 	if l.Drain != "" {
 		conn = s.Pool
 	}
-	reply, err := loadScript.Run(ctx, conn, runKeys(l.Run), args...).Slice()
+	p := s.PartitionOf(l.Run)
+	reply, err := loadScript.Run(ctx, p, conn, runKeys(p, l.Run), args...).Slice()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,7 +119,7 @@ func openRecords(run string, records map[string][]byte, fetch step.Fetch) (*step
 }
 
 func (s *Store) fetch(ctx context.Context, run, version string, fields []string) ([][]byte, error) {
-	reply, err := s.Pool.HMGet(ctx, runKey(run), append([]string{versionField}, fields...)...).Result()
+	reply, err := s.Pool.HMGet(ctx, runKey(s.PartitionOf(run), run), append([]string{versionField}, fields...)...).Result()
 	if err != nil {
 		return nil, err
 	}

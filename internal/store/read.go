@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -29,7 +30,8 @@ func (s *Store) Read(ctx context.Context, run string) (*step.State, error) {
 // read returns only its seq if the run is less settled than wanted. Then this
 // process will be told when that may have changed.
 func (s *Store) read(ctx context.Context, run string, want Settled) (*step.State, int, error) {
-	reply, err := readScript.Run(ctx, s.Shared, []string{runKey(run)}, int(want), s.channel()).Slice()
+	p := s.PartitionOf(run)
+	reply, err := readScript.Run(ctx, p, s.Shared, []string{runKey(p, run)}, int(want), s.channel()).Slice()
 	switch {
 	case err != nil:
 		return nil, 0, err
@@ -45,7 +47,7 @@ func (s *Store) read(ctx context.Context, run string, want Settled) (*step.State
 }
 
 func (s *Store) readLarge(ctx context.Context, run string) (*step.State, error) {
-	fields, err := s.Pool.HGetAll(ctx, runKey(run)).Result()
+	fields, err := s.Pool.HGetAll(ctx, runKey(s.PartitionOf(run), run)).Result()
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +67,7 @@ func (s *Store) View(ctx context.Context, state *step.State) (flow.Run, error) {
 	pipe := s.Pool.Pipeline()
 	exists := make(map[string]*redis.IntCmd, len(run.Children))
 	for _, child := range run.Children {
-		exists[child] = pipe.Exists(ctx, runKey(child))
+		exists[child] = pipe.Exists(ctx, runKey(s.PartitionOf(child), child))
 	}
 	_, err = pipe.Exec(ctx)
 	run.Children = slices.DeleteFunc(run.Children, func(child string) bool { return exists[child].Val() == 0 })
@@ -85,7 +87,7 @@ func (s *Store) ReadParts(ctx context.Context, parts []Part) ([]*step.State, err
 	names, replies := make([][]string, len(parts)), make([]*redis.SliceCmd, len(parts))
 	for i, part := range parts {
 		names[i] = append([]string{step.HeadField}, part.Fields...)
-		replies[i] = pipe.HMGet(ctx, runKey(part.Run), names[i]...)
+		replies[i] = pipe.HMGet(ctx, runKey(s.PartitionOf(part.Run), part.Run), names[i]...)
 	}
 	_, err := pipe.Exec(ctx)
 	states := make([]*step.State, len(parts))
@@ -109,7 +111,8 @@ func (s *Store) Events(ctx context.Context, run string, after, limit int) ([]flo
 
 // events has the run's next commit tell a channel, if there are none yet.
 func (s *Store) events(ctx context.Context, run string, after, limit int, channel string) (events []flow.Event, ended bool, err error) {
-	reply, err := followScript.Run(ctx, s.Pool, []string{runKey(run), eventsKey(run), tasksKey(run)}, after, after+limit-1, channel).Slice()
+	p := s.PartitionOf(run)
+	reply, err := followScript.Run(ctx, p, s.Pool, []string{runKey(p, run), eventsKey(p, run), tasksKey(p, run)}, after, after+limit-1, channel).Slice()
 	if errors.Is(err, redis.Nil) {
 		err = noRun(run)
 	}
@@ -136,11 +139,13 @@ func (s *Store) List(ctx context.Context, lists []string, cursor string, limit i
 		}
 		from = "(" + string(member)
 	}
-	keys := make([]string, len(lists))
-	for i, list := range lists {
-		keys[i] = listKey(list)
-	}
-	members, err := listScript.Run(ctx, s.Pool, keys, from, limit+1).StringSlice()
+	members, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+		keys := make([]string, len(lists))
+		for i, list := range lists {
+			keys[i] = listKey(p, list)
+		}
+		return listScript.Run(ctx, p, s.Pool, keys, from, limit+1).StringSlice()
+	})
 	if err != nil {
 		return page, err
 	}

@@ -9,8 +9,8 @@ import (
 )
 
 var (
-	dueChecksScript = script("", "due_checks")
-	checkScript     = script(queue.Library()+luaKeys, "drain", "check")
+	dueChecksScript = script(queue.Library, "due_checks")
+	checkScript     = script(queue.Library+luaKeys, "drain", "check")
 )
 
 // checkEvery is how often a run with a task under way is checked for lost ones.
@@ -19,16 +19,17 @@ const checkEvery = 10 * time.Second
 // DueChecks takes up to limit runs that are due for LostTasks. Runs that wait
 // only for people are never among them, nor are those with only timers until
 // one is due.
-func (s *Store) DueChecks(ctx context.Context, limit int) ([]string, error) {
-	now := s.Now(ctx)
-	return dueChecksScript.Run(ctx, s.Pool, []string{checksKey}, now.Unix(), now.Add(checkEvery).Unix(), limit).StringSlice()
+func (s *Store) DueChecks(ctx context.Context, p *queue.Partition, limit int) ([]string, error) {
+	now := p.Now(ctx)
+	return dueChecksScript.Run(ctx, p, s.Pool, []string{checksKey(p)}, now.Unix(), now.Add(checkEvery).Unix(), limit).StringSlice()
 }
 
 // LostTasks returns a claim on each task of a run that Asynq will never deliver.
 func (s *Store) LostTasks(ctx context.Context, run string) ([]Claim, error) {
-	now, subject := s.Now(ctx), Subject{Run: run}
+	p := s.PartitionOf(run)
+	now, subject := p.Now(ctx), Subject{Run: run}
 	drainID, drainMessage := s.drainTask(subject)
-	lost, err := checkScript.Run(ctx, s.Pool, runKeys(run),
+	lost, err := checkScript.Run(ctx, p, s.Pool, runKeys(p, run),
 		run, now.Add(checkEvery).Unix(), drainID, drainMessage, now.UnixNano()).StringSlice()
 	if err != nil {
 		return nil, err

@@ -1,8 +1,21 @@
 package store
 
-import "context"
+import (
+	"context"
+
+	"github.com/redis/go-redis/v9"
+)
 
 // ListSize is the number of entries in a list.
-func (s *Store) ListSize(ctx context.Context, list string) (int64, error) {
-	return s.Pool.ZCard(ctx, listKey(list)).Result()
+func (s *Store) ListSize(ctx context.Context, list string) (size int64, err error) {
+	replies, err := s.Pool.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for _, p := range s.Partitions {
+			pipe.ZCard(ctx, listKey(p, list))
+		}
+		return nil
+	})
+	for _, reply := range replies {
+		size += reply.(*redis.IntCmd).Val()
+	}
+	return size, err
 }

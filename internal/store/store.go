@@ -11,8 +11,6 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/stride/stride/internal/queue"
 )
 
@@ -35,8 +33,8 @@ func lua(files ...string) (joined string) {
 }
 
 // script is the last of the files; the prelude and the rest define what it calls.
-func script(prelude string, files ...string) *redis.Script {
-	return redis.NewScript(prelude + lua(files...))
+func script(prelude string, files ...string) *queue.Script {
+	return queue.NewScript(prelude + lua(files...))
 }
 
 // Store is safe for concurrent use.
@@ -45,9 +43,12 @@ type Store struct {
 	// Installation is random, and fixed when Stride first uses a Redis.
 	Installation string
 
-	process string
-	tokens  atomic.Uint64
-	watch   watchers
+	process    string
+	tokens     atomic.Uint64
+	watch      watchers
+	conditions conditions
+	open       context.Context // ends with Close
+	close      context.CancelFunc
 }
 
 // Open connects to Redis, and refuses data of a format that it does not know.
@@ -57,29 +58,43 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{Redis: r, process: rand.Text()[:12]}
+	s.open, s.close = context.WithCancel(context.Background())
 	if err := s.readMeta(ctx); err != nil {
-		return nil, errors.Join(err, r.Close())
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
 
+// readMeta writes only to a new Redis, so that a process can open a full one.
 func (s *Store) readMeta(ctx context.Context) error {
-	pipe := s.Pool.Pipeline()
-	pipe.HSetNX(ctx, metaKey, "format", format)
-	pipe.HSetNX(ctx, metaKey, "installation", rand.Text())
-	meta := pipe.HGetAll(ctx, metaKey)
-	if _, err := pipe.Exec(ctx); err != nil {
+	partitions := strconv.Itoa(len(s.Partitions))
+	meta, err := s.Pool.HGetAll(ctx, metaKey).Result()
+	if err == nil && meta["format"] == "" {
+		tx := s.Pool.TxPipeline()
+		tx.HSetNX(ctx, metaKey, "format", format)
+		tx.HSetNX(ctx, metaKey, "installation", rand.Text())
+		tx.HSetNX(ctx, metaKey, "partitions", partitions)
+		written := tx.HGetAll(ctx, metaKey)
+		_, err = tx.Exec(ctx)
+		meta = written.Val()
+	}
+	switch {
+	case err != nil:
 		return fmt.Errorf("read %s: %w", metaKey, err)
+	case meta["format"] != strconv.Itoa(format):
+		return fmt.Errorf("this Redis holds Stride data of format %s, and this build reads format %d: upgrade it", meta["format"], format)
+	case meta["partitions"] != partitions:
+		return fmt.Errorf("this Redis holds Stride data in %s partitions, and would be read as %s: data cannot move between a single Redis and a cluster", meta["partitions"], partitions)
 	}
-	if found := meta.Val()["format"]; found != strconv.Itoa(format) {
-		return fmt.Errorf("this Redis holds Stride data of format %s, and this build reads format %d: upgrade it", found, format)
-	}
-	s.Installation = meta.Val()["installation"]
+	s.Installation = meta["installation"]
 	return nil
 }
 
 // Close closes every connection.
-func (s *Store) Close() error { return errors.Join(s.watch.close(), s.Redis.Close()) }
+func (s *Store) Close() error {
+	s.close()
+	return errors.Join(s.watch.close(), s.Redis.Close())
+}
 
 // Token returns a string that no other call in any process returns.
 func (s *Store) Token() string { return s.process + "." + strconv.FormatUint(s.tokens.Add(1), 36) }
@@ -87,7 +102,7 @@ func (s *Store) Token() string { return s.process + "." + strconv.FormatUint(s.t
 // sharedBytes is the most that one call may send on the shared connection.
 const sharedBytes = 64 << 10
 
-func (s *Store) connFor(bytes int) redis.Scripter {
+func (s *Store) connFor(bytes int) queue.Conn {
 	if bytes > sharedBytes {
 		return s.Pool
 	}

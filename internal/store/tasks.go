@@ -11,7 +11,7 @@ import (
 	"github.com/stride/stride/tasks"
 )
 
-var postScript = script(queue.Library(), "drain", "post")
+var postScript = script(queue.Library, "drain", "post")
 
 // A node's task has the type TypePrefix plus the node's type. A task of
 // TypeDrain applies the reports in a run's mailbox.
@@ -68,7 +68,7 @@ func (s *Store) drainTask(subject Subject) (id string, message []byte) {
 		Queue: tasks.SchedulerQueue, ID: asynqID(subject.Run, s.Token()), Type: TypeDrain,
 		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,
 	}
-	return task.ID, task.Message()
+	return task.ID, task.Message(s.PartitionOf(subject.Run))
 }
 
 // Claim is the right to report on a task.
@@ -101,7 +101,7 @@ func (s *Store) holds(ctx context.Context, c *Claim) (holds bool) {
 	ctx, cancel := context.WithTimeout(ctx, checkEvery) // after that, the task is requeued like a dead worker's
 	defer cancel()
 	_ = queue.Persist(ctx, func() error {
-		entry, err := s.Pool.HGet(ctx, tasksKey(c.Run), taskField(c.TaskID)).Result()
+		entry, err := s.Pool.HGet(ctx, tasksKey(s.PartitionOf(c.Run), c.Run), taskField(c.TaskID)).Result()
 		holds = entry == c.holder && strings.Contains(entry, " ")
 		return err
 	})
@@ -144,9 +144,10 @@ func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
 	if err != nil {
 		return err
 	}
-	now := s.Now(ctx)
+	p := s.PartitionOf(c.Run)
+	now := p.Now(ctx)
 	drainID, drainMessage := s.drainTask(c.Subject)
-	posted, err := postScript.Run(ctx, s.connFor(len(report)), runKeys(c.Run), taskField(c.TaskID), c.holder,
+	posted, err := postScript.Run(ctx, p, s.connFor(len(report)), runKeys(p, c.Run), taskField(c.TaskID), c.holder,
 		report, c.Superstep, drainID, drainMessage, now.UnixNano(), queue.Score(now.Add(step.ReleaseAfter))).Bool()
 	if err == nil && !posted {
 		return ErrStale

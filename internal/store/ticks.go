@@ -27,7 +27,7 @@ func tickScore(t time.Time) string {
 
 // DueTicks returns up to limit ticks that have come, oldest first.
 func (s *Store) DueTicks(ctx context.Context, limit int) ([]Tick, error) {
-	due, err := s.Pool.ZRangeByScoreWithScores(ctx, ticksKey, &redis.ZRangeBy{Min: "-inf", Max: tickScore(s.Now(ctx)), Count: int64(limit)}).Result()
+	due, err := s.Pool.ZRangeByScoreWithScores(ctx, ticksKey(s.Home()), &redis.ZRangeBy{Min: "-inf", Max: tickScore(s.Now(ctx)), Count: int64(limit)}).Result()
 	ticks := make([]Tick, len(due))
 	for i, entry := range due {
 		ticks[i] = Tick{text(entry.Member), time.Unix(int64(entry.Score), 0).UTC()}
@@ -47,6 +47,6 @@ func (s *Store) LastTickRun(ctx context.Context, workflow string) (string, error
 // PassTick moves a schedule on to its next tick, or ends it at the zero time.
 // run is the tick's, if it has one.
 func (s *Store) PassTick(ctx context.Context, r Revision, tick, next time.Time, run string) error {
-	return passTickScript.Run(ctx, s.Pool, []string{currentKey, ticksKey, lastTickKey},
+	return passTickScript.Run(ctx, s.Home(), s.Pool, []string{currentKey(s.Home()), ticksKey(s.Home()), lastTickKey},
 		r.Workflow, r.value(), tickScore(tick), tickScore(next), run).Err()
 }

@@ -58,7 +58,7 @@ func (s *Store) CreateToken(ctx context.Context, t flow.Token) (flow.Token, stri
 	}
 	tx := s.Pool.TxPipeline()
 	tx.HSet(ctx, tokensKey, t.ID, record)
-	tx.ZAdd(ctx, listKey(tokenList), redis.Z{Member: tokenMember(&t)})
+	tx.ZAdd(ctx, listKey(s.Home(), tokenList), redis.Z{Member: tokenMember(&t)})
 	for _, key := range holderKeys(&t) {
 		tx.SAdd(ctx, key, t.ID)
 	}
@@ -80,7 +80,7 @@ func (s *Store) RevokeToken(ctx context.Context, id string) error {
 	tx := s.Pool.TxPipeline()
 	tx.HDel(ctx, tokensKey, id)
 	tx.SAdd(ctx, revokedKey, found[0].Name)
-	tx.ZRem(ctx, listKey(tokenList), tokenMember(&found[0]))
+	tx.ZRem(ctx, listKey(s.Home(), tokenList), tokenMember(&found[0]))
 	for _, key := range holderKeys(&found[0]) {
 		tx.SRem(ctx, key, id)
 	}

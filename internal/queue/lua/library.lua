@@ -1,12 +1,20 @@
 -- Functions on Asynq's queues, for the script that follows. They write what
 -- Asynq's own scripts would, and wake a server where Asynq would leave it to poll.
 
+local prefix = '<prefix>'
+
+-- A full Redis refuses only a script's first write, and only one that may take
+-- memory. Runs in flight must go on, as only their ends can free any.
+local function go_past_maxmemory()
+  redis.call('DEL', prefix)
+end
+
 local function queue_key(queue, name)
-  return 'asynq:{' .. queue .. '}:' .. name
+  return 'asynq:{<tag>' .. queue .. '}:' .. name
 end
 
 local function task_key(queue, id)
-  return 'asynq:{' .. queue .. '}:t:' .. id
+  return 'asynq:{<tag>' .. queue .. '}:t:' .. id
 end
 
 -- ring leaves one token for the servers that wait on a queue.

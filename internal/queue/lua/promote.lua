@@ -4,6 +4,7 @@
 -- ARGV: the most tasks to move from each set
 -- Reply: 1 if more are due, else 0
 
+go_past_maxmemory()
 local time = redis.call('TIME')
 local micros = string.format('%06d', time[2])
 local now, nanos = time[1] .. '.' .. micros, time[1] .. micros .. '000'

@@ -6,6 +6,7 @@
 -- ARGV: seconds of lease, seconds of silence allowed, seconds that make a gap
 -- Reply: the names of the queues
 
+go_past_maxmemory()
 local lease, silence, gap = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
 local now = tonumber(redis.call('TIME')[1])
 local seen = redis.call('HMGET', KEYS[1], 'last', 'since')

@@ -20,7 +20,8 @@ end
 
 local calls = allowance(rate, concurrency)
 if calls < math.huge and state ~= 'open' and not was_parked then -- it goes behind those that wait
-  calls = parked(name) > 0 and 0 or calls - redis.call('ZCOUNT', released, now, '+inf')
+  local others_wait = parked(name) > 0 or redis.call('HEXISTS', record, 'elsewhere') == 1
+  calls = others_wait and 0 or calls - redis.call('ZCOUNT', released, now, '+inf')
 end
 if calls < 1 then
   return state == 'open' and 'open' or 'limited'

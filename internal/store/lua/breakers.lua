@@ -1,16 +1,30 @@
 -- Reads breakers. One that is closed with nothing parked stops being troubled.
 --
 -- KEYS: the set of their names
+-- ARGV: what parked.lua gave for the other partitions
 -- Reply: for each its name, state, since, time until a probe may start, and parked tasks
 
 local time = redis.call('TIME')
 local now = time[1] * 1000 + time[2] / 1000
+local elsewhere = {}
+for i = 1, #ARGV, 2 do
+  go_past_maxmemory()
+  redis.call('SADD', troubled, ARGV[i])
+  elsewhere[ARGV[i]] = (elsewhere[ARGV[i]] or 0) + ARGV[i + 1]
+end
+
 local reply = {}
 for _, name in ipairs(redis.call('SMEMBERS', KEYS[1])) do
-  local found = redis.call('HMGET', dependency_prefix .. name, 'state', 'since', 'until')
-  local state, count = found[1] or 'closed', parked(name)
+  local record = dependency_prefix .. name
+  local found = redis.call('HMGET', record, 'state', 'since', 'until', 'elsewhere')
+  local state, count = found[1] or 'closed', parked(name) + (elsewhere[name] or 0)
+  if elsewhere[name] and not found[4] then -- for admit.lua
+    redis.call('HSET', record, 'elsewhere', 1)
+  elseif found[4] and not elsewhere[name] then
+    redis.call('HDEL', record, 'elsewhere')
+  end
   if state == 'closed' and count == 0 and redis.call('SREM', troubled, name) == 1 then
-    redis.call('HDEL', dependency_prefix .. name, 'ramp')
+    redis.call('HDEL', record, 'ramp')
   end
   table.insert(reply, { name, state, tonumber(found[2]) or 0, math.ceil(math.max((found[3] or 0) - now, 0)), count })
 end

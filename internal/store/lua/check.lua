@@ -7,6 +7,7 @@
 --       task, now in nanoseconds
 -- Reply: the field and value of each lost task
 
+go_past_maxmemory()
 local tasks = KEYS[2]
 local run, next_check, drain_id, drain_message, nanos = unpack(ARGV)
 

@@ -14,6 +14,8 @@ local id, version, token = ARGV[1], ARGV[2], ARGV[3]
 local found = redis.call('HMGET', run, '_version', '_turn', '_watchers', '_followers', '_recent')
 local remember, recent = ARGV[4] == '1', found[5] or ''
 if remember and string.find(recent, token .. ' ', 1, true) then
+  go_past_maxmemory()
+  redis.call('HSET', run, '_recent', recent) -- a WAIT covers only what its own connection wrote
   return 'ok'
 end
 local i, last = 5, #ARGV

@@ -2,6 +2,7 @@
 --
 -- ARGV[1]: the dependency's name
 
+go_past_maxmemory()
 local name = ARGV[1]
 local record, leases, released = dependency_prefix .. name, leases_prefix .. name, released_prefix .. name
 local time = redis.call('TIME')

@@ -2,6 +2,7 @@
 local function enlist(run, field, channel)
   local channels = redis.call('HGET', run, field) or ''
   if not string.find(channels, channel, 1, true) then
+    redis.call('HDEL', run, field) -- so that a full Redis takes the next write
     redis.call('HSET', run, field, channels .. ' ' .. channel)
   end
 end

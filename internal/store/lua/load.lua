@@ -18,6 +18,7 @@ if is_others_turn(found[2], token) then
   return { 'busy' }
 end
 if turn_millis > 0 and found[1] then
+  redis.call('HDEL', run, '_turn') -- so that a full Redis takes the next write
   redis.call('HSET', run, '_turn', string.format('%s %.0f', token, millis() + turn_millis))
 end
 

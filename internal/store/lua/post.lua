@@ -14,8 +14,8 @@ local found = redis.call('HMGET', tasks, field, 'drain')
 if found[1] ~= entry then
   return 0
 end
+redis.call('HDEL', tasks, field) -- first, so that a full Redis lets the rest through
 redis.call('RPUSH', mail, report)
-redis.call('HDEL', tasks, field)
 
 local hold = superstep ~= '0' and redis.call('HGET', run, '_barrier') == superstep
   and redis.call('HINCRBY', run, '_awaited', '-1') > 0

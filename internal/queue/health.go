@@ -1,0 +1,92 @@
+package queue
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Health is what a master says of itself.
+type Health struct {
+	Addr       string
+	Version    string
+	Policy     string // maxmemory-policy
+	AOF        bool
+	Replicas   int // those that are in step with it
+	UsedMemory int64
+	MaxMemory  int64 // maxmemory, or with none the machine's memory
+
+	history string // changes when a server starts, or becomes a master
+	replica bool
+	node    bool // of a cluster
+}
+
+// Health returns that of each partition's master, by the partition's index.
+func (r *Redis) Health(ctx context.Context) ([]*Health, error) {
+	read := map[*redis.Client]*Health{}
+	all := make([]*Health, len(r.Partitions))
+	for i, p := range r.Partitions {
+		master, err := p.Master(ctx)
+		if err == nil && read[master] == nil {
+			read[master], err = readHealth(ctx, master)
+		}
+		if err != nil || read[master].replica {
+			p.lost(ctx)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read Redis's INFO: %w", err)
+		}
+		all[i] = read[master]
+	}
+	return all, nil
+}
+
+// A replica reports every second, so one that is this many behind has gone.
+const silentReplica = 3
+
+func readHealth(ctx context.Context, master *redis.Client) (*Health, error) {
+	info, err := master.InfoMap(ctx).Result()
+	number := func(section, field string) int64 {
+		n, _ := strconv.ParseInt(info[section][field], 10, 64) // what is missing counts as 0
+		return n
+	}
+	replication := info["Replication"]
+	h := &Health{
+		Addr: master.Options().Addr, Version: info["Server"]["redis_version"], Policy: info["Memory"]["maxmemory_policy"],
+		AOF: number("Persistence", "aof_enabled") == 1, MaxMemory: number("Memory", "maxmemory"),
+		UsedMemory: number("Memory", "used_memory") - number("Memory", "mem_not_counted_for_evict"),
+		history:    replication["master_replid"], replica: replication["role"] == "slave", node: number("Cluster", "cluster_enabled") == 1,
+	}
+	if h.MaxMemory == 0 {
+		h.MaxMemory = number("Memory", "total_system_memory")
+	}
+	for i := range number("Replication", "connected_slaves") {
+		replica := replication[fmt.Sprint("slave", i)]
+		_, rest, _ := strings.Cut(replica, ",lag=")
+		lag, _, _ := strings.Cut(rest, ",")
+		if seconds, _ := strconv.Atoi(lag); seconds < silentReplica && strings.Contains(replica, "state=online") {
+			h.Replicas++
+		}
+	}
+	return h, err
+}
+
+const oldestRedis = 7
+
+// Risks says each way in which the server would lose runs, and what to change.
+func (h *Health) Risks() (risks []string) {
+	major, _, _ := strings.Cut(h.Version, ".")
+	if n, _ := strconv.Atoi(major); n < oldestRedis {
+		risks = append(risks, fmt.Sprintf("its version is %q: use Redis %d.0 or later, or Valkey", h.Version, oldestRedis))
+	}
+	if h.Policy != "noeviction" {
+		risks = append(risks, fmt.Sprintf("it evicts keys (%s): set `maxmemory-policy noeviction`", h.Policy))
+	}
+	if !h.AOF && h.Replicas == 0 {
+		risks = append(risks, "it has neither an append-only file nor a replica: set `appendonly yes`")
+	}
+	return risks
+}

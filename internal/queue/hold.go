@@ -1,0 +1,45 @@
+package queue
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/hibiken/asynq"
+)
+
+var (
+	//go:embed lua/hold.lua
+	holdSource string
+	//go:embed lua/unhold.lua
+	unholdSource string
+
+	holdScript   = NewScript(Library + holdSource)
+	unholdScript = NewScript(Library + unholdSource)
+)
+
+// heldSeconds is when a held task comes back by itself, as a last resort.
+const heldSeconds = 3600
+
+// Hold sets the slot's task aside until Unhold names the cause. That spends none
+// of its retries. Unless Hold fails, the handler must return nil.
+func (s *Slot) Hold(ctx context.Context, cause string) error {
+	name, _ := asynq.GetQueueName(ctx)
+	id, _ := asynq.GetTaskID(ctx)
+	p, queue := s.feed.redis.locate(name)
+	if err := holdScript.Run(ctx, p, s.feed.redis.Shared, nil, queue, id, cause, heldSeconds).Err(); err != nil {
+		return err
+	}
+	s.feed.acks.drop(id) // it could come after the task's next delivery, and delete it
+	return nil
+}
+
+// Held returns the causes for which tasks of the intake are held.
+func (r *Redis) Held(ctx context.Context) ([]string, error) {
+	return r.Pool.SMembers(ctx, r.Intake.Prefix+"held").Result()
+}
+
+// Unhold makes pending up to most of the intake's tasks that are held for a
+// cause, oldest first.
+func (r *Redis) Unhold(ctx context.Context, queue, cause string, most int) error {
+	return unholdScript.Run(ctx, r.Intake, r.Pool, nil, queue, cause, most).Err()
+}

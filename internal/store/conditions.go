@@ -1,0 +1,142 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/internal/queue"
+)
+
+const (
+	// DefaultMaxBacklog is how many pending tasks a queue may have before the runs
+	// that use it are refused.
+	DefaultMaxBacklog = 100_000
+	// MemoryShare is how full Redis may be before all new runs are refused. The rest
+	// is for those in flight.
+	MemoryShare = 0.8
+
+	readConditionsEvery = 250 * time.Millisecond
+	// runBytes is about what a small run takes in Redis, less its input.
+	runBytes = 2 << 10
+	// Between two readings a process takes no more than this part of the room that
+	// is left, as others take some too.
+	roomShare = 8
+)
+
+// Conditions say whether Redis can take new runs, and who must confirm them.
+type Conditions struct {
+	Full       *queue.Health // a master that is past MemoryShare, if there is one
+	Backlogs   map[string]int64
+	MaxBacklog int64
+
+	partitions []replication
+	room       atomic.Int64 // bytes of new runs until the next reading
+}
+
+type replication struct{ present, needed int }
+
+// conditions is read for as long as the store is open, from when a process first
+// asks: a worker never does.
+type conditions struct {
+	last atomic.Pointer[Conditions]
+
+	mu      sync.Mutex
+	quorums []queue.Quorum
+}
+
+// SetMaxBacklog sets the limit for every process. 0 is the default.
+func (s *Store) SetMaxBacklog(ctx context.Context, tasks int) error {
+	limit := int64(cmp.Or(tasks, DefaultMaxBacklog))
+	if old, err := s.maxBacklog(ctx); err != nil || old == limit { // a scheduler must be able to start on a full Redis
+		return err
+	}
+	return s.Pool.HSet(ctx, metaKey, maxBacklogField, limit).Err()
+}
+
+const maxBacklogField = "max_backlog"
+
+func (s *Store) maxBacklog(ctx context.Context) (int64, error) {
+	limit, err := s.Pool.HGet(ctx, metaKey, maxBacklogField).Int64()
+	if errors.Is(err, redis.Nil) {
+		return DefaultMaxBacklog, nil
+	}
+	return limit, err
+}
+
+// Conditions returns a recent reading.
+func (s *Store) Conditions(ctx context.Context) (*Conditions, error) {
+	if c := s.conditions.last.Load(); c != nil {
+		return c, nil
+	}
+	return s.reread(ctx, nil)
+}
+
+// ConditionsFor is Conditions for a new run. It reads anew if this process has
+// started many runs since the last reading.
+func (s *Store) ConditionsFor(ctx context.Context, input []byte) (*Conditions, error) {
+	c, err := s.Conditions(ctx)
+	if err == nil && c.Full == nil && c.room.Add(-int64(runBytes+3*len(input))) < 0 {
+		return s.reread(ctx, c)
+	}
+	return c, err
+}
+
+// reread replaces a reading, unless another goroutine has.
+func (s *Store) reread(ctx context.Context, old *Conditions) (*Conditions, error) {
+	all := &s.conditions
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if c := all.last.Load(); c != old {
+		return c, nil
+	}
+	c, err := s.readConditions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if all.last.Store(c); old == nil {
+		go func() {
+			for queue.Sleep(s.open, readConditionsEvery) {
+				_, _ = s.reread(s.open, all.last.Load()) // in an outage the last reading stands
+			}
+		}()
+	}
+	return c, nil
+}
+
+func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
+	masters, err := s.Health(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, room := &Conditions{Backlogs: map[string]int64{}}, int64(math.MaxInt64)
+	if s.conditions.quorums == nil {
+		s.conditions.quorums = make([]queue.Quorum, len(masters))
+	}
+	for i, h := range masters {
+		c.partitions = append(c.partitions, replication{h.Replicas, s.conditions.quorums[i].Update(h, time.Now())})
+		if h.MaxMemory > 0 {
+			if room = min(room, int64(MemoryShare*float64(h.MaxMemory))-h.UsedMemory); room <= 0 && c.Full == nil {
+				c.Full = h
+			}
+		}
+	}
+	if c.MaxBacklog, err = s.maxBacklog(ctx); err != nil {
+		return nil, err
+	}
+	depths, err := s.Depths(ctx)
+	room = min(room, c.MaxBacklog*runBytes)
+	for _, d := range depths {
+		if c.Backlogs[d.Queue] = d.Pending; d.Pending < c.MaxBacklog {
+			room = min(room, (c.MaxBacklog-d.Pending)*runBytes)
+		}
+	}
+	c.room.Store(room / roomShare)
+	return c, err
+}
