@@ -19,6 +19,7 @@ import (
 type Schema struct {
 	compiled *jsonschema.Schema
 	defaults *defaults // nil when the schema has none
+	outline  *outline  // nil when the schema has none
 }
 
 // Apply turns a run's input, which must be clean JSON, into its variables: it
@@ -63,14 +64,10 @@ const maxFaults = 20
 
 // Check validates clean JSON. Its error is one line with each place and cause.
 func (s *Schema) Check(value json.RawMessage) error {
-	if s == nil {
+	if s == nil || s.outline != nil && s.outline.admits(value) {
 		return nil
 	}
-	var decoded any
-	if err := jsonx.Decode(value, &decoded); err != nil {
-		return err
-	}
-	err := s.compiled.Validate(decoded)
+	err := validate(s.compiled, value)
 	if err == nil {
 		return nil
 	}
@@ -83,6 +80,14 @@ func (s *Schema) Check(value json.RawMessage) error {
 		lines = append(lines[:maxFaults], fmt.Sprintf("and %d more", len(lines)-maxFaults))
 	}
 	return errors.New(strings.Join(lines, "; "))
+}
+
+func validate(schema *jsonschema.Schema, value json.RawMessage) error {
+	var decoded any
+	if err := jsonx.Decode(value, &decoded); err != nil {
+		return err
+	}
+	return schema.Validate(decoded)
 }
 
 // fault is one way in which a value breaks a schema.

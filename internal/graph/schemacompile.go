@@ -56,6 +56,9 @@ func (f field) schema() *Schema {
 	}
 	plans := planner{}
 	schema := &Schema{compiled: compiled, defaults: plans.root(compiled)}
+	if o := outlineOf(f.value, compiled, 0); o.full == nil {
+		schema.outline = o
+	}
 	for _, err := range plans.check() {
 		f.with(f.value.find(err.path)).problem("bad default at %v", err)
 	}
