@@ -3,6 +3,7 @@ package expr
 import (
 	"encoding/json"
 	"slices"
+	"sync"
 
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
@@ -28,8 +29,11 @@ type evaluation struct {
 	frame  *interpreter.ExecutionFrame // Holds the cost, so a template has one budget.
 }
 
+var evaluations = sync.Pool{New: func() any { return new(evaluation) }}
+
 func (l *layout) begin(scope Scope) *evaluation {
-	e := &evaluation{Val: types.NullValue, layout: l, scope: scope}
+	e := evaluations.Get().(*evaluation)
+	e.Val, e.layout, e.scope = types.NullValue, l, scope
 	e.values = slices.Grow(e.few[:0], len(l.names))[:len(l.names)]
 	return e
 }
@@ -38,6 +42,8 @@ func (e *evaluation) end() {
 	if e.frame != nil {
 		e.frame.Close()
 	}
+	*e = evaluation{}
+	evaluations.Put(e)
 }
 
 func (e *evaluation) lookup(name ref.Val) *Value {
@@ -74,14 +80,17 @@ func (x *expression) run(e *evaluation) (_ ref.Val, err error) {
 }
 
 // follow returns what a plain path leads to, or nil to leave the answer to cel-go.
-func (x *expression) follow(e *evaluation) *Value {
+func (x *expression) follow(e *evaluation) json.RawMessage {
 	if x.path == nil {
 		return nil
 	}
 	v := e.lookup(x.path[0])
-	for _, key := range x.path[1:] {
+	for i, key := range x.path[1:] {
 		if v == nil {
 			break
+		}
+		if name, ok := key.(types.String); ok && i == len(x.path)-2 && v.isSmallObject() {
+			return jsonx.Member(v.raw, string(name))
 		}
 		from := v.cel()
 		v = nil
@@ -93,12 +102,15 @@ func (x *expression) follow(e *evaluation) *Value {
 			}
 		}
 	}
-	return v
+	if v == nil {
+		return nil
+	}
+	return v.raw
 }
 
 func (x *expression) evalJSON(e *evaluation) (raw json.RawMessage, err error) {
-	if v := x.follow(e); v != nil && len(v.raw) <= jsonx.MaxValueBytes {
-		return slices.Clip(v.raw), nil
+	if raw = x.follow(e); raw != nil && len(raw) <= jsonx.MaxValueBytes {
+		return slices.Clip(raw), nil
 	}
 	result, err := x.run(e)
 	if err == nil {

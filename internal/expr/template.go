@@ -123,7 +123,7 @@ func (t *Template) Eval(scope Scope) (json.RawMessage, error) {
 	if len(t.holes) == 1 && len(t.tail) == 0 {
 		return t.holes[0].eval(e)
 	}
-	out := make([]byte, 0, 128)
+	out := make([]byte, 0, t.sizeHint())
 	for i := range t.holes {
 		h := &t.holes[i]
 		value, err := h.eval(e)
@@ -140,6 +140,15 @@ func (t *Template) Eval(scope Scope) (json.RawMessage, error) {
 		return nil, fmt.Errorf("the result is %w", err)
 	}
 	return out, nil
+}
+
+// sizeHint allows for a short value in each hole.
+func (t *Template) sizeHint() int {
+	size := len(t.tail)
+	for i := range t.holes {
+		size += len(t.holes[i].before) + 20
+	}
+	return size
 }
 
 func (h *hole) eval(e *evaluation) (json.RawMessage, error) {

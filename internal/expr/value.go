@@ -33,6 +33,9 @@ func NewValue(raw json.RawMessage) *Value {
 // JSON returns what NewValue was given.
 func (v *Value) JSON() json.RawMessage { return v.raw }
 
+// isSmallObject reports whether to search the text is quicker than to parse it.
+func (v *Value) isSmallObject() bool { return v.parsed == nil && len(v.raw) <= 256 && v.raw[0] == '{' }
+
 func (v *Value) cel() ref.Val {
 	if v.parsed == nil {
 		v.parsed = decode(v.raw)

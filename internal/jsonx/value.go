@@ -45,18 +45,40 @@ func Members(raw json.RawMessage) (map[string]json.RawMessage, error) {
 // checks nothing, so it is the quick way through JSON that is known to be valid.
 func EachMember(raw json.RawMessage) iter.Seq2[string, json.RawMessage] {
 	return func(yield func(string, json.RawMessage) bool) {
+		for key, value := range rawMembers(raw) {
+			if !yield(Text(key), value) {
+				return
+			}
+		}
+	}
+}
+
+// rawMembers leaves the keys quoted.
+func rawMembers(raw []byte) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
 		for at := bytes.IndexByte(raw, '{') + 1; at < len(raw); {
 			colon := nextSeparator(raw, at)
 			if colon == len(raw) || raw[colon] != ':' {
 				return
 			}
 			end := nextSeparator(raw, colon+1)
-			if !yield(Text(bytes.TrimSpace(raw[at:colon])), bytes.TrimSpace(raw[colon+1:end])) {
+			if !yield(bytes.TrimSpace(raw[at:colon]), bytes.TrimSpace(raw[colon+1:end])) {
 				return
 			}
 			at = end + 1
 		}
 	}
+}
+
+// Member returns one member of an object, or nil. Like EachMember, it checks nothing.
+func Member(object json.RawMessage, name string) json.RawMessage {
+	for key, value := range rawMembers(object) {
+		var short [64]byte
+		if string(unquoted(short[:0], key)) == name {
+			return value
+		}
+	}
+	return nil
 }
 
 // nextSeparator returns the index of the byte that ends the key or value at start.
@@ -151,6 +173,10 @@ func Text(raw json.RawMessage) string {
 		return string(raw)
 	}
 	var short [64]byte
-	text, _ := jsontext.AppendUnquote(short[:0], raw) // Clean JSON always unquotes.
-	return string(text)
+	return string(unquoted(short[:0], raw))
+}
+
+func unquoted(buffer, quoted []byte) []byte {
+	text, _ := jsontext.AppendUnquote(buffer, quoted) // Clean JSON always unquotes.
+	return text
 }
