@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,20 +17,19 @@ import (
 
 // attempt runs the action on a goroutine of its own, so that one which ignores
 // its context can be left behind.
-func (a *action) attempt(parent context.Context, scope *call.Scope, input json.RawMessage, timeout time.Duration) Outcome {
-	ctx, cancel := context.WithTimeout(call.WithScope(parent, scope), timeout)
-	defer cancel()
-	finished := make(chan *Outcome, 1)
-	go a.invoke(ctx, input, finished)
+func (a *action) attempt(parent context.Context, c *Call) Outcome {
+	timeout := cmp.Or(c.Timeout, defaultTimeout)
+	ctx := &attemptContext{parent: parent, deadline: time.Now().Add(timeout), scope: call.Scope{
+		Run: c.Run, Workflow: c.Workflow, Node: c.Node, Branch: c.Branch, Attempt: c.Attempt, Key: c.Key, Emit: c.Emit,
+	}}
+	defer ctx.finish()
+	finished := make(chan *Outcome, 2) // nil says that the time is up
+	defer time.AfterFunc(timeout, func() { finished <- nil }).Stop()
+	go a.invoke(ctx, c.Input, finished)
 
-	var outcome *Outcome
-	select {
-	case outcome = <-finished:
-	case <-ctx.Done():
-		outcome = lastWord(ctx, finished)
-	}
+	outcome := await(ctx, finished)
 	// An ordinary error after the context has ended is only an echo of that.
-	if outcome != nil && (ctx.Err() == nil || outcome.Verdict() != breaker.Failure) {
+	if outcome != nil && (outcome.Verdict() != breaker.Failure || ctx.Err() == nil) {
 		return *outcome
 	}
 	if parent.Err() != nil {
@@ -45,28 +45,30 @@ type Revoked struct{ Abandon <-chan struct{} }
 
 func (*Revoked) Error() string { return "its node was cancelled" }
 
-// lastWord returns the outcome of an action whose context has ended, or nil.
-func lastWord(ctx context.Context, finished <-chan *Outcome) *Outcome {
-	if revoked, ok := errors.AsType[*Revoked](context.Cause(ctx)); ok {
-		deadline, _ := ctx.Deadline()
-		select {
-		case outcome := <-finished:
-			return outcome
-		case <-time.After(time.Until(deadline)):
-		case <-revoked.Abandon:
+// await returns the action's outcome, or nil if it has to be left behind.
+func await(ctx *attemptContext, finished <-chan *Outcome) (outcome *Outcome) {
+	select {
+	case outcome = <-finished:
+	case <-ctx.parent.Done():
+		if revoked, ok := errors.AsType[*Revoked](context.Cause(ctx.parent)); ok {
+			select {
+			case outcome = <-finished:
+			case <-revoked.Abandon:
+			}
 		}
 	}
-	select {
-	case outcome := <-finished:
-		return outcome
-	default:
-		return nil
+	if outcome == nil {
+		<-ctx.Done() // so that the action learns the true cause, and not that of finish
 	}
+	for outcome == nil && len(finished) > 0 {
+		outcome = <-finished
+	}
+	return outcome
 }
 
 // invoke sends exactly one outcome, however the action ends.
 func (a *action) invoke(ctx context.Context, input json.RawMessage, finished chan<- *Outcome) {
-	growStack()
+	GrowStack[[4 << 10]byte]()
 	var outcome Outcome
 	returned := false
 	defer func() {
@@ -92,11 +94,12 @@ func (a *action) crashed(ctx context.Context, recovered any) Outcome {
 	return outcome
 }
 
-// growStack grows a new goroutine's stack while it is still cheap to copy.
-// Left to grow deep inside JSON decoding, it took 40% of a short action's time.
+// GrowStack makes room for a Frame on a new goroutine's stack while that is still
+// cheap to copy. Left to grow deep inside JSON decoding, it took 40% of a short
+// action's time.
 //
 //go:noinline
-func growStack() {
-	var frame [4 << 10]byte
+func GrowStack[Frame any]() {
+	var frame Frame
 	runtime.KeepAlive(&frame)
 }

@@ -3,7 +3,6 @@
 package exec
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -126,8 +125,7 @@ func (e *Executor) runGuarded(ctx context.Context, a *action, c *Call) Outcome {
 		if a.Name == echo {
 			return Outcome{Result: c.Input}
 		}
-		scope := &call.Scope{Run: c.Run, Workflow: c.Workflow, Node: c.Node, Branch: c.Branch, Attempt: c.Attempt, Key: c.Key, Emit: c.Emit}
-		return a.attempt(ctx, scope, c.Input, cmp.Or(c.Timeout, defaultTimeout))
+		return a.attempt(ctx, c)
 	}
 	if on := a.dependency(c); on.Name != "" && e.guard != nil {
 		return e.guard.Guard(ctx, on, *c, attempt).checked(c)

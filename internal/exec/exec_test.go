@@ -146,6 +146,24 @@ func TestTimeout(t *testing.T) {
 	})
 }
 
+func TestAContextThatIsFirstReadLateHasEnded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for work, want := range map[time.Duration]error{0: context.Canceled, time.Hour: context.DeadlineExceeded} {
+			var kept context.Context
+			returned := make(chan struct{})
+			executor(t, func(ctx context.Context, _ order) (any, error) {
+				defer close(returned)
+				kept = ctx
+				time.Sleep(work)
+				return nil, nil
+			}).Run(t.Context(), exec.Call{Action: "charge", Run: "r", Timeout: time.Minute})
+			if <-returned; !errors.Is(kept.Err(), want) || tasks.Info(kept).Run != "r" {
+				t.Errorf("after %v of work: got %v and %+v, want %v", work, kept.Err(), tasks.Info(kept), want)
+			}
+		}
+	})
+}
+
 func TestWhatOpensTheBreaker(t *testing.T) {
 	down := errors.New("down")
 	for name, c := range map[string]struct {
