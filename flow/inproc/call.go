@@ -69,7 +69,7 @@ func (j *job) attempt(o *object) step.Report {
 	j.phase, j.cancel = underWay, cancel
 	f.mu.Unlock()
 	defer f.mu.Lock()
-	return f.executor.RunTask(ctx, workflow, run, j.Task, j.emit)
+	return f.executor.RunTask(ctx, workflow, run, &j.Task, j.emit)
 }
 
 // emit takes the lock, and returns once the value is recorded.

@@ -6,14 +6,23 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 )
 
-// A field that is added to flow.Event must be added to isPlain.
+// A field that is added to flow.Event must be added to hasRareFields.
 func TestHistoryKeepsEveryFieldOfAnEvent(t *testing.T) {
+	var graphs []*graph.Graph
+	for _, definition := range []string{"{name: with-x, start: a, nodes: {a: {type: condition, next: x}, x: {type: end}}}", "{name: without-x, start: a, nodes: {a: {type: end}}}"} {
+		w, err := flow.Parse([]byte(definition))
+		if err != nil {
+			t.Fatal(err)
+		}
+		graphs = append(graphs, w.Graph())
+	}
 	for field := range reflect.TypeFor[flow.Event]().Fields() {
-		want := flow.Event{Seq: 1, At: time.UnixMilli(5).UTC()}
+		want := flow.Event{Seq: 1, At: time.UnixMilli(5).UTC(), Type: flow.NodeStarted}
 		switch value := reflect.ValueOf(&want).Elem().FieldByIndex(field.Index); {
-		case !value.IsZero():
+		case field.Name == "Seq", field.Name == "At":
 		case value.Kind() == reflect.String:
 			value.SetString("x")
 		case value.Kind() == reflect.Bool:
@@ -27,9 +36,11 @@ func TestHistoryKeepsEveryFieldOfAnEvent(t *testing.T) {
 		default:
 			value.SetInt(7)
 		}
-		var h history
-		if h.add([]flow.Event{want}); !reflect.DeepEqual(h.event(1), want) {
-			t.Errorf("%s is lost", field.Name)
+		for _, g := range graphs {
+			var h history
+			if h.add(g, []flow.Event{want}); !reflect.DeepEqual(h.event(1), want) {
+				t.Errorf("%s is lost in %s", field.Name, g.Name)
+			}
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // job is a task on its way to being reported on, or a chore of the driver's own.
 type job struct {
-	*step.Task
+	step.Task
 	run   *Run
 	kind  jobKind
 	phase jobPhase
@@ -45,7 +45,7 @@ const (
 )
 
 func (r *Run) newJob(task *step.Task, kind jobKind) *job {
-	j := &job{Task: task, run: r, kind: kind}
+	j := &job{Task: *task, run: r, kind: kind}
 	j.setLive(kind != deadlineJob && kind != resendJob)
 	return j
 }
@@ -118,7 +118,7 @@ func (j *job) begin(alone bool) bool {
 	case j.kind == releaseJob, j.kind == backlogJob:
 		j.finish(nil)
 	case j.Child != nil:
-		if err := r.startChild(j.Task); err != nil {
+		if err := r.startChild(&j.Task); err != nil {
 			j.finish(new(j.ChildRefused(err)))
 		} else {
 			j.end()
@@ -126,7 +126,7 @@ func (j *job) begin(alone bool) bool {
 	case j.Call == nil:
 		j.finish(j.done())
 	case exec.Instant(j.Call.Action):
-		j.finish(new(f.executor.RunTask(f.values, r.state.Workflow, r.state.ID, j.Task, nil)))
+		j.finish(new(f.executor.RunTask(f.values, r.state.Workflow, r.state.ID, &j.Task, nil)))
 	default:
 		return j.enqueue(alone)
 	}

@@ -190,7 +190,7 @@ func (f *family) replayRun(saved *savedRun, isRoot bool) (err error) {
 	if err := step.Replay(&r.state, saved.Events); err != nil {
 		return damaged(err)
 	}
-	r.history.add(saved.Events)
+	r.history.add(r.graph, saved.Events)
 	r.seen = len(saved.Events)
 	if r.inbox = saved.Reports; len(r.inbox) > 0 {
 		r.post()

@@ -18,7 +18,7 @@ func (r *Run) step(in step.Input) error {
 	if err != nil {
 		return err
 	}
-	r.history.add(plan.Events)
+	r.history.add(r.graph, plan.Events)
 	for _, id := range plan.Revoked {
 		if j := r.jobs.get(id.Path); j != nil && j.TaskID == id {
 			j.revoke()

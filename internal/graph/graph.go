@@ -50,6 +50,7 @@ const (
 // Node is one node. Of the pointers to specs, only those of its type are set.
 type Node struct {
 	Name  string
+	Index int // in Graph.Nodes
 	Type  Type
 	Stage string
 	// Block is the parallel node in whose branches this node runs, or nil at

@@ -50,6 +50,7 @@ const (
 func (c *compiler) declareNode(m member) {
 	n := &Node{Name: m.key}
 	d := &draft{node: n, at: m.at}
+	n.Index = len(c.graph.Nodes)
 	c.graph.Nodes, c.nodeNames = append(c.graph.Nodes, n), append(c.nodeNames, n.Name)
 	c.graph.byName[n.Name], c.drafts[n] = n, d
 

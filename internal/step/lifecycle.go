@@ -42,7 +42,7 @@ func (in Start) take(st *stepper) error {
 		return err
 	}
 	in.Workflow, in.Digest, in.Engine = st.graph.Name, ShortDigest(st.graph), Engine
-	st.emit(flow.Event{Type: flow.RunStarted, Run: &in.Origin, Actor: in.Starter, Set: vars})
+	st.emit(flow.Event{Type: flow.RunStarted, Run: new(in.Origin), Actor: in.Starter, Set: vars})
 	if in.Paused {
 		st.emit(flow.Event{Type: flow.RunPaused, Actor: in.Starter})
 	}

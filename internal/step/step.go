@@ -74,12 +74,12 @@ func Step(g *graph.Graph, s *State, in Input, now time.Time) (Plan, error) {
 // Scratch is memory that one step after another can use.
 type Scratch struct{ stepper stepper }
 
-// Step is [Step], but the plan's Events are good only until the next.
+// Step is [Step], but the plan's Events and Tasks are good only until the next.
 func (scratch *Scratch) Step(g *graph.Graph, s *State, in Input, now time.Time) (plan Plan, err error) {
 	defer s.guard(&err)
 	st := &scratch.stepper
-	events := slices.Grow(st.plan.Events[:0], 5)
-	*st = stepper{State: s, graph: g, now: now, at: timeOf(max(now.UnixMilli(), s.Updated)), plan: Plan{Events: events}}
+	plan = Plan{Events: slices.Grow(st.plan.Events[:0], 5), Tasks: st.plan.Tasks[:0]}
+	*st = stepper{State: s, graph: g, now: now, at: timeOf(max(now.UnixMilli(), s.Updated)), plan: plan}
 	if err := in.take(st); err != nil {
 		return Plan{}, err
 	}
