@@ -65,7 +65,7 @@ func BenchmarkScaleLists(b *testing.B) {
 // Each stream follows a run of its own, through ten nodes that a signal sets off.
 func BenchmarkScaleStreams(b *testing.B) {
 	atSizes(b, 100, func(b *testing.B, size int) {
-		f := quickFleet(b, 1, "nodes:\n  go: {type: signal, signal: go, next: n1}\n"+chain(10, `{n: "${n}"}`))
+		f := quickFleet(b, 1, "start: go\nnodes:\n  go: {type: signal, signal: go, next: n1}\n"+chain(10, `{n: "${n}"}`))
 		var open, ended sync.WaitGroup
 		ids, addr := make([]string, size), f.schedulers[0].awaitReady()
 		for n := range ids {
@@ -124,7 +124,7 @@ func BenchmarkScalePublish(b *testing.B) {
 		f, version := quickFleet(b, 0, echoJob), 0
 		b.ReportMetric(medianMillis(5, func() {
 			version++
-			f.api.Put("/v1/workflows/job", "name: job\nnodes:\n"+chain(size, fmt.Sprintf(`{n: "${n * %d}"}`, version))).Want(http.StatusOK)
+			f.api.Put("/v1/workflows/job", "name: job\nstart: n1\nnodes:\n"+chain(size, fmt.Sprintf(`{n: "${n * %d}"}`, version))).Want(http.StatusOK)
 		}), "ms/publish")
 	})
 }

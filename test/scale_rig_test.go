@@ -38,8 +38,10 @@ func quickFleet(b *testing.B, workers int, job string, env ...string) *fleet {
 }
 
 const (
-	echoJob     = `nodes: {copy: {type: action, action: echo, with: {n: "${n}"}, set: {copied: "${result.n}"}}}`
-	approvalJob = `nodes: {sign: {type: approval, assignees: ["group:signers"]}}`
+	echoJob = `start: copy
+nodes: {copy: {type: action, action: echo, with: {n: "${n}"}, set: {copied: "${result.n}"}}}`
+	approvalJob = `start: sign
+nodes: {sign: {type: approval, assignees: ["group:signers"]}}`
 )
 
 // inParallel calls do with each number below count, 256 at a time.

@@ -18,7 +18,8 @@ import (
 	"github.com/stride/stride/internal/stridetest"
 )
 
-const timerJob = `nodes: {wait: {type: timer, until: "${due}"}}`
+const timerJob = `start: wait
+nodes: {wait: {type: timer, until: "${due}"}}`
 
 // lateness sets timers, and returns how long after its time each run ended.
 func (f *fleet) lateness(b *testing.B, count int, due func(n int) time.Time) []time.Duration {
@@ -71,7 +72,7 @@ func BenchmarkScaleIdleTimers(b *testing.B) {
 func BenchmarkScaleVariables(b *testing.B) {
 	atSizes(b, 10, func(b *testing.B, size int) {
 		const runs = 2000
-		f := quickFleet(b, 1, "nodes:\n  copy: {type: action, action: echo, with: {lines: \"${lines}\"}, set: {copied: \"${result.lines}\"}, next: n1}\n"+chain(3, `{n: "${n}"}`))
+		f := quickFleet(b, 1, "start: copy\nnodes:\n  copy: {type: action, action: echo, with: {lines: \"${lines}\"}, set: {copied: \"${result.lines}\"}, next: n1}\n"+chain(3, `{n: "${n}"}`))
 		lines := make([]flow.Values, size*16)
 		for i := range lines {
 			lines[i] = flow.Values{"sku": fmt.Sprintf("%016x", rand.Uint64()), "count": rand.N(100), "price": float64(rand.N(100_000)) / 100, "note": "é"}
@@ -106,7 +107,8 @@ func BenchmarkScaleWorkers(b *testing.B) {
 	for b.Loop() {
 		rates := map[int]float64{}
 		for _, workers := range []int{1, 4} {
-			f := quickFleet(b, workers, `nodes: {call: {type: action, action: http, with: {endpoint: slow, path: /}}}`,
+			f := quickFleet(b, workers, `start: call
+nodes: {call: {type: action, action: http, with: {endpoint: slow, path: /}}}`,
 				"STRIDE_ENDPOINT_SLOW="+slow.URL, "STRIDE_CONCURRENCY=32")
 			rates[workers] = f.runMany(b, 3000*workers, flow.Completed, "job")
 			b.ReportMetric(rates[workers], fmt.Sprint("runs/s-of-", workers))
@@ -137,7 +139,7 @@ func BenchmarkScaleRedisCost(b *testing.B) {
 	for b.Loop() {
 		var micros, bytes [long + 1]float64
 		for _, length := range []int{short, long} {
-			f := quickFleet(b, 1, "nodes:\n"+chain(length, `{n: "${n}"}`))
+			f := quickFleet(b, 1, "start: n1\nnodes:\n"+chain(length, `{n: "${n}"}`))
 			stridetest.Must(f.redis.Client().ConfigSet(b.Context(), "auto-aof-rewrite-percentage", "0").Result())(b)
 			cpu, memory := f.redisCPU(), f.redisInfo("Memory", "used_memory")
 			f.runMany(b, runs, flow.Completed, "job")
