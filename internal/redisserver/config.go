@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 )
@@ -26,6 +29,10 @@ type Config struct {
 	Port     int    // zero: a free one
 	Fsync    Fsync  // empty: FsyncAlways
 	Password string // empty: none
+
+	Program  string   // empty: the one that Find gives
+	Settings []string // more lines of redis.conf, which override the usual ones
+	Sentinel bool     // run a sentinel, which keeps no data
 }
 
 func (c Config) addr() string { return net.JoinHostPort(loopback, strconv.Itoa(c.Port)) }
@@ -34,24 +41,39 @@ func (c Config) withPort(ctx context.Context) (Config, error) {
 	if c.Port != 0 {
 		return c, nil
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.addr())
+	var err error
+	c.Port, err = FreePort(ctx)
+	return c, err
+}
+
+// FreePort returns a port on loopback that nothing listens on now.
+func FreePort(ctx context.Context) (int, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", Config{}.addr())
 	if err != nil {
-		return c, fmt.Errorf("find a free port: %w", err)
+		return 0, fmt.Errorf("find a free port: %w", err)
 	}
-	c.Port = listener.Addr().(*net.TCPAddr).Port
-	return c, listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+}
+
+// command gives the settings on standard input, which keeps the password out of
+// ps. Only a sentinel insists on a file.
+func (c Config) command() (*exec.Cmd, error) {
+	if c.Sentinel {
+		const name = "sentinel.conf"
+		return exec.Command(c.Program, name, "--sentinel"), os.WriteFile(filepath.Join(c.Dir, name), []byte(c.settings()), 0o600)
+	}
+	cmd := exec.Command(c.Program, "-")
+	cmd.Stdin = strings.NewReader(c.settings())
+	return cmd, nil
 }
 
 // settings returns the text of a redis.conf.
 func (c Config) settings() string {
-	return fmt.Sprintf(`bind %s
-port %d
-save ""
-appendonly yes
-appendfsync %s
-maxmemory-policy noeviction
-requirepass %s
-`, loopback, c.Port, quote(string(cmp.Or(c.Fsync, FsyncAlways))), quote(c.Password))
+	lines := []string{"bind " + loopback, "port " + strconv.Itoa(c.Port), "requirepass " + quote(c.Password)}
+	if !c.Sentinel {
+		lines = append(lines, `save ""`, "appendonly yes", "appendfsync "+quote(string(cmp.Or(c.Fsync, FsyncAlways))), "maxmemory-policy noeviction")
+	}
+	return strings.Join(append(lines, c.Settings...), "\n") + "\n"
 }
 
 // quote escapes every byte, since redis.conf knows only some of Go's escapes.

@@ -8,7 +8,9 @@ import (
 const (
 	// readyLine is logged once the port is bound and the data is loaded.
 	readyLine = "Ready to accept connections"
-	tailBytes = 2048
+	// sentinelReadyLine is a sentinel's.
+	sentinelReadyLine = "+monitor master"
+	tailBytes         = 2048
 )
 
 // startupLog watches the server's output for readyLine, and keeps its end for
@@ -30,7 +32,7 @@ func (l *startupLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.last = append(l.last, p...)
-	if bytes.Contains(l.last, []byte(readyLine)) {
+	if bytes.Contains(l.last, []byte(readyLine)) || bytes.Contains(l.last, []byte(sentinelReadyLine)) {
 		l.markReady()
 	}
 	l.last = l.last[max(0, len(l.last)-tailBytes):]

@@ -47,9 +47,11 @@ type Server struct {
 // Start runs a server and returns once it has loaded its data and accepts
 // commands. ctx bounds only that wait. On Linux the server dies with this process.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	program, err := Find()
-	if err != nil {
-		return nil, err
+	if config.Program == "" {
+		var err error
+		if config.Program, err = Find(); err != nil {
+			return nil, err
+		}
 	}
 	if config.Dir == "" {
 		return nil, errors.New("start Redis: no data directory was given")
@@ -58,26 +60,27 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 		return nil, fmt.Errorf("start Redis: %w", err)
 	}
 	for try := 1; ; try++ {
-		server, err := launch(ctx, program, config)
+		server, err := launch(ctx, config)
 		if err == nil {
 			return server, nil
 		}
 		if config.Port != 0 || try == portTries || !errors.Is(err, errPortTaken) {
-			return nil, fmt.Errorf("start %s: %w", program, err)
+			return nil, fmt.Errorf("start %s: %w", config.Program, err)
 		}
 	}
 }
 
-func launch(ctx context.Context, program string, config Config) (*Server, error) {
+func launch(ctx context.Context, config Config) (*Server, error) {
 	config, err := config.withPort(ctx)
 	if err != nil {
 		return nil, err
 	}
 	s := &Server{config: config, log: newStartupLog(), exited: make(chan struct{})}
-	// "-" reads the settings from standard input, which keeps the password out of ps.
-	cmd := exec.Command(program, "-")
+	cmd, err := config.command()
+	if err != nil {
+		return nil, err
+	}
 	cmd.Dir = config.Dir
-	cmd.Stdin = strings.NewReader(config.settings())
 	cmd.Stdout, cmd.Stderr = s.log, s.log
 	cmd.SysProcAttr = childAttributes()
 	release, err := lockDir(ctx, cmd)

@@ -1,8 +1,17 @@
-// Package redistest gives each test a real Redis server of its own.
+// Package redistest gives each test a real Redis of its own: one server, a master
+// with replicas and sentinels, or a cluster. All listen on loopback only.
+//
+// The variable STRIDE_TEST_REDIS_SERVER names the program to run, in place of the
+// redis-server on PATH.
 package redistest
 
 import (
+	"cmp"
 	"context"
+	"net"
+	"net/url"
+	"os"
+	"strconv"
 	"testing"
 	"time"
 
@@ -15,37 +24,33 @@ const (
 	patience  = 60 * time.Second
 	firstPoll = time.Millisecond
 	lastPoll  = 25 * time.Millisecond
+
+	loopback = "127.0.0.1"
 )
-
-// Option adjusts a server before it starts.
-type Option func(*redisserver.Config)
-
-// FsyncAlways makes the server sync every write before it answers. Without it
-// the server syncs once a second.
-func FsyncAlways() Option {
-	return func(config *redisserver.Config) { config.Fsync = redisserver.FsyncAlways }
-}
 
 // Server is a Redis server that lives as long as its test. Call Kill and
 // Restart from the test's goroutine; the rest is safe from any.
 type Server struct {
-	tb        testing.TB
-	config    redisserver.Config
-	process   *redisserver.Server
-	addr, url string
-	client    *redis.Client
+	tb      testing.TB
+	config  redisserver.Config
+	process *redisserver.Server
+	url     url.URL
+	client  *redis.Client
+	busPort int // in a cluster
 }
 
 // Start runs an empty server, and fails the test if it cannot.
 func Start(tb testing.TB, options ...Option) *Server {
 	tb.Helper()
-	s := &Server{tb: tb, config: redisserver.Config{Dir: tb.TempDir(), Fsync: redisserver.FsyncEverySecond}}
+	s := &Server{tb: tb, url: url.URL{Scheme: "redis"}}
+	s.config = redisserver.Config{Dir: tb.TempDir(), Fsync: redisserver.FsyncEverySecond, Program: os.Getenv("STRIDE_TEST_REDIS_SERVER")}
 	for _, option := range options {
-		option(&s.config)
+		option(s)
 	}
 	s.launch()
-	s.config.Port, s.addr, s.url = s.process.Port(), s.process.Addr(), s.process.URL()
-	s.client = redis.NewClient(&redis.Options{Addr: s.addr})
+	s.config.Port = s.process.Port()
+	s.url.Host = cmp.Or(s.url.Host, s.Addr())
+	s.client = redis.NewClient(&redis.Options{Addr: s.Addr(), Password: s.config.Password, DialerRetries: 1})
 	tb.Cleanup(func() {
 		_ = s.client.Close() // the test may have closed it
 		s.Kill()
@@ -58,19 +63,18 @@ func (s *Server) launch() {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	process, err := redisserver.Start(ctx, s.config)
-	if err != nil {
-		s.tb.Fatal(err)
-	}
+	check(s.tb, err)
 	s.process = process
 }
 
-// URL returns the server's redis:// URL.
-func (s *Server) URL() string { return s.url }
+// URL returns the URL that Stride is to be given.
+func (s *Server) URL() string { return s.url.String() }
 
-// Addr returns the server's host:port.
-func (s *Server) Addr() string { return s.addr }
+// Addr returns the server's host:port, on which there is no TLS.
+func (s *Server) Addr() string { return address(s.config.Port) }
 
-// Client returns the server's one shared client, which is closed with the test.
+// Client returns the server's one shared client, which may do anything and is
+// closed with the test.
 func (s *Server) Client() *redis.Client { return s.client }
 
 // Kill ends the server with SIGKILL.
@@ -82,6 +86,42 @@ func (s *Server) Restart() {
 	s.tb.Helper()
 	s.Kill()
 	s.launch()
+}
+
+// Info returns a field of INFO, or "" if the server does not answer.
+func (s *Server) Info(field string) string {
+	for _, section := range s.client.InfoMap(s.tb.Context()).Val() {
+		if value, ok := section[field]; ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Count is Info for a number.
+func (s *Server) Count(field string) int {
+	n, _ := strconv.Atoi(s.Info(field)) // no answer counts as 0
+	return n
+}
+
+func (s *Server) do(args ...any) {
+	s.tb.Helper()
+	check(s.tb, s.client.Do(s.tb.Context(), args...).Err())
+}
+
+func (s *Server) freePort() int {
+	port, err := redisserver.FreePort(s.tb.Context())
+	check(s.tb, err)
+	return port
+}
+
+func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
 }
 
 // Eventually polls cond until it holds, and fails the test after a minute.

@@ -4,6 +4,7 @@ package stridetest
 import (
 	"context"
 	"log/slog"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -24,17 +25,27 @@ const patience = time.Minute
 // Fleet is a Redis, a client, and whatever processes the test adds.
 type Fleet struct {
 	*client.Client
-	Redis *redistest.Server
+	Redis *redistest.Deployment
 	// DisableInline holds for the processes that are added afterwards.
 	DisableInline bool
 
 	tb testing.TB
 }
 
-// New returns a fleet with no scheduler or worker yet.
+// New returns a fleet with no scheduler or worker yet. It is on a cluster if the
+// variable STRIDE_TEST_CLUSTER is set.
 func New(tb testing.TB, options ...redistest.Option) *Fleet {
 	tb.Helper()
-	f := &Fleet{tb: tb, Redis: redistest.Start(tb, options...)}
+	if os.Getenv("STRIDE_TEST_CLUSTER") != "" {
+		return On(tb, redistest.StartCluster(tb, 0, options...).Deployment)
+	}
+	return On(tb, redistest.Start(tb, options...).Alone())
+}
+
+// On is New for a Redis that the test has started.
+func On(tb testing.TB, redis *redistest.Deployment) *Fleet {
+	tb.Helper()
+	f := &Fleet{tb: tb, Redis: redis}
 	f.Client = Must(client.Connect(tb.Context(), f.Redis.URL()))(tb)
 	tb.Cleanup(func() { _ = f.Close() })
 	return f
@@ -154,7 +165,7 @@ func (f *Fleet) RequireTidy() {
 	live := func(key string) bool { return f.Redis.Client().HGet(f.tb.Context(), key, "state").Val() != "archived" }
 	redistest.Eventually(f.tb, "only finished runs are left in Redis", func() bool {
 		for _, pattern := range []string{"asynq:*:t:*", "stride:*:tasks:*", "stride:*:mail:*", "stride:*:checks", "stride:*:list:inbox:*"} {
-			if keys, err := f.Redis.Client().Keys(f.tb.Context(), pattern).Result(); err != nil || slices.ContainsFunc(keys, live) {
+			if keys, err := f.Redis.Keys(pattern); err != nil || slices.ContainsFunc(keys, live) {
 				return false
 			}
 		}
