@@ -1,0 +1,128 @@
+// Package archive keeps finished runs in PostgreSQL or SQLite, with the same SQL
+// for both. It links no driver, and stores bytes that it does not interpret.
+package archive
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+// format is the version of the tables and of what they hold.
+const format = 1
+
+// A database that hangs holds up a caller for no longer than this.
+const (
+	readTimeout  = 10 * time.Second
+	writeTimeout = 2 * time.Minute
+)
+
+// Users' text is BYTEA, which SQLite takes for a BLOB: both databases then sort
+// it as Redis does, and neither refuses a byte.
+var schema = []string{
+	`CREATE TABLE IF NOT EXISTS stride_meta (
+		one INTEGER PRIMARY KEY, format INTEGER NOT NULL, installation TEXT NOT NULL, id TEXT NOT NULL)`,
+	`CREATE TABLE IF NOT EXISTS stride_runs (
+		id BYTEA PRIMARY KEY, marker BYTEA NOT NULL, digest BYTEA NOT NULL, ended BIGINT NOT NULL,
+		head BYTEA NOT NULL, records BYTEA NOT NULL, entries BYTEA NOT NULL)`,
+	`CREATE INDEX IF NOT EXISTS stride_runs_ended ON stride_runs (ended)`,
+	`CREATE TABLE IF NOT EXISTS stride_events (
+		run BYTEA NOT NULL, last_seq BIGINT NOT NULL, events BYTEA NOT NULL, PRIMARY KEY (run, last_seq))`,
+	`CREATE TABLE IF NOT EXISTS stride_lists (entry BYTEA PRIMARY KEY)`,
+}
+
+// ErrUnfit says that a database is not one that this installation may use.
+var ErrUnfit = errors.New("the archive cannot be used")
+
+// Archive is safe for concurrent use.
+type Archive struct {
+	db           *sql.DB
+	installation string
+	id           atomic.Pointer[string]
+}
+
+// New does not connect yet.
+func New(db *sql.DB, installation string) *Archive {
+	return &Archive{db: db, installation: installation}
+}
+
+// ID tells this archive from any other. It refuses one of a newer format, or of
+// another installation.
+func (a *Archive) ID(ctx context.Context) (string, error) {
+	if id := a.id.Load(); id != nil {
+		return *id, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	return a.readMeta(a.db.QueryRowContext(ctx, selectMeta))
+}
+
+const selectMeta = `SELECT format, installation, id FROM stride_meta`
+
+func (a *Archive) readMeta(row *sql.Row) (id string, err error) {
+	var found int
+	var installation string
+	switch err := row.Scan(&found, &installation, &id); {
+	case err != nil:
+		return "", err
+	case found != format:
+		return "", fmt.Errorf("%w: it is of format %d, and this build reads format %d: upgrade it", ErrUnfit, found, format)
+	case installation != a.installation:
+		return "", fmt.Errorf("%w: it belongs to installation %s, and this Redis is %s: give each Redis a database of its own", ErrUnfit, installation, a.installation)
+	}
+	if a.id.CompareAndSwap(nil, &id); *a.id.Load() != id {
+		return "", fmt.Errorf("%w: another archive has taken its place", ErrUnfit)
+	}
+	return id, nil
+}
+
+// Create makes the tables, unless they exist, and returns the ID.
+func (a *Archive) Create(ctx context.Context) (string, error) {
+	id, err := a.ID(ctx)
+	if err == nil || errors.Is(err, ErrUnfit) {
+		return id, err
+	}
+	err = a.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		for _, statement := range schema {
+			if _, err := tx.ExecContext(ctx, statement); err != nil {
+				return err
+			}
+		}
+		_, err := tx.ExecContext(ctx, `INSERT INTO stride_meta VALUES (1, $1, $2, $3) ON CONFLICT DO NOTHING`, format, a.installation, rand.Text())
+		return err
+	})
+	// Of two schedulers that create the tables at once, one fails and then finds them.
+	id, readErr := a.ID(ctx)
+	if readErr != nil && err != nil {
+		return "", err
+	}
+	return id, readErr
+}
+
+func (a *Archive) transact(ctx context.Context, do func(context.Context, *sql.Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	tx, err := a.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // it does nothing after a commit
+	if err := do(ctx, tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// write is a transaction on tables that are still this archive's, and of this format.
+func (a *Archive) write(ctx context.Context, do func(context.Context, *sql.Tx) error) error {
+	return a.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if _, err := a.readMeta(tx.QueryRowContext(ctx, selectMeta)); err != nil {
+			return err
+		}
+		return do(ctx, tx)
+	})
+}
