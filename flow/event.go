@@ -18,6 +18,7 @@ type Event struct {
 	Bytes     int       `json:"bytes,omitempty"` // of a node's input, if that is large
 	ID        string    `json:"id,omitempty"`    // of the approval, incident or child run; a signal's key
 	Name      string    `json:"name,omitempty"`  // of the signal, or of the child's workflow
+	Version   int       `json:"version,omitempty"`
 
 	Actor    string  `json:"actor,omitempty"`
 	Decision Verdict `json:"decision,omitempty"`
@@ -53,7 +54,8 @@ const (
 	RunPaused      EventType = "run.paused"
 	RunStepped     EventType = "run.stepped" // one more superstep may start
 	RunResumed     EventType = "run.resumed"
-	RunForked      EventType = "run.forked" // the events before it are those of the run that ID names
+	RunForked      EventType = "run.forked"   // the events before it are those of the run that ID names
+	RunUpgraded    EventType = "run.upgraded" // a retry moved it to Version, whose digest is ID
 
 	SuperstepStarted   EventType = "superstep.started"
 	SuperstepCompleted EventType = "superstep.completed"
@@ -120,7 +122,8 @@ const (
 	IncidentRetried EventType = "incident.retried"
 )
 
-// Origin is what is fixed about a run when it starts.
+// Origin is what is fixed about a run when it starts. Only RunUpgraded changes
+// its Version and Digest.
 type Origin struct {
 	ID       string `json:"id"`
 	Workflow string `json:"workflow"`

@@ -82,6 +82,9 @@ const (
 	WaitCallback WaitKind = "callback"
 	WaitResubmit WaitKind = "resubmit" // by the requester; Reason is the approver's comment
 	WaitResume   WaitKind = "resume"   // a node that a pause holds back
+	// WaitCancelledCall is for a call that was cancelled while it may have been
+	// under way. Compensations wait to hear how it ended.
+	WaitCancelledCall WaitKind = "cancelled_call"
 )
 
 // Wait is one thing that an unfinished run waits for.
@@ -94,6 +97,8 @@ type Wait struct {
 	Reason       string          `json:"reason,omitempty"`
 	Compensation bool            `json:"compensation,omitempty"` // it is the node's compensation that waits
 	Progress     json.RawMessage `json:"progress,omitempty"`     // what the call last gave tasks.Progress
+	Queue        string          `json:"queue,omitempty"`        // of a task or a retry; see client.LocateTasks
+	Running      bool            `json:"running,omitempty"`      // a worker has taken the call from Queue
 	Since        time.Time       `json:"since"`
 	Until        *time.Time      `json:"until,omitempty"` // the timer, the next attempt or the deadline
 }

@@ -61,6 +61,8 @@ func (p *problemDetails) GetHeaders() http.Header {
 		return http.Header{"Www-Authenticate": {"Bearer"}}
 	case http.StatusServiceUnavailable:
 		return http.Header{"Retry-After": {"1"}}
+	case http.StatusTooManyRequests:
+		return http.Header{"Retry-After": {"3"}}
 	default:
 		return nil
 	}
@@ -83,6 +85,8 @@ var refusals = []struct {
 	{flow.ErrNotFound, http.StatusNotFound},
 	{flow.ErrForbidden, http.StatusForbidden},
 	{flow.ErrConflict, http.StatusConflict},
+	{flow.ErrOverloaded, http.StatusTooManyRequests},
+	{flow.ErrUnconfirmed, http.StatusServiceUnavailable},
 }
 
 // problemOf passes on the text of a refusal. Any other error may name hosts or

@@ -30,6 +30,10 @@ func (r *remote) refused(status int, body []byte) error {
 		problem.fix = "Set STRIDE_TOKEN to your token or the scheduler's STRIDE_ADMIN_TOKEN, or run this where `stride dev` was started"
 	case status == http.StatusUnauthorized:
 		problem.fix = "Check that STRIDE_TOKEN is the token of the scheduler at " + r.base
+	case status == http.StatusTooManyRequests:
+		problem.fix = "Nothing was done. Try again in a few seconds"
+	case status == http.StatusServiceUnavailable:
+		problem.fix = "The command may have taken effect. Repeat a start only with --id, a signal with --key, and a retry or skip with --incident"
 	}
 	return problem
 }

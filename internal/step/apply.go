@@ -40,6 +40,8 @@ func (s *State) apply(e *flow.Event) {
 		// The calls so far are the other run's to undo.
 		s.walk(s.path(mainPath), func(p *path) { s.editPath(p.ID, func(p *path) { p.Undo = nil }) })
 		s.editPath(mainPath, func(p *path) { s.assign(p, e.Set) })
+	case flow.RunUpgraded:
+		s.applyUpgrade(e)
 	case flow.RunClosing:
 		s.applyClosing(e)
 	case flow.CompensationArmed, flow.CompensationExpected, flow.CompensationSettled,

@@ -22,14 +22,14 @@ func (st *stepper) raiseHolding(p *path, cause *flow.Failure, out outcome) {
 }
 
 // blockedPaths returns the path that an incident blocks or, with no ID, all
-// that are blocked.
-func (st *stepper) blockedPaths(incidentID string) ([]*path, error) {
+// that are blocked and selected.
+func (st *stepper) blockedPaths(incidentID string, only *Selection) ([]*path, error) {
 	if st.Final != "" {
 		return nil, st.requireUnfinished()
 	}
 	var found []*path
 	st.walkAll(func(p *path) {
-		if p.Phase == blocked && (incidentID == "" || incidentID == strconv.Itoa(p.Incident.Seq)) {
+		if p.Phase == blocked && (incidentID == "" || incidentID == strconv.Itoa(p.Incident.Seq)) && only.covers(&st.Head, p) {
 			found = append(found, p)
 		}
 	})
@@ -74,18 +74,32 @@ func (st *stepper) checkVars(p *path, vars flow.Vars) error {
 type Retry struct {
 	Actor    string
 	Incident string
+	Only     *Selection
 	Vars     flow.Vars
+	// Version, if not 0, is the one that the run is to go on with, and Graph its definition.
+	Version int
+	Graph   *graph.Graph
 }
 
 func (in Retry) take(st *stepper) error {
-	paths, err := st.blockedPaths(in.Incident)
+	paths, err := st.blockedPaths(in.Incident, in.Only)
 	if err != nil {
 		return err
+	}
+	upgrades := in.Version != 0 && in.Version != st.Version
+	if upgrades {
+		if err := st.checkUpgrade(&in, paths); err != nil {
+			return err
+		}
+		st.graph = in.Graph
 	}
 	for _, p := range paths {
 		if err := st.checkVars(p, in.Vars); err != nil {
 			return err
 		}
+	}
+	if upgrades {
+		st.emit(flow.Event{Type: flow.RunUpgraded, Actor: in.Actor, Version: in.Version, ID: ShortDigest(in.Graph)})
 	}
 	for _, p := range paths {
 		if p.Phase == blocked { // an earlier one may have cancelled it
@@ -116,11 +130,12 @@ func (st *stepper) retry(p *path, in Retry) {
 type Skip struct {
 	Actor    string
 	Incident string
+	Only     *Selection
 	Result   json.RawMessage
 }
 
 func (in Skip) take(st *stepper) error {
-	paths, err := st.blockedPaths(in.Incident)
+	paths, err := st.blockedPaths(in.Incident, in.Only)
 	if err != nil {
 		return err
 	}

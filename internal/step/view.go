@@ -43,7 +43,24 @@ func (s *State) Run() (run flow.Run, err error) {
 			})
 		}
 	})
+	if s.Expected > 0 {
+		run.WaitingOn = append(run.WaitingOn, s.waitForRecalled())
+	}
 	return run, nil
+}
+
+// waitForRecalled is one wait for all the recalled calls, which are on no path.
+func (s *State) waitForRecalled() flow.Wait {
+	wait := flow.Wait{Kind: flow.WaitCancelledCall, Since: timeOf(s.Updated)}
+	if main := s.path(mainPath); main.Phase == stopped {
+		wait.Since = timeOf(main.Since)
+	}
+	for _, n := range s.Unwind {
+		if u := s.undo(n); wait.Node == "" || u.Result == nil {
+			wait.Node = u.Node
+		}
+	}
+	return wait
 }
 
 // waitOf has no Kind for a path that waits only for other paths.

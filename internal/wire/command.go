@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/stride/stride/flow"
@@ -64,12 +65,23 @@ type Retrying struct {
 	Actor    string
 	Incident string // empty for all that are open
 	Vars     any    // an object of variables to assign first
+	// Version moves the run to another version of its workflow, if that is
+	// compatible. It is a number or flow.CurrentVersion; 0 keeps the run's own.
+	Version int
 }
 
 // Retry checks a retry.
 func Retry(how Retrying) (step.Input, error) {
 	vars, err := Vars(how.Vars)
-	return step.Retry{Actor: how.Actor, Incident: how.Incident, Vars: vars}, cmp.Or(err, CheckActor(how.Actor))
+	return step.Retry{Actor: how.Actor, Incident: how.Incident, Vars: vars, Version: how.Version},
+		cmp.Or(err, checkVersion(how.Version), CheckActor(how.Actor))
+}
+
+func checkVersion(version int) error {
+	if version < flow.CurrentVersion {
+		return fmt.Errorf("%w version %d: versions count from 1", flow.ErrInvalid, version)
+	}
+	return nil
 }
 
 // Skipping says what to skip.
