@@ -1,0 +1,79 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
+)
+
+// processesKey is a sorted set: the IDs of processes, by when their records expire.
+const processesKey = queue.Prefix + "processes"
+
+// processKey is a string, a flow.Process. It expires.
+func processKey(id string) string { return queue.Prefix + "process:" + id }
+
+// Beat says that a process is alive, for a while.
+func (s *Store) Beat(ctx context.Context, p *flow.Process, lasts time.Duration) error {
+	record, err := jsonx.Encode(p)
+	if err != nil {
+		return err
+	}
+	now := s.Now(ctx)
+	pipe := s.Pool.Pipeline()
+	pipe.Set(ctx, processKey(p.ID), []byte(record), lasts)
+	pipe.ZAdd(ctx, processesKey, redis.Z{Member: p.ID, Score: float64(now.Add(lasts).UnixMilli())})
+	pipe.ZRemRangeByScore(ctx, processesKey, "-inf", strconv.FormatInt(now.UnixMilli(), 10))
+	_, err = pipe.Exec(ctx)
+	return err
+}
+
+// Leave removes a process's record.
+func (s *Store) Leave(ctx context.Context, id string) error {
+	pipe := s.Pool.Pipeline()
+	pipe.Del(ctx, processKey(id))
+	pipe.ZRem(ctx, processesKey, id)
+	_, err := pipe.Exec(ctx)
+	return err
+}
+
+// Processes returns those that are alive: schedulers first, and then by age.
+func (s *Store) Processes(ctx context.Context) ([]flow.Process, error) {
+	alive := []flow.Process{}
+	keys, err := s.Pool.ZRange(ctx, processesKey, 0, -1).Result()
+	if err != nil || len(keys) == 0 {
+		return alive, err
+	}
+	for i, id := range keys {
+		keys[i] = processKey(id)
+	}
+	records, err := s.Pool.MGet(ctx, keys...).Result()
+	for i, record := range records {
+		if record == nil {
+			continue
+		}
+		var p flow.Process
+		if err := jsonx.Unmarshal([]byte(text(record)), &p); err != nil {
+			return nil, fmt.Errorf("read %s: %w", keys[i], err)
+		}
+		alive = append(alive, p)
+	}
+	slices.SortFunc(alive, func(a, b flow.Process) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), a.StartedAt.Compare(b.StartedAt), cmp.Compare(a.ID, b.ID))
+	})
+	return alive, err
+}
+
+// Installed reports whether Stride has used a Redis, and writes nothing to it.
+func Installed(ctx context.Context, r *queue.Redis) (bool, error) {
+	n, err := r.Pool.Exists(ctx, metaKey).Result()
+	return n > 0, err
+}
