@@ -71,12 +71,17 @@ var scratch = sync.Pool{New: func() any { return new([]byte) }}
 func Marshal(v any) ([]byte, error) {
 	buffer := scratch.Get().(*[]byte)
 	defer scratch.Put(buffer)
-	data, err := fastjson.Append((*buffer)[:0], v, fastjson.SortMapKeys|fastjson.TrustRawMessage)
+	data, err := Append((*buffer)[:0], v)
 	if err != nil {
 		return nil, err
 	}
 	*buffer = data
 	return bytes.Clone(data), nil
+}
+
+// Append appends what Marshal returns.
+func Append(out []byte, v any) ([]byte, error) {
+	return fastjson.Append(out, v, fastjson.SortMapKeys|fastjson.TrustRawMessage)
 }
 
 // Unmarshal decodes what Marshal wrote. RawMessage fields share memory with data.

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stride/stride/flow"
@@ -24,15 +26,23 @@ type eventRest struct {
 	flow.Event      // not a pointer, through which the encoder ignores omitempty
 }
 
-func encodeEvent(e *flow.Event) ([]byte, error) {
-	rest, err := jsonx.Marshal(&eventRest{Event: *e})
-	entry := strconv.AppendInt(make([]byte, 0, 20+len(e.Type)+len(rest)), e.At.UnixMilli(), 36)
-	entry = strconv.AppendInt(append(entry, ' '), int64(e.Superstep), 10)
-	entry = append(append(entry, ' '), e.Type...)
-	if len(rest) > len("{}") {
-		entry = append(append(entry, ' '), rest...)
-	}
-	return entry, err
+// eventEncoder is the working memory of encodeEvent, which is several times an entry.
+type eventEncoder struct {
+	rest  eventRest
+	entry []byte
+}
+
+var eventEncoders = sync.Pool{New: func() any { return new(eventEncoder) }}
+
+func encodeEvent(e *flow.Event) (_ []byte, err error) {
+	w := eventEncoders.Get().(*eventEncoder)
+	defer eventEncoders.Put(w)
+	w.rest.Event = *e
+	w.entry = strconv.AppendInt(w.entry[:0], e.At.UnixMilli(), 36)
+	w.entry = strconv.AppendInt(append(w.entry, ' '), int64(e.Superstep), 10)
+	w.entry = append(append(w.entry, ' '), e.Type...)
+	w.entry, err = jsonx.Append(append(w.entry, ' '), &w.rest)
+	return bytes.Clone(bytes.TrimSuffix(w.entry, []byte(" {}"))), err
 }
 
 func decodeEvent(entry string, seq int, into *flow.Event) error {
