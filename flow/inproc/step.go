@@ -2,18 +2,15 @@ package inproc
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/stride/stride/internal/step"
 )
 
-var scratches = sync.Pool{New: func() any { return new(step.Scratch) }}
-
 // step applies an input, and carries out the plan. Family.conclude must follow.
 func (r *Run) step(in step.Input) error {
 	now := r.family.clock.now()
-	scratch := scratches.Get().(*step.Scratch)
-	defer scratches.Put(scratch)
+	scratch := step.Borrow()
+	defer scratch.Return()
 	plan, err := scratch.Step(r.graph, &r.state, in, now)
 	if err != nil {
 		return err

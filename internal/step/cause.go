@@ -89,7 +89,7 @@ func (s *State) RelistIncidents(c *Changes) {
 	if was.Blocked == 0 && s.Blocked == 0 {
 		return
 	}
-	for k := range s.paths.dirty {
+	for k := range s.stored.changed(pathKey) {
 		var before *path
 		if s.stored.records[k.field()] != nil { // a new path is not worth a fetch
 			before = decodeRow[path](s.stored, k)

@@ -6,6 +6,7 @@ package step
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/stride/stride/flow"
@@ -73,6 +74,14 @@ func Step(g *graph.Graph, s *State, in Input, now time.Time) (Plan, error) {
 
 // Scratch is memory that one step after another can use.
 type Scratch struct{ stepper stepper }
+
+var scratches = sync.Pool{New: func() any { return new(Scratch) }}
+
+// Borrow returns a Scratch that has been used before, if there is one.
+func Borrow() *Scratch { return scratches.Get().(*Scratch) }
+
+// Return gives back what Borrow lent, once its plan has been carried out.
+func (scratch *Scratch) Return() { scratches.Put(scratch) }
 
 // Step is [Step], but the plan's Events and Tasks are good only until the next.
 func (scratch *Scratch) Step(g *graph.Graph, s *State, in Input, now time.Time) (plan Plan, err error) {

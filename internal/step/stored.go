@@ -2,6 +2,7 @@ package step
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/stride/stride/internal/jsonx"
@@ -18,6 +19,7 @@ type Fetch func(fields []string) ([][]byte, error)
 type stored struct {
 	head    Head // as loaded
 	records map[string][]byte
+	dirty   []key // of the changed records; until Changes, some may stand twice
 	fetch   Fetch
 	err     error
 }
@@ -26,7 +28,7 @@ type stored struct {
 // started. fetch supplies the rest, and is nil if there is no rest. The state
 // is good for one Step, whose Changes are then to be saved; see Saved.
 func Open(records map[string][]byte, fetch Fetch) (*State, error) {
-	s := &State{stored: &stored{records: records, fetch: fetch}}
+	s := &State{stored: &stored{records: records, fetch: fetch, dirty: make([]key, 0, 5)}}
 	if data := records[HeadField]; data != nil {
 		if err := jsonx.Unmarshal(data, &s.Head); err != nil {
 			return nil, fmt.Errorf("record %s: %w", HeadField, err)
@@ -103,7 +105,9 @@ type Changes struct {
 // Changes returns what has changed since Open.
 func (s *State) Changes() (c Changes, err error) {
 	defer s.guard(&err)
-	c.Put = append(make([]Record, 0, 4), Record{HeadField, encodeRow(&s.Head)})
+	slices.SortFunc(s.stored.dirty, key.compare)
+	s.stored.dirty = slices.Compact(s.stored.dirty)
+	c.Put = append(make([]Record, 0, 1+len(s.stored.dirty)), Record{HeadField, encodeRow(&s.Head)})
 	s.paths.collect(s.stored, &c)
 	s.vars.collect(s.stored, &c)
 	s.names.collect(s.stored, &c)
@@ -118,7 +122,7 @@ func (s *State) Changes() (c Changes, err error) {
 	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
 		c.relist(was.listings(), s.listings())
 	}
-	for k := range s.approvals.dirty {
+	for k := range s.stored.changed(approvalKey) {
 		c.relist(decodeRow[approval](s.stored, k).listings(&s.Head), s.approval(k.id).listings(&s.Head))
 	}
 	return c, nil
@@ -134,14 +138,22 @@ func (s *State) Saved(c *Changes) {
 		s.stored.records[field] = nil
 	}
 	s.stored.head = s.Head
-	for _, dirty := range []map[key]struct{}{
-		s.paths.dirty, s.vars.dirty, s.names.dirty, s.approvals.dirty, s.signals.dirty, s.signalKeys.dirty, s.notices.dirty, s.flags.dirty, s.undos.dirty,
-	} {
-		clear(dirty)
+	s.stored.dirty = s.stored.dirty[:0]
+}
+
+// changed yields, after Changes, the keys of one kind whose records have changed.
+func (src *stored) changed(keyOf func(id int) key) iter.Seq[key] {
+	return func(yield func(key) bool) {
+		for _, k := range src.dirty {
+			if k == keyOf(k.id) && !yield(k) {
+				return
+			}
+		}
 	}
 }
 
 func (c *Changes) relist(was, now []Listing) {
+	c.Unlist, c.List = slices.Grow(c.Unlist, len(was)), slices.Grow(c.List, len(now))
 	for _, l := range was {
 		if !slices.Contains(now, l) {
 			c.Unlist = append(c.Unlist, l)

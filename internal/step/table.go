@@ -1,8 +1,11 @@
 package step
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stride/stride/internal/expr"
 	"github.com/stride/stride/internal/jsonx"
@@ -30,6 +33,10 @@ var (
 	outputKey = key{kind: 'o'} // kept in the table of variables
 )
 
+func (k key) compare(other key) int {
+	return cmp.Or(cmp.Compare(k.kind, other.kind), cmp.Compare(k.id, other.id), strings.Compare(k.name, other.name))
+}
+
 // field is the record's name in storage.
 func (k key) field() string {
 	if k.kind == 'v' || k.name != "" {
@@ -41,8 +48,7 @@ func (k key) field() string {
 // table holds the records of one type. Those of a stored state are decoded, and
 // if need be fetched, when first read. A nil row is known not to exist.
 type table[T any] struct {
-	rows  rows[T]
-	dirty map[key]struct{}
+	rows rows[T]
 }
 
 func (t *table[T]) get(src *stored, k key) *T {
@@ -67,10 +73,9 @@ func (t *table[T]) touch(src *stored, k key) {
 	if src == nil {
 		return
 	}
-	if t.dirty == nil {
-		t.dirty = map[key]struct{}{}
+	if recent := src.dirty[max(len(src.dirty)-fewRows, 0):]; !slices.Contains(recent, k) {
+		src.dirty = append(src.dirty, k)
 	}
-	t.dirty[k] = struct{}{}
 }
 
 // prefetch gets in one round trip the records that are about to be read.
@@ -87,13 +92,13 @@ func (t *table[T]) prefetch(src *stored, keys []key) {
 	src.load(fields...)
 }
 
+// collect adds the changed records of this table, which knows no other's keys.
 func (t *table[T]) collect(src *stored, into *Changes) {
-	for k := range t.dirty {
-		field := k.field()
-		if row, _ := t.rows.get(k); row != nil {
-			into.Put = append(into.Put, Record{field, encodeRow(row)})
-		} else if !src.complete() || src.records[field] != nil {
-			into.Delete = append(into.Delete, field)
+	for _, k := range src.dirty {
+		if row, known := t.rows.get(k); row != nil {
+			into.Put = append(into.Put, Record{k.field(), encodeRow(row)})
+		} else if known && (!src.complete() || src.records[k.field()] != nil) {
+			into.Delete = append(into.Delete, k.field())
 		}
 	}
 }
