@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/wire"
 )
@@ -17,20 +19,29 @@ import (
 // if that is not the actor's to do, and flow.ErrConflict, naming who decided, if
 // the approval is settled. A vote may be sent again.
 func (c *Client) Decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision) error {
-	principals, err := c.engine.Principals(ctx, d.Actor.Name)
-	if err != nil {
-		return err
-	}
-	return c.decide(ctx, approvalID, verdict, d, principals)
+	return c.decide(ctx, approvalID, verdict, d, c.principals(ctx, d))
 }
 
-func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision, principals []step.Principal) error {
+// DecideAndWait is Decide, and then Wait for the approval's run, in fewer round
+// trips. If ctx ends during the wait, the decision stands.
+func (c *Client) DecideAndWait(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision) (flow.Run, error) {
+	run, in, err := wire.Decide(approvalID, verdict, d)
+	if err != nil {
+		return flow.Run{}, err
+	}
+	return c.engine.DecideAndWait(ctx, engine.Decision{Decide: in, Run: run, FindPrincipals: c.principals(ctx, d)})
+}
+
+func (c *Client) principals(ctx context.Context, d flow.Decision) func() ([]step.Principal, error) {
+	return func() ([]step.Principal, error) { return c.engine.Principals(ctx, d.Actor.Name) }
+}
+
+func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision, principals func() ([]step.Principal, error)) error {
 	run, in, err := wire.Decide(approvalID, verdict, d)
 	if err != nil {
 		return err
 	}
-	in.Principals = principals
-	return c.engine.Command(ctx, run, in, step.ApprovalField(in.Approval))
+	return c.engine.Decide(ctx, engine.Decision{Decide: in, Run: run, FindPrincipals: principals})
 }
 
 // Approve is Decide with flow.Approve.
@@ -60,10 +71,7 @@ func (c *Client) DecideAll(ctx context.Context, approvalIDs []string, verdict fl
 	if len(approvalIDs) > MaxBatch {
 		return nil, fmt.Errorf("batch %w: the limit is %d items", flow.ErrTooLarge, MaxBatch)
 	}
-	principals, err := c.engine.Principals(ctx, d.Actor.Name)
-	if err != nil {
-		return nil, err
-	}
+	principals := sync.OnceValues(c.principals(ctx, d))
 	// The items of one run go one after another, or they would only race.
 	outcomes, byRun := make([]Outcome, len(approvalIDs)), map[string][]*Outcome{}
 	for i, id := range approvalIDs {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -66,7 +65,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 }
 
 func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (err error) {
-	growStack()
+	exec.GrowStack[[12 << 10]byte]() // what a step needs
 	s.handlers.RLock()
 	defer s.handlers.RUnlock()
 	switch kind := t.Type(); {
@@ -108,15 +107,6 @@ func (s *Server) logFailure(ctx context.Context, t *asynq.Task, err error) {
 	}
 	id, _ := asynq.GetTaskID(ctx)
 	log.Warn("a task failed", telemetry.TraceID(ctx), "task", id, "type", t.Type(), "error", err)
-}
-
-// growStack grows the stack of Asynq's new goroutine once, while it is cheap to
-// copy, to what a step needs.
-//
-//go:noinline
-func growStack() {
-	var frame [12 << 10]byte
-	runtime.KeepAlive(&frame)
 }
 
 // deadError has Asynq archive a task, with only the cause as its message.

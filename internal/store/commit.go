@@ -43,7 +43,7 @@ type Commit struct {
 	Drained int    // how many reports it read
 
 	Current *Revision // for a start: the revision that must still be current
-	Watch   bool      // for a start: tell this process when the run settles
+	Watch   bool      // tell this process when the run settles
 
 	// Confirm has replicas confirm the commit. It is for input that a caller is
 	// told has been taken.
@@ -128,6 +128,8 @@ func (w *commitWriter) fromTask() bool {
 	return w.Claim != nil && w.Claim.Run == w.head.ID || w.Drain != ""
 }
 
+func (w *commitWriter) starts() bool { return w.head.Seq == len(w.Plan.Events) }
+
 func (w *commitWriter) header() {
 	// A task's own entry shows whether its report is in; a command is known by its token.
 	w.args = append(make([]any, 0, 80), w.head.ID, w.head.Seq-len(w.Plan.Events), w.Token, !w.fromTask())
@@ -161,8 +163,12 @@ func (w *commitWriter) records(changes *step.Changes) {
 	if large {
 		put = append(put, largeField, 1)
 	}
-	if w.Watch {
+	switch {
+	case !w.Watch || SettledOf(w.head) != Unsettled:
+	case w.starts():
 		put = append(put, watchersField, w.store.channel())
+	default:
+		w.op("watch", w.store.channel())
 	}
 	w.each("HSET", w.keys[0], w.barrier(put))
 
@@ -315,7 +321,7 @@ func (w *commitWriter) useUpInput() {
 	case w.Drain != "":
 		w.op("HDEL", w.keys[1], drainField)
 		w.op("LTRIM", w.keys[2], w.Drained, -1)
-	case w.head.Seq > len(w.Plan.Events):
+	case !w.starts():
 		w.op("HDEL", w.keys[0], turnField)
 	}
 }

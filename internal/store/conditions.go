@@ -23,6 +23,7 @@ const (
 	MemoryShare = 0.8
 
 	readConditionsEvery = 250 * time.Millisecond
+	outagePause         = 2 * time.Second
 	// runBytes is about what a small run takes in Redis, less its input.
 	runBytes = 2 << 10
 	// Between two readings a process takes no more than this part of the room that
@@ -103,7 +104,9 @@ func (s *Store) reread(ctx context.Context, old *Conditions) (*Conditions, error
 	if all.last.Store(c); old == nil {
 		go func() {
 			for queue.Sleep(s.open, readConditionsEvery) {
-				_, _ = s.reread(s.open, all.last.Load()) // in an outage the last reading stands
+				if _, err := s.reread(s.open, all.last.Load()); err != nil { // the last reading stands
+					queue.Sleep(s.open, outagePause)
+				}
 			}
 		}()
 	}

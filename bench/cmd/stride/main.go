@@ -34,10 +34,7 @@ func action(name string, fn bench.Step) tasks.Handler {
 }
 
 // output is the committed output of a completed run.
-func output(run flow.Run, err error) (out bench.Value, _ error) {
-	if err != nil {
-		return out, err
-	}
+func output(run flow.Run) (out bench.Value, _ error) {
 	if run.Status != flow.Completed {
 		return out, fmt.Errorf("the run is %s: %v", run.Status, run.Incidents)
 	}
@@ -62,26 +59,28 @@ func main() {
 	}()
 	c, err := client.Connect(ctx, url)
 	bench.Check(err)
-	for _, workflow := range []*flow.Builder{purchase(), chain(), fanout(), approval()} {
+	for _, workflow := range []*flow.Builder{purchase(), purchaseNodes(), chain(), fanout(), approval()} {
 		_, err := c.Publish(ctx, workflow.MustBuild())
 		bench.Check(err)
 	}
 
-	var approvals sync.Map // run ID -> approval ID
+	var parked sync.Map // run ID -> *flow.Run
 	bench.Measure(bench.Peer{
-		InFlight: map[string]int{bench.Purchase: 256, bench.Chain: 256, bench.Fanout: 16, bench.Approval: 512},
+		InFlight: map[string]int{bench.Purchase: 256, bench.PurchaseNodes: 256, bench.Chain: 256, bench.Fanout: 16, bench.Approval: 512},
 		Start: func(ctx context.Context, workload, id string, in bench.Value) (bench.Wait, error) {
 			started, err := c.Start(ctx, workload, in, client.WithID(id), client.WithWait(patience))
 			if err != nil || started.Status != flow.Waiting {
-				return func() (bench.Value, error) { return output(started.Run, nil) }, err
+				return func() (bench.Value, error) { return output(started.Run) }, err
 			}
-			approvals.Store(id, started.WaitingOn[0].ID)
+			parked.Store(id, &started.Run)
 			bench.Parked(id)
-			return func() (bench.Value, error) { return output(c.Result(ctx, id)) }, nil
+			return func() (bench.Value, error) { return output(started.Run) }, nil
 		},
-		Signal: func(ctx context.Context, id string, payload bench.Value) error {
-			approval, _ := approvals.LoadAndDelete(id)
-			return c.Approve(ctx, approval.(string), flow.Decision{Actor: flow.Actor{Name: "manager"}, Data: payload})
+		Signal: func(ctx context.Context, id string, payload bench.Value) (err error) {
+			found, _ := parked.LoadAndDelete(id)
+			run := found.(*flow.Run)
+			*run, err = c.DecideAndWait(ctx, run.WaitingOn[0].ID, flow.Approve, flow.Decision{Actor: flow.Actor{Name: "manager"}, Data: payload})
+			return err
 		},
 	})
 }

@@ -24,6 +24,14 @@ func purchase() *flow.Builder {
 		Node("auto_approve", flow.Action{Action: "auto_approve", With: amount, Set: takesStatus})
 }
 
+func purchaseNodes() *flow.Builder {
+	return flow.New(bench.PurchaseNodes).Input(inputSchema).
+		Node("check", flow.Condition{Next: flow.If(fmt.Sprint("amount > ", bench.ReviewAbove), "review", "auto_approve")}).
+		Node("review", flow.Condition{Set: flow.Values{"status": "needs_review"}, Next: flow.To("done")}).
+		Node("auto_approve", flow.Action{Action: "auto_approve", With: amount, Set: takesStatus, Next: flow.To("done")}).
+		Node("done", flow.End{})
+}
+
 func chain() *flow.Builder {
 	b := flow.New(bench.Chain).Input(inputSchema)
 	for i := 1; i <= bench.ChainLength; i++ {

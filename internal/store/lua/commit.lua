@@ -60,6 +60,10 @@ local function operate(name, a, b, c, d, e, f, g)
     line_up(a, b, c, d)
   elseif name == 'tell' then -- a message for those who wait for the run to settle
     notify(run, '_watchers', found[3], a)
+  elseif name == 'watch' then -- a channel, to be among those
+    if not string.find(found[3] or '', a, 1, true) then
+      redis.call('HSET', run, '_watchers', (found[3] or '') .. ' ' .. a)
+    end
   elseif name == 'uncheck' then
     if redis.call('EXISTS', tasks) == 0 then
       redis.call('ZREM', checks, id)
