@@ -21,9 +21,9 @@ var ErrOutdated = errors.New("the definition is not current")
 const (
 	// largeRecord is the size past which a run is no longer loaded whole.
 	largeRecord = 4 << 10
-	// maxWords keeps one operation within what Lua can unpack. It is even, so
-	// that pairs stay together.
-	maxWords = 2000
+	// maxWords lets a byte count the words of an operation. It is even, so that
+	// pairs stay together.
+	maxWords = 250
 )
 
 // Commit is a step to save. With no Claim or Drain, its input was a command.
@@ -69,6 +69,7 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	}
 	w.drain()
 	w.check()
+	w.args[countsArg] = w.counts
 
 	conn := s.connFor(w.bytes)
 	var confirming *queue.Confirming
@@ -100,6 +101,8 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	}
 }
 
+const countsArg = 4
+
 // commitWriter builds the arguments of commit.lua.
 type commitWriter struct {
 	Commit
@@ -109,17 +112,24 @@ type commitWriter struct {
 	keys      []string
 	now       time.Time
 
-	args  []any
-	bytes int
-	kept  Kept
+	args   []any
+	counts []byte // of each operation's words
+	bytes  int
+	kept   Kept
 }
 
-func (w *commitWriter) op(words ...any) { w.args = append(append(w.args, len(words)), words...) }
+func (w *commitWriter) op(words ...any) {
+	w.args, w.counts = append(w.args, words...), append(w.counts, byte(len(words)))
+}
+
+func (w *commitWriter) guard(key, field, value string) {
+	w.args = append(w.args, "guard", key, field, value)
+}
 
 // each adds a command on a key, in as many parts as its words need.
-func (w *commitWriter) each(command, key string, words []any) {
+func (w *commitWriter) each(command, key any, words []any) {
 	for part := range slices.Chunk(words, maxWords) {
-		w.args = append(append(w.args, len(part)+2, command, key), part...)
+		w.args, w.counts = append(append(w.args, command, key), part...), append(w.counts, byte(len(part)+2))
 	}
 }
 
@@ -132,15 +142,16 @@ func (w *commitWriter) starts() bool { return w.head.Seq == len(w.Plan.Events) }
 
 func (w *commitWriter) header() {
 	// A task's own entry shows whether its report is in; a command is known by its token.
-	w.args = append(make([]any, 0, 80), w.head.ID, w.head.Seq-len(w.Plan.Events), w.Token, !w.fromTask())
+	w.args = append(make([]any, 0, 64), w.head.ID, w.head.Seq-len(w.Plan.Events), w.Token, !w.fromTask(), nil)
+	w.counts = make([]byte, 0, 16)
 	if w.Claim != nil {
-		w.op("guard", tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
+		w.guard(tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
 	}
 	if w.Drain != "" {
-		w.op("guard", w.keys[1], drainField, w.Drain)
+		w.guard(w.keys[1], drainField, w.Drain)
 	}
 	if w.Current != nil {
-		w.op("guard", currentKey(w.partition), w.Current.Workflow, w.Current.value())
+		w.guard(currentKey(w.partition), w.Current.Workflow, w.Current.value())
 	}
 }
 
@@ -177,11 +188,18 @@ func (w *commitWriter) records(changes *step.Changes) {
 		deleted[i] = field
 	}
 	w.each("HDEL", w.keys[0], deleted)
-	for _, l := range changes.Unlist {
-		w.op("ZREM", listKey(w.partition, l.List), listMember(l))
-	}
-	for _, l := range changes.List {
-		w.op("ZADD", listKey(w.partition, l.List), "0", listMember(l))
+	w.lists("unlist", changes.Unlist)
+	w.lists("list", changes.List)
+}
+
+// lists names each member once for the lists in a row that it joins or leaves.
+func (w *commitWriter) lists(op string, all []step.Listing) {
+	for i, l := range all {
+		if i == 0 || l.At != all[i-1].At || l.ID != all[i-1].ID || w.counts[len(w.counts)-1] > maxWords {
+			w.op(op, listMember(l))
+		}
+		w.args = append(w.args, listKey(w.partition, l.List))
+		w.counts[len(w.counts)-1]++
 	}
 }
 

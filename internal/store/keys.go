@@ -133,6 +133,7 @@ const listTimeDigits = 9
 
 // listMember sorts by time and then by ID, which makes it its own cursor.
 func listMember(l step.Listing) string {
-	at := strconv.FormatInt(l.At, 36)
-	return strings.Repeat("0", max(listTimeDigits-len(at), 0)) + at + l.ID
+	var digits [16]byte
+	at := strconv.AppendInt(digits[:0], l.At, 36)
+	return "000000000"[min(len(at), listTimeDigits):] + string(at) + l.ID
 }

@@ -3,8 +3,9 @@
 --
 -- KEYS: run, tasks, mail
 -- ARGV: the run's ID, the version that was read (0 for a new run), the writer's
---       token, '1' to remember that, then operations: a count of words, and the words of a Redis
---       command or of one of the operations below. Guards come first.
+--       token, '1' to remember that, and a byte for each operation that counts
+--       its words. Then guards. Then the words of each operation: a Redis
+--       command, or one of those below.
 -- Reply: 'ok' (also if this token has committed before), 'kept' if a task was
 --        activated, 'conflict', or the key of a guard that failed
 
@@ -18,12 +19,12 @@ if remember and string.find(recent, token .. ' ', 1, true) then
   redis.call('HSET', run, '_recent', recent) -- a WAIT covers only what its own connection wrote
   return 'ok'
 end
-local i, last = 5, #ARGV
-while ARGV[i + 1] == 'guard' do -- a key, a field, and the value that it must have
-  if redis.call('HGET', ARGV[i + 2], ARGV[i + 3]) ~= ARGV[i + 4] then
-    return ARGV[i + 2]
+local i = 6
+while ARGV[i] == 'guard' do -- a key, a field, and the value that it must have
+  if redis.call('HGET', ARGV[i + 1], ARGV[i + 2]) ~= ARGV[i + 3] then
+    return ARGV[i + 1]
   end
-  i = i + 5
+  i = i + 4
 end
 if (found[1] or '0') ~= version or is_others_turn(found[2], token) then
   return 'conflict'
@@ -100,14 +101,23 @@ local function operate(name, a, b, c, d, e, f, g)
   end
 end
 
-while i <= last do
-  local count = tonumber(ARGV[i])
-  if string.byte(ARGV[i + 1]) < 97 then -- commands are in upper case
-    redis.call(unpack(ARGV, i + 1, i + count))
+local words, call, byte, counts = ARGV, redis.call, string.byte, ARGV[5]
+for n = 1, #counts do
+  local name, last = words[i], i + byte(counts, n) - 1
+  if name == 'list' then -- a member, and the keys of its lists
+    for j = i + 2, last do
+      call('ZADD', words[j], '0', words[i + 1])
+    end
+  elseif name == 'unlist' then
+    for j = i + 2, last do
+      call('ZREM', words[j], words[i + 1])
+    end
+  elseif byte(name) < 97 then -- commands are in upper case
+    call(unpack(words, i, last))
   else
-    operate(unpack(ARGV, i + 1, i + count))
+    operate(unpack(words, i, last))
   end
-  i = i + count + 1
+  i = last + 1
 end
 
 if remember then -- the last sixty or so
