@@ -1,5 +1,5 @@
 # Programs that .ci/install fetches without root live in .tools.
-TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin:$(CURDIR)/.tools/mailpit/bin:$(CURDIR)/.tools/jaeger/bin"
+TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin:$(CURDIR)/.tools/mailpit/bin:$(CURDIR)/.tools/postgresql/bin:$(CURDIR)/.tools/jaeger/bin"
 
 # The linter caches findings by content but with their paths, so a cache shared
 # with another checkout reports that checkout's files.
@@ -10,9 +10,10 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-test: ## Run every test with the race detector; installs redis-server and mailpit if they are missing
+test: ## Run every test with the race detector; installs redis-server, mailpit and PostgreSQL if they are missing
 	@$(TOOLS) bash .ci/install redis-server
 	@$(TOOLS) bash .ci/install mailpit
+	@$(TOOLS) bash .ci/install postgres
 	@$(TOOLS) go test -race ./...
 
 test-browser: ## Check the queue monitor in headless Chromium; installs it if it is missing

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/tasks"
@@ -39,6 +40,7 @@ type Config struct {
 	// Metrics answers GET /metrics, behind a token: observability.Metrics, or the
 	// program's own. With none, there is no such route.
 	Metrics http.HandlerFunc
+	Console Console
 
 	// DisableInline sends the result of every control node through the mailbox.
 	DisableInline bool
@@ -90,6 +92,7 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI) (err error) {
 	if err := web.connect(ctx, cfg.RedisURL); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
+	defer server.Announce(ctx, flow.Process{Role: flow.Scheduler})()
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return server.Serve(ctx, func() { cfg.Ready(web.addr) }) })

@@ -81,6 +81,7 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	defer stop()
 	server.Executor = server.Executor.WithGuard(g)
+	defer server.Announce(ctx, cfg.offers())()
 	return server.Serve(ctx, cfg.Ready)
 }
 

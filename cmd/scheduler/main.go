@@ -15,6 +15,7 @@ import (
 type settings struct {
 	process.Redis
 	process.API
+	process.Console
 	process.Backlog
 	process.Engine
 	process.Logging
@@ -31,6 +32,7 @@ func (s *settings) serve(ctx context.Context, log *slog.Logger) error {
 		RedisURL: s.RedisURL, Listen: s.Listen, AdminToken: s.AdminToken, Metrics: observability.Metrics,
 		ThrowawayRedis: s.ThrowawayRedis, MaxBacklog: s.MaxBacklog,
 		DisableInline: !s.Inline, ShutdownTimeout: s.ShutdownTimeout, Logger: log,
-		Ready: func(addr string) { log.Info("scheduler ready", "addr", addr) },
+		Console: scheduler.Console{PublicURL: s.PublicURL, JaegerURL: s.JaegerURL, OIDC: scheduler.OIDC(s.OIDC)},
+		Ready:   func(addr string) { log.Info("scheduler ready", "addr", addr) },
 	})
 }

@@ -29,6 +29,7 @@ const cachedGraphs = 1024
 type Engine struct {
 	*store.Store
 	meters    *meters
+	tally     tally
 	graphs    *lru.Cache[string, *graph.Graph] // by digest
 	compiling singleflight.Group
 	current   sync.Map // currentKey -> store.Revision, which each start's commit checks
@@ -82,18 +83,20 @@ func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, err
 	return g, err
 }
 
-func (e *Engine) plan(ctx context.Context, state *step.State, in step.Input) (*step.Plan, error) {
+func (e *Engine) plan(ctx context.Context, scratch *step.Scratch, state *step.State, in step.Input) (*step.Plan, error) {
 	g, err := e.graphOf(ctx, &state.Head)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := step.Step(g, state, in, e.PartitionOf(state.ID).Now(ctx))
+	plan, err := scratch.Step(g, state, in, e.PartitionOf(state.ID).Now(ctx))
 	return &plan, err
 }
 
 // step takes a step on c.State, and commits it.
 func (e *Engine) step(ctx context.Context, in step.Input, c store.Commit) (err error) {
-	if c.Plan, err = e.plan(ctx, c.State, in); err != nil {
+	scratch := step.Borrow()
+	defer scratch.Return()
+	if c.Plan, err = e.plan(ctx, scratch, c.State, in); err != nil {
 		return err
 	}
 	if len(c.Plan.Events) == 0 && c.Drain == "" {
@@ -129,6 +132,7 @@ func (e *Engine) Commit(ctx context.Context, c store.Commit) error {
 			}
 		}
 	}
+	e.count(c.State, events)
 	e.meters.committed(ctx, c.State, events, c.Plan.Lateness)
 	if tracer != nil {
 		e.traceCommit(ctx, tracer, &c, events, began)

@@ -85,7 +85,9 @@ func (s *Server) call(ctx context.Context, j *job) step.Report {
 // which this server can run, it keeps the task.
 func (s *Server) stepInline(j *job, slot *queue.Slot, report step.Report) (err error) {
 	c := store.Commit{State: j.State, Claim: &j.Claim}
-	if c.Plan, err = s.plan(s.alive, j.State, step.Reports{report}); err != nil {
+	scratch := step.Borrow()
+	defer scratch.Return()
+	if c.Plan, err = s.plan(s.alive, scratch, j.State, step.Reports{report}); err != nil {
 		return err
 	}
 	passed := keepable(&j.State.Head, c.Plan) && time.Since(j.dequeued) < keepFor &&

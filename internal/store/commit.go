@@ -96,6 +96,8 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 		return err
 	case reply == currentKey(p):
 		return ErrOutdated
+	case reply == markersKey(p, head.ID):
+		return ErrRace
 	default:
 		return ErrStale
 	}
@@ -153,6 +155,9 @@ func (w *commitWriter) header() {
 	if w.Current != nil {
 		w.guard(currentKey(w.partition), w.Current.Workflow, w.Current.value())
 	}
+	if w.starts() && w.head.Parent == "" { // the ID of an archived run is taken
+		w.guard(markersKey(w.partition, w.head.ID), w.head.ID, "")
+	}
 }
 
 func (w *commitWriter) records(changes *step.Changes) {
@@ -190,6 +195,9 @@ func (w *commitWriter) records(changes *step.Changes) {
 	w.each("HDEL", w.keys[0], deleted)
 	w.lists("unlist", changes.Unlist)
 	w.lists("list", changes.List)
+	if w.head.Final != "" {
+		w.op("ZADD", endedKey(w.partition), w.head.Ended, w.head.ID)
+	}
 }
 
 // lists names each member once for the lists in a row that it joins or leaves.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync/atomic"
 
+	"github.com/stride/stride/internal/archive"
 	"github.com/stride/stride/internal/queue"
 )
 
@@ -47,7 +48,8 @@ type Store struct {
 	tokens     atomic.Uint64
 	watch      watchers
 	conditions conditions
-	open       context.Context // ends with Close
+	archive    *archive.Archive // nil with no access to one
+	open       context.Context  // ends with Close
 	close      context.CancelFunc
 }
 

@@ -20,8 +20,8 @@ if remember and string.find(recent, token .. ' ', 1, true) then
   return 'ok'
 end
 local i = 6
-while ARGV[i] == 'guard' do -- a key, a field, and the value that it must have
-  if redis.call('HGET', ARGV[i + 1], ARGV[i + 2]) ~= ARGV[i + 3] then
+while ARGV[i] == 'guard' do -- a key, a field, and the value that it must have ('' for none)
+  if (redis.call('HGET', ARGV[i + 1], ARGV[i + 2]) or '') ~= ARGV[i + 3] then
     return ARGV[i + 1]
   end
   i = i + 4
