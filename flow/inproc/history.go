@@ -47,7 +47,7 @@ func hasDetails(e *flow.Event) bool {
 
 func hasRareFields(e *flow.Event) bool {
 	return e.Attempt != 0 || e.Bytes != 0 || e.ID != "" || e.Name != "" || e.Decision != "" || e.Comment != "" ||
-		e.Message != "" || e.Error != nil || e.Due != nil || e.Fork != nil || e.Approval != nil || e.Change != nil
+		e.Version != 0 || e.Message != "" || e.Error != nil || e.Due != nil || e.Fork != nil || e.Approval != nil || e.Change != nil
 }
 
 // nodeNumber counts a graph's nodes from 1.
