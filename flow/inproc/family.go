@@ -36,6 +36,7 @@ type family struct {
 	byID     map[string]*Run
 
 	ready       []*job
+	spare       *job   // one that took no time, and that nothing refers to any more
 	round       []*job // in Lockstep, the jobs whose reports are applied together
 	posted      []*Run // those with reports to apply now
 	clock       clock
@@ -106,8 +107,12 @@ func (f *family) dispatch(mayBlock bool) {
 	alone := mayBlock && n == 1 && f.live == 1 && len(f.clock.timers) == 0
 	var lone *job
 	for i := range n {
-		if j := f.ready[i]; j.phase == ready && j.begin(alone && j.live) {
+		switch j := f.ready[i]; {
+		case j.phase != ready:
+		case j.begin(alone && j.live):
 			lone = j
+		case j.phase == over && j.kind == taskJob && !f.lockstep:
+			f.spare = j
 		}
 	}
 	f.ready = slices.Delete(f.ready, 0, n)

@@ -45,7 +45,11 @@ const (
 )
 
 func (r *Run) newJob(task *step.Task, kind jobKind) *job {
-	j := &job{Task: *task, run: r, kind: kind}
+	j := r.family.spare
+	if r.family.spare = nil; j == nil {
+		j = new(job)
+	}
+	*j = job{Task: *task, run: r, kind: kind}
 	j.setLive(kind != deadlineJob && kind != resendJob)
 	return j
 }

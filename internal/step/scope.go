@@ -18,7 +18,11 @@ type scope struct {
 	result, error *expr.Value
 }
 
-func (st *stepper) scope(p *path) *scope { return &scope{state: st.State, path: p} }
+// scope is good until the step ends.
+func (st *stepper) scope(p *path) *scope {
+	st.scopes = append(st.scopes, scope{state: st.State, path: p})
+	return &st.scopes[len(st.scopes)-1]
+}
 
 // Lookup implements expr.Scope.
 func (sc *scope) Lookup(name string) *expr.Value {

@@ -88,7 +88,7 @@ func (scratch *Scratch) Step(g *graph.Graph, s *State, in Input, now time.Time) 
 	defer s.guard(&err)
 	st := &scratch.stepper
 	plan = Plan{Events: slices.Grow(st.plan.Events[:0], 5), Tasks: st.plan.Tasks[:0]}
-	*st = stepper{State: s, graph: g, now: now, at: timeOf(max(now.UnixMilli(), s.Updated)), plan: plan}
+	*st = stepper{State: s, graph: g, now: now, at: timeOf(max(now.UnixMilli(), s.Updated)), plan: plan, scopes: st.scopes[:0]}
 	if err := in.take(st); err != nil {
 		return Plan{}, err
 	}
@@ -103,6 +103,8 @@ type stepper struct {
 	now   time.Time
 	at    time.Time // for events: in milliseconds, and never before the last one
 	plan  Plan
+
+	scopes []scope // memory for them
 
 	opened          bool // this step started a superstep
 	starts, payload int
