@@ -5,6 +5,7 @@ package client
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 
 	"github.com/stride/stride/flow"
@@ -14,14 +15,26 @@ import (
 // Client is safe for concurrent use. Share one in a process.
 type Client struct{ engine *engine.Engine }
 
+// Option adjusts a client.
+type Option func(*Client)
+
+// WithArchive lets the client read archived runs, from the database that the
+// schedulers' STRIDE_ARCHIVE_URL names. It only reads, and leaves closing db to
+// the caller. Without it, an archived run gives flow.ErrArchived.
+func WithArchive(db *sql.DB) Option { return func(c *Client) { c.engine.UseArchive(db) } }
+
 // Connect connects to the Redis at a URL of the kind that STRIDE_REDIS_URL takes.
 // An empty one means redis://127.0.0.1:6379.
-func Connect(ctx context.Context, redisURL string) (*Client, error) {
+func Connect(ctx context.Context, redisURL string, options ...Option) (*Client, error) {
 	e, err := engine.Open(ctx, redisURL)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{e}, nil
+	c := &Client{e}
+	for _, option := range options {
+		option(c)
+	}
+	return c, nil
 }
 
 // Close closes the client's connections.

@@ -14,7 +14,10 @@ import (
 func (c *Client) Approval(ctx context.Context, id string) (flow.ApprovalTask, error) {
 	found, err := c.readApprovals(ctx, []string{id}, nil)
 	if err == nil && len(found) == 0 {
-		err = step.NoApproval(id)
+		run, _, _ := step.SplitApprovalID(id) // readApprovals has checked it
+		if _, err = c.engine.ReadArchived(ctx, run); err == nil || errors.Is(err, flow.ErrNotFound) {
+			err = step.NoApproval(id)
+		}
 	}
 	if err != nil {
 		return flow.ApprovalTask{}, err
@@ -132,7 +135,7 @@ func (c *Client) readApprovals(ctx context.Context, ids []string, keep approvalT
 		}
 		parts[i].Fields = []string{step.ApprovalField(seqs[i])}
 	}
-	states, err := c.engine.ReadParts(ctx, parts)
+	states, err := c.engine.FindParts(ctx, parts)
 	found = make([]flow.ApprovalTask, 0, len(ids))
 	for i := 0; i < len(states) && err == nil; i++ {
 		if states[i] != nil {

@@ -37,6 +37,7 @@ type RunFilter struct {
 }
 
 // Runs lists runs, newest first. A page may be short, or empty, and still have a Next.
+// It holds archived runs only if the client was made WithArchive.
 func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.RunSummary], error) {
 	page := flow.Page[flow.RunSummary]{Items: []flow.RunSummary{}}
 	statuses := flow.Statuses()
@@ -61,7 +62,7 @@ func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.Run
 	for i, id := range ids.Items {
 		parts[i].Run = id
 	}
-	states, err := c.engine.ReadParts(ctx, parts)
+	states, err := c.engine.FindParts(ctx, parts)
 	for _, state := range states {
 		if state != nil && slices.Contains(statuses, state.Status()) && (filter.Workflow == "" || filter.Workflow == state.Workflow) {
 			page.Items = append(page.Items, state.Summary())

@@ -42,10 +42,12 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 		if state, err = e.Read(ctx, in.ID); err == nil && state.Nonce != in.Nonce {
 			err = fmt.Errorf("%w: run %q exists, and is not this fork", flow.ErrConflict, in.ID)
 		} else if err == nil {
-			err = e.Confirm(ctx, &state.Head)
+			err = e.confirmExisting(ctx, &state.Head)
 		}
 	}
-	if err == nil {
+	if archived, ok := errors.AsType[*store.Unreadable](err); ok {
+		run, err = archived.Repeat(origin.Workflow, in.Nonce)
+	} else if err == nil {
 		run, err = e.View(ctx, state)
 	}
 	return run, created, err

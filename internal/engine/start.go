@@ -51,13 +51,22 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 	// A repeated start stands, even if the current version would refuse its input
 	// or there is no room for another.
 	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) || named && errors.Is(err, flow.ErrOverloaded) {
-		if existing, readErr := e.Read(ctx, req.ID); readErr == nil {
+		existing, readErr := e.Read(ctx, req.ID)
+		if readErr == nil {
 			if state, err = existing, e.checkRepeat(ctx, existing, &req); err == nil {
-				err = e.Confirm(ctx, &state.Head)
+				err = e.confirmExisting(ctx, &state.Head)
 			}
 		} else if !errors.Is(readErr, flow.ErrNotFound) {
 			err = readErr
+		} else if errors.Is(err, store.ErrRace) { // a retention has just deleted it
+			return e.Start(ctx, req)
 		}
+	}
+	if archived, ok := errors.AsType[*store.Unreadable](err); ok {
+		if run, err = archived.Repeat(req.Workflow, e.nonce(&req)); err == nil && watch != nil {
+			err = archived // who waits wants the output, which only the archive has
+		}
+		return run, false, err
 	}
 	switch {
 	case !named && errors.Is(err, flow.ErrUnconfirmed):

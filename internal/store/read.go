@@ -21,7 +21,8 @@ var (
 	listScript   = script("", "list")
 )
 
-// Read returns a run's whole state, as it stood at one moment.
+// Read returns a run's whole state, as it stood at one moment, from Redis or else
+// from the archive.
 func (s *Store) Read(ctx context.Context, run string) (*step.State, error) {
 	state, _, err := s.read(ctx, run, Unsettled)
 	return state, err
@@ -29,20 +30,23 @@ func (s *Store) Read(ctx context.Context, run string) (*step.State, error) {
 
 // read returns only its seq if the run is less settled than wanted. Then this
 // process will be told when that may have changed.
-func (s *Store) read(ctx context.Context, run string, want Settled) (*step.State, int, error) {
+func (s *Store) read(ctx context.Context, run string, want Settled) (state *step.State, seq int, err error) {
 	p := s.PartitionOf(run)
 	reply, err := readScript.Run(ctx, p, s.Shared, []string{runKey(p, run)}, int(want), s.channel()).Slice()
 	switch {
 	case err != nil:
 		return nil, 0, err
 	case reply[0] == "later":
-		seq, err := strconv.Atoi(text(reply[1]))
+		seq, err = strconv.Atoi(text(reply[1]))
 		return nil, seq, err
 	case reply[1] == "all":
-		state, err := s.openSnapshot(ctx, run, reply[1:])
-		return state, 0, err
+		state, err = s.openSnapshot(ctx, run, reply[1:])
+	default:
+		state, err = s.readLarge(ctx, run)
 	}
-	state, err := s.readLarge(ctx, run)
+	if errors.Is(err, flow.ErrNotFound) {
+		state, err = s.ReadArchived(ctx, run)
+	}
 	return state, 0, err
 }
 
@@ -51,6 +55,10 @@ func (s *Store) readLarge(ctx context.Context, run string) (*step.State, error) 
 	if err != nil {
 		return nil, err
 	}
+	return openFields(run, fields)
+}
+
+func openFields(run string, fields map[string]string) (*step.State, error) {
 	records := make(map[string][]byte, len(fields))
 	for name, value := range fields {
 		records[name] = []byte(value)
@@ -65,12 +73,14 @@ func (s *Store) View(ctx context.Context, state *step.State) (flow.Run, error) {
 		return run, err
 	}
 	pipe := s.Pool.Pipeline()
-	exists := make(map[string]*redis.IntCmd, len(run.Children))
+	p := s.PartitionOf(run.ID)
+	exists, archived := map[string]*redis.IntCmd{}, map[string]*redis.BoolCmd{}
 	for _, child := range run.Children {
-		exists[child] = pipe.Exists(ctx, runKey(s.PartitionOf(child), child))
+		exists[child] = pipe.Exists(ctx, runKey(p, child))
+		archived[child] = pipe.HExists(ctx, markersKey(p, child), child)
 	}
 	_, err = pipe.Exec(ctx)
-	run.Children = slices.DeleteFunc(run.Children, func(child string) bool { return exists[child].Val() == 0 })
+	run.Children = slices.DeleteFunc(run.Children, func(child string) bool { return exists[child].Val() == 0 && !archived[child].Val() })
 	return run, err
 }
 
@@ -81,7 +91,7 @@ type Part struct {
 }
 
 // ReadParts reads parts of many runs in one round trip. Records not asked for
-// seem absent. A run that does not exist gives nil.
+// seem absent. A run that is not in Redis gives nil.
 func (s *Store) ReadParts(ctx context.Context, parts []Part) ([]*step.State, error) {
 	pipe := s.Pool.Pipeline()
 	names, replies := make([][]string, len(parts)), make([]*redis.SliceCmd, len(parts))
@@ -113,31 +123,47 @@ func (s *Store) Events(ctx context.Context, run string, after, limit int) ([]flo
 func (s *Store) events(ctx context.Context, run string, after, limit int, channel string) (events []flow.Event, ended bool, err error) {
 	p := s.PartitionOf(run)
 	reply, err := followScript.Run(ctx, p, s.Pool, []string{runKey(p, run), eventsKey(p, run), tasksKey(p, run)}, after, after+limit-1, channel).Slice()
-	if errors.Is(err, redis.Nil) {
-		err = noRun(run)
+	var entries []string
+	switch {
+	case errors.Is(err, redis.Nil):
+		ended = true
+		entries, err = s.archivedEvents(ctx, run, after, limit)
+	case err == nil:
+		ended = reply[0] == strconv.Itoa(int(Ended))
+		entries = texts(reply[1])
 	}
 	if err != nil {
 		return nil, false, err
 	}
-	entries, _ := reply[1].([]any)
 	events = make([]flow.Event, len(entries))
 	for i, entry := range entries {
-		if err := decodeEvent(text(entry), after+i+1, &events[i]); err != nil {
+		if err := decodeEvent(entry, after+i+1, &events[i]); err != nil {
 			return nil, false, fmt.Errorf("event %d of run %q: %w", after+i+1, run, err)
 		}
 	}
-	return events, reply[0] == strconv.Itoa(int(Ended)), nil
+	return events, ended, nil
 }
 
-// List merges lists, newest first, and returns one page of their IDs.
+// texts is a list of strings in a reply.
+func texts(reply any) []string {
+	list, _ := reply.([]any)
+	all := make([]string, len(list))
+	for i := range list {
+		all[i] = text(list[i])
+	}
+	return all
+}
+
+// List merges lists, newest first, and returns one page of their IDs. It reads
+// Redis before the archive, so it finds a run that moves meanwhile at least once.
 func (s *Store) List(ctx context.Context, lists []string, cursor string, limit int) (page flow.Page[string], err error) {
 	from := "+"
+	before, err := base64.RawURLEncoding.DecodeString(cursor)
 	if cursor != "" {
-		member, err := base64.RawURLEncoding.DecodeString(cursor)
-		if err != nil || len(member) <= listTimeDigits {
+		if err != nil || len(before) <= listTimeDigits {
 			return page, fmt.Errorf("%w cursor: pass the `next` of the page before", flow.ErrInvalid)
 		}
-		from = "(" + string(member)
+		from = "(" + string(before)
 	}
 	members, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
 		keys := make([]string, len(lists))
@@ -149,6 +175,11 @@ func (s *Store) List(ctx context.Context, lists []string, cursor string, limit i
 	if err != nil {
 		return page, err
 	}
+	archived, err := s.archivedMembers(ctx, lists, string(before), limit+1)
+	if err != nil {
+		return page, err
+	}
+	members = append(members, archived...)
 	slices.Sort(members)
 	slices.Reverse(members)
 	if members = slices.Compact(members); len(members) > limit {

@@ -1,0 +1,91 @@
+// Package database opens the database behind an archive's URL. It links the
+// PostgreSQL driver, so no client or worker may import it.
+package database
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/stride/stride/internal/archive"
+)
+
+const (
+	maxConnections = 16
+	maxIdleTime    = time.Minute
+)
+
+// Open takes a postgres:// URL or, in a program that links that driver,
+// "sqlite:" and a path. It does not connect yet, and no error quotes the URL.
+func Open(archiveURL string) (db *sql.DB, err error) {
+	archiveURL = strings.TrimSpace(archiveURL)
+	switch scheme, rest, _ := strings.Cut(archiveURL, ":"); strings.ToLower(scheme) {
+	case "postgres", "postgresql":
+		db, err = openPostgres(rest)
+	case "sqlite":
+		db, err = openSQLite(rest)
+	default:
+		err = errors.New("the archive's URL must start with postgres://")
+	}
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	db.SetConnMaxIdleTime(maxIdleTime)
+	return db, nil
+}
+
+// A run leaves Redis once its transaction has committed, so that must be on disk
+// whatever the server's default. And a frozen scheduler must not keep its locks.
+const sessionSettings = `SELECT set_config('idle_in_transaction_session_timeout', '30s', false),
+	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END`
+
+var errBadURL = errors.New("the archive's URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE?SETTING=VALUE, " +
+	"or has a bad setting; in a password, write @ / ? # % as %40 %2F %3F %23 %25")
+
+func openPostgres(rest string) (*sql.DB, error) {
+	// With an "@" out of place, part of a password would be read as the host or the
+	// database, which errors name.
+	authority, slashes := strings.CutPrefix(rest, "//")
+	if at := strings.IndexByte(authority, '@'); !slashes || strings.Count(authority, "@") > 1 || at >= 0 && strings.ContainsAny(authority[:at], "/?#") {
+		return nil, errBadURL
+	}
+	config, err := pgx.ParseConfig("postgres:" + rest)
+	if err != nil {
+		return nil, errBadURL // its error quotes the URL, and may miss the password
+	}
+	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sessionSettings)
+		return err
+	})), nil
+}
+
+func openSQLite(path string) (*sql.DB, error) {
+	if !slices.Contains(sql.Drivers(), "sqlite") {
+		return nil, errors.New("only `stride dev` can archive to SQLite: give this program a postgres:// URL")
+	}
+	if path == "" || path == ":memory:" {
+		return nil, errors.New("the archive's URL must name a file, as in sqlite:archive.db")
+	}
+	const settings = "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	return sql.Open("sqlite", "file:"+url.PathEscape(path)+settings)
+}
+
+// Refused reports whether an error calls for an operator, and is no outage: the
+// archive is unfit, or the login, the database's name or the rights are wrong.
+func Refused(err error) bool {
+	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const noDatabase, noSchema, noRight, loginClass = "3D000", "3F000", "42501", "28"
+		return slices.Contains([]string{noDatabase, noSchema, noRight}, answer.Code) || strings.HasPrefix(answer.Code, loginClass)
+	}
+	return errors.Is(err, archive.ErrUnfit)
+}

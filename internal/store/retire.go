@@ -1,0 +1,224 @@
+package store
+
+import (
+	"context"
+	"crypto/sha1"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/archive"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+)
+
+var (
+	takeEndedScript = script(queue.Library+luaKeys, "leaving", "take_ended")
+	evictScript     = script(queue.Library+luaKeys, "leaving", "evict")
+	unmarkScript    = script(luaKeys, "leaving", "unmark")
+)
+
+const (
+	// retireBatch keeps each script to a few milliseconds.
+	retireBatch = 200
+	// retireBytes is about the most history that is read at a time, unless one run has more.
+	retireBytes = 8 << 20
+	// retirePage is the most events that one command reads.
+	retirePage = 1000
+)
+
+// leaver is a finished run on its way out of Redis.
+type leaver struct {
+	archive.Run
+	head *step.Head
+}
+
+// headDigest is SHA-1, as scripts have no other hash. It only tells versions apart.
+func headDigest(head string) string {
+	sum := sha1.Sum([]byte(head))
+	return hex.EncodeToString(sum[:])
+}
+
+// Retire takes out of Redis some of the runs that ended longer ago than age: to
+// the archive or, if the store has none, for good. Those that it takes are not
+// due for anyone else for the length of the lease. It reports whether more may be due.
+func (s *Store) Retire(ctx context.Context, p *queue.Partition, age, lease time.Duration) (more bool, err error) {
+	due := p.Now(ctx).Add(-age)
+	reply, err := takeEndedScript.Run(ctx, p, s.Pool, []string{endedKey(p)}, due.UnixMilli(), due.Add(lease).UnixMilli(), retireBatch).Slice()
+	if err != nil {
+		return false, err
+	}
+	var group []*leaver
+	var bytes int
+	for taken := range slices.Chunk(texts(reply[1]), 2) {
+		l, unfit := s.leaver(ctx, p, taken[0], taken[1])
+		if err = errors.Join(err, unfit); l == nil {
+			continue
+		}
+		if group, bytes = append(group, l), bytes+l.head.HistoryBytes; bytes >= retireBytes {
+			err = errors.Join(err, s.retire(ctx, p, group))
+			group, bytes = nil, 0
+		}
+	}
+	return reply[0] == int64(retireBatch), errors.Join(err, s.retire(ctx, p, group))
+}
+
+// leaver is nil for a run with a child in Redis, which may still write to it. It
+// can have no new one.
+func (s *Store) leaver(ctx context.Context, p *queue.Partition, run, head string) (*leaver, error) {
+	state, err := openFields(run, map[string]string{step.HeadField: head})
+	if err != nil {
+		return nil, err
+	}
+	for children := range slices.Chunk(state.ChildIDs(), maxWords) {
+		for i, child := range children {
+			children[i] = runKey(p, child)
+		}
+		if present, err := s.Pool.Exists(ctx, children...).Result(); err != nil || present > 0 {
+			return nil, err
+		}
+	}
+	named := archive.Copy{ID: run, Marker: string(markerOf(&state.Head)), Digest: headDigest(head)}
+	return &leaver{archive.Run{Copy: named, Ended: state.Ended, Head: head}, &state.Head}, nil
+}
+
+// retire goes on past a run that cannot leave, so that it holds up no other.
+func (s *Store) retire(ctx context.Context, p *queue.Partition, leavers []*leaver) error {
+	runs, err := s.readLeavers(ctx, p, leavers)
+	if s.archive != nil && len(runs) > 0 {
+		var unsaved error
+		runs, unsaved = s.save(ctx, p, runs)
+		err = errors.Join(err, unsaved)
+	}
+	return errors.Join(err, s.evict(ctx, p, runs))
+}
+
+// readLeavers leaves out those that have changed or gone since they were taken.
+func (s *Store) readLeavers(ctx context.Context, p *queue.Partition, leavers []*leaver) (runs []*archive.Run, err error) {
+	pipe := s.Pool.Pipeline()
+	fields, pages := make([]*redis.MapStringStringCmd, len(leavers)), make([][]*redis.StringSliceCmd, len(leavers))
+	for i, l := range leavers {
+		for first := 0; first < l.head.Seq && s.archive != nil; first += retirePage {
+			pages[i] = append(pages[i], pipe.LRange(ctx, eventsKey(p, l.ID), int64(first), int64(first+retirePage-1)))
+		}
+		fields[i] = pipe.HGetAll(ctx, runKey(p, l.ID)) // last, so that its head vouches for the events
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		return nil, err
+	}
+	for i, l := range leavers {
+		if fields[i].Val()[step.HeadField] != l.Head {
+			continue
+		}
+		if damage := l.fill(fields[i].Val(), pages[i]); damage != nil {
+			err = errors.Join(err, damage)
+		} else {
+			runs = append(runs, &l.Run)
+		}
+	}
+	return runs, err
+}
+
+func (l *leaver) fill(fields map[string]string, pages []*redis.StringSliceCmd) error {
+	for _, page := range pages {
+		l.Events = append(l.Events, page.Val()...)
+	}
+	if len(pages) > 0 && len(l.Events) != l.head.Seq {
+		return fmt.Errorf("run %q has %d of its %d events", l.ID, len(l.Events), l.head.Seq)
+	}
+	for name, value := range fields {
+		if name[0] != '_' && name != step.HeadField {
+			l.Records = append(l.Records, name, value)
+		}
+	}
+	state, err := openFields(l.ID, fields)
+	if err != nil {
+		return err
+	}
+	listings, err := state.Listings()
+	for _, listing := range listings {
+		l.Entries = append(l.Entries, archive.Entry{List: listing.List, Member: listMember(listing)})
+	}
+	return err
+}
+
+// save returns the runs that the archive now holds at this very version.
+func (s *Store) save(ctx context.Context, p *queue.Partition, runs []*archive.Run) (saved []*archive.Run, err error) {
+	held, err := s.archive.Save(ctx, runs)
+	if err != nil {
+		return nil, fmt.Errorf("the archive: %w", err)
+	}
+	for _, run := range runs {
+		if other, ok := held[run.ID]; other == run.Copy {
+			saved = append(saved, run)
+		} else if ok {
+			err = errors.Join(err, s.makeWay(ctx, p, run, other))
+		}
+	}
+	return saved, err
+}
+
+// makeWay deletes the archive's copy of a run if Redis has another version, which
+// the next try then saves. No scheduler can evict the run on the strength of that copy.
+func (s *Store) makeWay(ctx context.Context, p *queue.Partition, run *archive.Run, other archive.Copy) error {
+	head, err := s.Pool.HGet(ctx, runKey(p, run.ID), step.HeadField).Result()
+	switch {
+	case err != nil && !errors.Is(err, redis.Nil):
+		return err
+	case head != run.Head:
+		return nil // it is this scheduler's that is out of date
+	case other.Marker != run.Marker:
+		return fmt.Errorf("%w: run %q stays in Redis, as the archive has an earlier run with its ID", flow.ErrConflict, run.ID)
+	default:
+		return s.archive.Delete(ctx, []archive.Copy{other})
+	}
+}
+
+func (s *Store) evict(ctx context.Context, p *queue.Partition, runs []*archive.Run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	args := make([]any, 0, 12*len(runs))
+	for _, run := range runs {
+		markers := ""
+		if s.archive != nil {
+			markers = markersKey(p, run.ID)
+		}
+		args = append(args, run.ID, run.Digest, eventsKey(p, run.ID), markers, run.Marker, len(run.Entries))
+		for _, entry := range run.Entries {
+			args = append(args, listKey(p, entry.List), entry.Member)
+		}
+	}
+	return evictScript.Run(ctx, p, s.Pool, []string{endedKey(p)}, args...).Err()
+}
+
+// expireBatch is how many runs leave the archive in one transaction.
+const expireBatch = 500
+
+// Expire deletes some of the archived runs that ended longer ago than age, and
+// reports whether there may be more. A run's marker goes first, as only its row
+// would lead back to it after a crash.
+func (s *Store) Expire(ctx context.Context, age time.Duration) (more bool, err error) {
+	old, err := s.archive.EndedBefore(ctx, s.Now(ctx).Add(-age), expireBatch)
+	if err != nil || len(old) == 0 {
+		return false, err
+	}
+	args := map[*queue.Partition][]any{}
+	for _, c := range old {
+		p := s.PartitionOf(c.ID)
+		args[p] = append(args[p], c.ID, c.Digest, markersKey(p, c.ID), c.Marker)
+	}
+	leaving, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+		return unmarkScript.Run(ctx, p, s.Pool, nil, args[p]...).StringSlice()
+	})
+	if err != nil {
+		return false, err
+	}
+	more = len(old) == expireBatch && len(leaving) < expireBatch
+	return more, s.archive.Delete(ctx, slices.DeleteFunc(old, func(c archive.Copy) bool { return slices.Contains(leaving, c.ID) }))
+}

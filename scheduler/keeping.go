@@ -1,0 +1,120 @@
+package scheduler
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/stride/stride/internal/archive/database"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/store"
+)
+
+// Keeping says what becomes of finished runs. With the zero value they stay in
+// Redis for ever. Give every scheduler the same.
+type Keeping struct {
+	// ArchiveURL is the postgres:// URL of the database to which finished runs move.
+	ArchiveURL string
+	// ArchiveAfter is how long a finished run stays in Redis before it moves: 1 minute.
+	ArchiveAfter time.Duration
+	// Retention is how long after its end a run is deleted, from the archive or,
+	// with none, from Redis. 0 is never.
+	Retention time.Duration
+}
+
+const (
+	defaultArchiveAfter = time.Minute
+	// movers is how many batches a scheduler has under way, so that Redis and the
+	// database work at the same time.
+	movers = 4
+	// firstContact is how long a scheduler that starts waits for the archive.
+	firstContact = 3 * time.Second
+)
+
+// keeper does what a Keeping says.
+type keeper struct {
+	Keeping
+	db *sql.DB // nil with no archive
+}
+
+// open checks the settings. It does not connect yet.
+func (settings Keeping) open() (k *keeper, err error) {
+	if settings.ArchiveAfter < 0 || settings.Retention < 0 {
+		return nil, errors.New("neither the time before a run is archived nor the retention may be negative")
+	}
+	k = &keeper{Keeping: settings}
+	if k.ArchiveURL != "" {
+		k.db, err = database.Open(k.ArchiveURL)
+	}
+	return k, err
+}
+
+func (k *keeper) close() {
+	if k.db != nil {
+		_ = k.db.Close() // nothing is lost with an idle connection
+	}
+}
+
+// attach gives a store the archive. It refuses a database that will never do, but
+// not one that is away.
+func (k *keeper) attach(ctx context.Context, s *store.Store) error {
+	if k.db == nil {
+		return nil
+	}
+	s.UseArchive(k.db)
+	ctx, cancel := context.WithTimeout(ctx, firstContact)
+	defer cancel()
+	if err := s.BindArchive(ctx); database.Refused(err) {
+		return fmt.Errorf("STRIDE_ARCHIVE_URL: %w", err)
+	}
+	return nil
+}
+
+// stay is how long a finished run stays in Redis, or 0 for ever.
+func (k *keeper) stay() time.Duration {
+	if k.db == nil {
+		return k.Retention
+	}
+	after := cmp.Or(k.ArchiveAfter, defaultArchiveAfter)
+	return min(after, cmp.Or(k.Retention, after))
+}
+
+// keep moves and deletes runs until ctx ends.
+func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
+	stay := k.stay()
+	if stay == 0 {
+		return
+	}
+	every, lease := min(max(stay, 50*time.Millisecond), time.Second), min(max(stay, time.Second), 10*time.Second)
+	var loops sync.WaitGroup
+	loop := func(job string, do func() (more bool, err error)) {
+		loops.Go(func() {
+			queue.Every(ctx, every, log.With("job", job), func() (bool, error) {
+				if k.db != nil {
+					if err := s.BindArchive(ctx); err != nil {
+						return false, fmt.Errorf("the archive: %w", err)
+					}
+				}
+				return do()
+			})
+		})
+	}
+	for range movers {
+		loop("take finished runs out of Redis", func() (more bool, err error) {
+			for _, p := range s.Partitions {
+				full, failed := s.Retire(ctx, p, stay, lease)
+				more, err = more || full, cmp.Or(err, failed)
+			}
+			return more, err
+		})
+	}
+	if k.db != nil && k.Retention > 0 {
+		loop("delete old runs from the archive", func() (bool, error) { return s.Expire(ctx, k.Retention) })
+	}
+	loops.Wait()
+}
