@@ -28,7 +28,7 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 	if err != nil {
 		return run, false, err
 	}
-	origin := in.History[0].Run
+	origin := in.Origin()
 	ctx, span := startSpan(ctx, origin.Workflow)
 	in.Trace = telemetry.Parent(ctx)
 	in.Nonce = step.Nonce(e.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
