@@ -12,7 +12,8 @@ import (
 type (
 	// Cancellation has the Actor who cancels a run, and a Comment.
 	Cancellation = wire.Cancellation
-	// Retrying has an Actor, an Incident (empty for all) and Vars to assign first.
+	// Retrying has an Actor, an Incident (empty for all), Vars to assign first, and
+	// a compatible Version to move the run to: a number, or flow.CurrentVersion.
 	Retrying = wire.Retrying
 	// Skipping has an Actor, an Incident (empty for all) and the node's Result.
 	// With none, the variables that the node sets become null.
@@ -35,7 +36,14 @@ func (c *Client) Cancel(ctx context.Context, id string, how Cancellation) (flow.
 // Retry takes up what an incident blocks. A call keeps its idempotency key, and
 // one that had succeeded is not made again.
 func (c *Client) Retry(ctx context.Context, id string, how Retrying) (flow.Run, error) {
-	return command(ctx, c, id, wire.Retry, how)
+	in, err := wire.Retry(how)
+	if err == nil {
+		err = c.engine.Retry(ctx, id, in.(step.Retry))
+	}
+	if err != nil {
+		return flow.Run{}, err
+	}
+	return c.Run(ctx, id)
 }
 
 // Skip takes a blocked action, child run or timer for done.

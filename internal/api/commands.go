@@ -12,6 +12,7 @@ func (a *API) addCommands() {
 	route(a, post[cancellation](a, "/v1/runs/{id}/cancel", "cancel-run", "Cancel a run"), (*call).cancelRun)
 	route(a, post[retrying](a, "/v1/runs/{id}/retry", "retry-run", "Take up what an incident blocks"), (*call).retryRun)
 	route(a, post[skipping](a, "/v1/runs/{id}/skip", "skip-node", "Take a blocked node for done"), (*call).skipNode)
+	a.addMending()
 }
 
 type cancellation struct {
@@ -29,6 +30,7 @@ func (c *call) cancelRun(ctx context.Context, in *RunID) (*answer[flow.Run], err
 type retrying struct {
 	Incident string          `json:"incident,omitempty" doc:"By default, all that are open."`
 	Vars     json.RawMessage `json:"vars,omitempty" doc:"An object of variables to assign first."`
+	Version  json.RawMessage `json:"version,omitempty" doc:"A compatible version to move the run to: its number, or \"current\"."`
 }
 
 func (c *call) retryRun(ctx context.Context, in *RunID) (*answer[flow.Run], error) {
@@ -36,7 +38,11 @@ func (c *call) retryRun(ctx context.Context, in *RunID) (*answer[flow.Run], erro
 	if err != nil {
 		return nil, err
 	}
-	return ok(c.client.Retry(ctx, in.ID, client.Retrying{Actor: c.actor().Name, Incident: how.Incident, Vars: how.Vars}))
+	version, err := readVersion(how.Version)
+	if err != nil {
+		return nil, err
+	}
+	return ok(c.client.Retry(ctx, in.ID, client.Retrying{Actor: c.actor().Name, Incident: how.Incident, Vars: how.Vars, Version: version}))
 }
 
 type skipping struct {

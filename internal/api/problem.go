@@ -13,6 +13,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/wire"
 )
 
 const problemType = "application/problem+json"
@@ -76,33 +77,18 @@ func (p *problemDetails) write(w http.ResponseWriter) {
 	_ = writeJSON(w, p) // text and numbers always encode
 }
 
-var refusals = []struct {
-	reason error
-	status int
-}{
-	{flow.ErrTooLarge, http.StatusRequestEntityTooLarge},
-	{flow.ErrInvalid, http.StatusUnprocessableEntity},
-	{flow.ErrNotFound, http.StatusNotFound},
-	{flow.ErrForbidden, http.StatusForbidden},
-	{flow.ErrConflict, http.StatusConflict},
-	{flow.ErrOverloaded, http.StatusTooManyRequests},
-	{flow.ErrUnconfirmed, http.StatusServiceUnavailable},
-}
-
 // problemOf passes on the text of a refusal. Any other error may name hosts or
 // stored data, and goes only to the log.
 func (a *API) problemOf(ctx context.Context, operation string, err error) *problemDetails {
 	if p, ok := errors.AsType[*problemDetails](err); ok {
 		return p
 	}
-	for _, refusal := range refusals {
-		if errors.Is(err, refusal.reason) {
-			p := refuse(refusal.status, "%v", err)
-			if definition, ok := errors.AsType[*flow.DefinitionError](err); ok {
-				p.Errors = definition.Problems
-			}
-			return p
+	if status, refused := wire.StatusOf(err); refused {
+		p := refuse(status, "%v", err)
+		if definition, ok := errors.AsType[*flow.DefinitionError](err); ok {
+			p.Errors = definition.Problems
 		}
+		return p
 	}
 	if queue.Transient(err) || ctx.Err() != nil { // an outage is logged once elsewhere, and a caller may leave
 		a.log.Debug("an API call was cut short", "operation", operation, "error", err)

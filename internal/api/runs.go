@@ -136,7 +136,11 @@ func (c *call) getRun(ctx context.Context, in *runQuery) (*answer[flow.Run], err
 	if err != nil {
 		return nil, err
 	}
-	return ok(c.hold(ctx, in.ID, wait, c.client.Wait))
+	run, err := c.hold(ctx, in.ID, wait, c.client.Wait)
+	if err == nil {
+		err = c.client.LocateTasks(ctx, &run)
+	}
+	return ok(run, err)
 }
 
 type runsQuery struct {

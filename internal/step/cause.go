@@ -83,8 +83,8 @@ func (s *State) IncidentMessage(e *IncidentEntry) (message string, err error) {
 	return message, nil
 }
 
-// RelistIncidents adds to c what a step changed in the list of incidents.
-func (s *State) RelistIncidents(c *Changes) {
+// relistIncidents adds to c what a step changed in the list of incidents.
+func (s *State) relistIncidents(c *Changes) {
 	was := &s.stored.head
 	if was.Blocked == 0 && s.Blocked == 0 {
 		return

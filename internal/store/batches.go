@@ -1,0 +1,186 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/wire"
+)
+
+var batchScript = script(queue.Library, "batch")
+
+const (
+	// batchesKey is a sorted set: running batches, by when their next runs are due.
+	batchesKey = queue.Prefix + "batches"
+	// batchLease is how long a batch waits for a scheduler that has died with some of its runs.
+	batchLease = 5 * time.Second
+	keepBatch  = 7 * 24 * time.Hour
+	// keepDraft is how long the runs of a batch that never began are kept.
+	keepDraft     = time.Hour
+	targetsPerSet = 1000
+)
+
+// batchKey is a hash: see batch.lua. It expires once the batch has ended.
+func batchKey(id string) string { return queue.Prefix + "batch:" + id }
+
+// targetsKey is a hash: a number -> the Target in that place. It goes when its batch ends.
+func targetsKey(token string) string { return queue.Prefix + "batch_runs:" + token }
+
+// Target is a run that a batch has selected, and the last of its events that the batch knows of.
+type Target struct {
+	Run     string
+	Through int
+}
+
+// Batch is a batch as it is stored.
+type Batch struct {
+	ID       string
+	Order    wire.Order
+	Digest   string // of the order as it was asked for
+	Started  time.Time
+	Status   flow.BatchStatus
+	Total    int
+	Progress flow.BatchProgress
+
+	targets string
+}
+
+// Token is the same for all of the batch's commits, so that a run takes only one.
+func (b *Batch) Token() string { return "batch." + strings.TrimPrefix(b.targets, targetsKey("")) }
+
+func (b *Batch) counted() int { return b.Progress.Done + b.Progress.Failed }
+
+func (s *Store) onBatch(ctx context.Context, conn queue.Conn, operation, id string, args ...any) *redis.Cmd {
+	args = append([]any{operation, s.Now(ctx).UnixMilli(), keepBatch.Milliseconds(), id}, args...)
+	return batchScript.Run(ctx, s.Home(), conn, []string{batchesKey, batchKey(id)}, args...)
+}
+
+// onBatchConfirmed is for what a caller is told has been done.
+func (s *Store) onBatchConfirmed(ctx context.Context, operation, id string, args ...any) (bool, error) {
+	confirming, err := s.confirming(ctx, s.Home())
+	if err != nil {
+		return false, err
+	} else if confirming == nil {
+		return s.onBatch(ctx, s.Pool, operation, id, args...).Bool()
+	}
+	done, err := s.onBatch(ctx, confirming, operation, id, args...).Bool()
+	return done, cmp.Or(err, confirming.Err)
+}
+
+// BeginBatch stores a batch for schedulers to carry out, unless its ID is taken.
+func (s *Store) BeginBatch(ctx context.Context, b *Batch, targets []Target) error {
+	order, err := jsonx.Marshal(&b.Order)
+	if err != nil {
+		return err
+	}
+	key, place := targetsKey(s.Token()), 0
+	for part := range slices.Chunk(targets, targetsPerSet) {
+		fields := make([]any, 0, 2*len(part))
+		for _, t := range part {
+			fields = append(fields, place, strconv.Itoa(t.Through)+" "+t.Run)
+			place++
+		}
+		tx := s.Pool.TxPipeline()
+		tx.HSet(ctx, key, fields...)
+		tx.Expire(ctx, key, keepDraft)
+		if _, err := tx.Exec(ctx); err != nil {
+			return err
+		}
+	}
+	whole, err := s.onBatchConfirmed(ctx, "begin", b.ID, key, len(targets), order, b.Digest)
+	if err == nil && !whole {
+		err = fmt.Errorf("%w: Redis lost part of the batch, which has not begun", flow.ErrUnconfirmed)
+	}
+	return err
+}
+
+// ReadBatch returns a batch as it stands.
+func (s *Store) ReadBatch(ctx context.Context, id string) (*Batch, error) {
+	fields, err := s.Pool.HGetAll(ctx, batchKey(id)).Result()
+	if err != nil {
+		return nil, err
+	} else if len(fields) == 0 {
+		return nil, fmt.Errorf("batch %.200q %w", id, flow.ErrNotFound)
+	}
+	started, badStart := strconv.ParseInt(fields["started"], 10, 64)
+	total, badTotal := strconv.Atoi(fields["total"])
+	b := &Batch{
+		ID: id, Digest: fields["digest"], Started: time.UnixMilli(started).UTC(),
+		Status: flow.BatchStatus(fields["status"]), Total: total, targets: fields["runs"],
+	}
+	return b, errors.Join(badStart, badTotal, jsonx.Unmarshal([]byte(fields["order"]), &b.Order),
+		jsonx.Unmarshal([]byte(cmp.Or(fields["progress"], "{}")), &b.Progress))
+}
+
+// RunningBatches returns their IDs.
+func (s *Store) RunningBatches(ctx context.Context) ([]string, error) {
+	return s.Pool.ZRange(ctx, batchesKey, 0, -1).Result()
+}
+
+// StopBatch keeps a batch from handing out more runs.
+func (s *Store) StopBatch(ctx context.Context, id string) error {
+	_, err := s.onBatchConfirmed(ctx, "stop", id)
+	return err
+}
+
+// TakeBatch leases the batch that has been due longest, if any is.
+func (s *Store) TakeBatch(ctx context.Context) (b *Batch, due time.Time, err error) {
+	now := s.Now(ctx)
+	reply, err := batchScript.Run(ctx, s.Home(), s.Pool, []string{batchesKey}, "take", now.UnixMilli(), 0, now.Add(batchLease).UnixMilli()).StringSlice()
+	if err != nil || len(reply) == 0 {
+		return nil, due, err
+	}
+	millis, err := strconv.ParseFloat(reply[1], 64)
+	if err == nil {
+		b, err = s.ReadBatch(ctx, reply[0])
+	}
+	if errors.Is(err, flow.ErrNotFound) { // someone deleted it
+		err = s.StopBatch(ctx, reply[0])
+	}
+	return b, time.UnixMilli(int64(millis)), err
+}
+
+// NextTargets returns up to limit runs that a batch has yet to count; none once it is stopped.
+func (s *Store) NextTargets(ctx context.Context, b *Batch, limit int) (targets []Target, err error) {
+	places := make([]string, min(limit, b.Total-b.counted()))
+	if len(places) == 0 {
+		return nil, nil
+	}
+	for i := range places {
+		places[i] = strconv.Itoa(b.counted() + i)
+	}
+	entries, err := s.Pool.HMGet(ctx, b.targets, places...).Result()
+	for _, entry := range entries {
+		seq, run, _ := strings.Cut(text(entry), " ")
+		if through, err := strconv.Atoi(seq); err == nil {
+			targets = append(targets, Target{run, through})
+		}
+	}
+	return targets, err
+}
+
+// CountBatch saves a batch's progress unless another scheduler has, and ends the lease.
+func (s *Store) CountBatch(ctx context.Context, b *Batch, progress flow.BatchProgress, due time.Time) error {
+	data, err := jsonx.Marshal(&progress)
+	if err != nil {
+		return err
+	}
+	return s.onBatch(ctx, s.Pool, "count", b.ID, b.counted(), data, progress.Done+progress.Failed, due.UnixMilli()).Err()
+}
+
+// Committed reports whether one of a run's latest commands had this token.
+func (s *Store) Committed(ctx context.Context, run, token string) (bool, error) {
+	recent, err := s.Shared.HMGet(ctx, runKey(s.PartitionOf(run), run), "_recent").Result()
+	return err == nil && strings.Contains(text(recent[0]), token+" "), err
+}
