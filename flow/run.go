@@ -65,6 +65,9 @@ type Run struct {
 	Flags     []Flag          `json:"flags,omitempty"`   // the first 100
 	Returns   int             `json:"returns,omitempty"` // how often it has been resubmitted
 	Children  []string        `json:"children"`          // the IDs of its child runs, oldest first
+	// Abridged says that only the ID, workflow, status and start are filled in. It is
+	// for a repeated start of an archived run, where the archive cannot be read.
+	Abridged bool `json:"abridged,omitempty"`
 }
 
 // WaitKind is the kind of thing that a run waits for.

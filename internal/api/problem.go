@@ -90,6 +90,10 @@ func (a *API) problemOf(ctx context.Context, operation string, err error) *probl
 		}
 		return p
 	}
+	if errors.Is(err, flow.ErrArchived) {
+		a.log.Debug("an API call could not read the archive", "operation", operation, "error", err)
+		return refuse(http.StatusServiceUnavailable, "the call needs runs that are archived, and this scheduler has no archive (STRIDE_ARCHIVE_URL) or cannot read it now")
+	}
 	if queue.Transient(err) || ctx.Err() != nil { // an outage is logged once elsewhere, and a caller may leave
 		a.log.Debug("an API call was cut short", "operation", operation, "error", err)
 		return unavailableBecause(err)

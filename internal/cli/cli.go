@@ -32,11 +32,14 @@ type root struct {
 	Show   showCommand   `cmd:"" group:"Runs:" help:"Show where a run stands."`
 	Watch  watchCommand  `cmd:"" group:"Runs:" help:"Print a run's events as they happen, until it has ended."`
 	Signal signalCommand `cmd:"" group:"Runs:" help:"Send a signal to a run."`
-	Cancel cancelCommand `cmd:"" group:"Runs:" help:"Cancel a run."`
-	Retry  retryCommand  `cmd:"" group:"Runs:" help:"Try again what an incident blocks."`
-	Skip   skipCommand   `cmd:"" group:"Runs:" help:"Go on past the node that an incident blocks."`
+	Cancel cancelCommand `cmd:"" group:"Runs:" help:"Cancel a run, or all that match a filter."`
 
-	Pause  pauseCommand  `cmd:"" group:"Debugging:" help:"Keep a run from starting more nodes."`
+	Incidents incidentsCommand `cmd:"" group:"Mending:" help:"Count open incidents by cause, largest group first."`
+	Retry     retryCommand     `cmd:"" group:"Mending:" help:"Try again what incidents block, in one run or many."`
+	Skip      skipCommand      `cmd:"" group:"Mending:" help:"Go on past the node that an incident blocks, in one run or many."`
+	Batch     batchCommand     `cmd:"" group:"Mending:" help:"List, follow or stop commands on many runs."`
+
+	Pause  pauseCommand  `cmd:"" group:"Debugging:" help:"Keep one run or many from starting more nodes."`
 	Step   stepCommand   `cmd:"" group:"Debugging:" help:"Let a paused run take one superstep, and print it."`
 	Resume resumeCommand `cmd:"" group:"Debugging:" help:"End a pause."`
 	Fork   forkCommand   `cmd:"" group:"Debugging:" help:"Start a new run from a past superstep of another."`

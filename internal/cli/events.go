@@ -67,6 +67,8 @@ func describeSubject(e *flow.Event) string {
 		return phrase(e.Name, labelled("as run", e.ID))
 	case flow.RunForked:
 		return "from " + e.ID
+	case flow.RunUpgraded:
+		return counted("to version", e.Version)
 	case flow.RunReturned:
 		return "to its requester"
 	case flow.ApprovalClosed:

@@ -11,6 +11,7 @@ import (
 type operation struct {
 	Comment  string          `json:"comment,omitempty"`
 	Incident string          `json:"incident,omitempty"`
+	Version  *string         `json:"version,omitempty"`
 	Vars     json.RawMessage `json:"vars,omitempty"`
 	Input    json.RawMessage `json:"input,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
@@ -26,15 +27,18 @@ func (o operation) send(ctx context.Context, t *terminal, api *remote, id, verb 
 }
 
 type cancelCommand struct {
-	ID      string `arg:"" name:"run" help:"The run's ID."`
+	target  `embed:""`
 	Comment string `placeholder:"TEXT" help:"Why, for the audit trail."`
 }
 
 func (c *cancelCommand) Run(ctx context.Context, t *terminal, api *remote) error {
-	return operation{Comment: c.Comment}.send(ctx, t, api, c.ID, "cancel")
+	return c.send(ctx, t, api, flow.BatchCancel, operation{Comment: c.Comment})
 }
 
-type withdrawCommand cancelCommand
+type withdrawCommand struct {
+	ID      string `arg:"" name:"run" help:"The run's ID."`
+	Comment string `placeholder:"TEXT" help:"Why, for the audit trail."`
+}
 
 func (c *withdrawCommand) Run(ctx context.Context, t *terminal, api *remote) error {
 	return operation{Comment: c.Comment}.send(ctx, t, api, c.ID, "withdraw")
@@ -56,13 +60,14 @@ func (c *resubmitCommand) Run(ctx context.Context, t *terminal, api *remote) err
 
 // blockedRun names what retry and skip act on.
 type blockedRun struct {
-	ID       string `arg:"" name:"run" help:"The run's ID."`
+	target   `embed:""`
 	Incident string `placeholder:"ID" help:"Only this incident, of those that are open."`
 }
 
 type retryCommand struct {
 	blockedRun `embed:""`
 	Vars       *string `placeholder:"JSON" help:"Variables to assign first: a JSON object, @FILE or -."`
+	Version    *string `placeholder:"N|current" help:"Go on with this version of the workflow, if it is compatible."`
 }
 
 func (c *retryCommand) Run(ctx context.Context, t *terminal, api *remote) error {
@@ -70,7 +75,7 @@ func (c *retryCommand) Run(ctx context.Context, t *terminal, api *remote) error 
 	if err != nil {
 		return err
 	}
-	return operation{Incident: c.Incident, Vars: vars}.send(ctx, t, api, c.ID, "retry")
+	return c.send(ctx, t, api, flow.BatchRetry, operation{Incident: c.Incident, Vars: vars, Version: c.Version})
 }
 
 type skipCommand struct {
@@ -83,5 +88,5 @@ func (c *skipCommand) Run(ctx context.Context, t *terminal, api *remote) error {
 	if err != nil {
 		return err
 	}
-	return operation{Incident: c.Incident, Result: result}.send(ctx, t, api, c.ID, "skip")
+	return c.send(ctx, t, api, flow.BatchSkip, operation{Incident: c.Incident, Result: result})
 }

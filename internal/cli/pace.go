@@ -10,20 +10,22 @@ import (
 )
 
 type pauseCommand struct {
-	ID string `arg:"" name:"run" help:"The run's ID."`
+	target `embed:""`
 }
 
 func (c *pauseCommand) Run(ctx context.Context, t *terminal, api *remote) error {
-	return operation{}.send(ctx, t, api, c.ID, "pause")
+	return c.send(ctx, t, api, flow.BatchPause, operation{})
 }
 
 type resumeCommand pauseCommand
 
 func (c *resumeCommand) Run(ctx context.Context, t *terminal, api *remote) error {
-	return operation{}.send(ctx, t, api, c.ID, "resume")
+	return c.send(ctx, t, api, flow.BatchResume, operation{})
 }
 
-type stepCommand pauseCommand
+type stepCommand struct {
+	ID string `arg:"" name:"run" help:"The run's ID."`
+}
 
 func (c *stepCommand) Run(ctx context.Context, t *terminal, api *remote) error {
 	before, err := get[flow.Run](ctx, api, route(nil, "runs", c.ID))

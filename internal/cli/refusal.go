@@ -33,7 +33,7 @@ func (r *remote) refused(status int, body []byte) error {
 	case status == http.StatusTooManyRequests:
 		problem.fix = "Nothing was done. Try again in a few seconds"
 	case status == http.StatusServiceUnavailable:
-		problem.fix = "The command may have taken effect. Repeat a start only with --id, a signal with --key, and a retry or skip with --incident"
+		problem.fix = "The command may have taken effect. Repeat a start or a batch only with --id, a signal with --key, and a retry or skip with --incident"
 	}
 	return problem
 }

@@ -95,7 +95,7 @@ func (t *terminal) showRun(family []*flow.Run) {
 		}
 	}
 	for _, incident := range run.Incidents {
-		incidents = append(incidents, []string{incident.ID, cmp.Or(incident.Node, "start"), describeFailure(&incident.Failure)})
+		incidents = append(incidents, []string{incident.ID, cmp.Or(incident.Node, "start"), describeFailure(&incident.Failure), "since " + localTime(incident.At)})
 	}
 	for _, flag := range run.Flags {
 		flags = append(flags, []string{localTime(flag.At), cmp.Or(flag.Node, "-"), describeFailure(&flag.Failure)})
@@ -134,10 +134,19 @@ func describeWait(wait flow.Wait) string {
 	when := "since " + localTime(wait.Since)
 	switch {
 	case wait.Until == nil:
-	case isRequest(wait):
+	case isRequest(wait), wait.Kind == flow.WaitCallback:
 		when += ", deadline " + localTime(*wait.Until)
 	default:
-		when = "until " + localTime(*wait.Until)
+		when += ", until " + localTime(*wait.Until)
 	}
-	return phrase(string(wait.Kind), wait.Signal, wait.ID, when, labelled("because", wait.Reason))
+	what := string(wait.Kind)
+	if wait.Compensation {
+		what = "compensation's " + what
+	}
+	if wait.Running {
+		when += ", running"
+	} else if wait.Kind == flow.WaitTask && wait.Queue != "" {
+		when += ", in queue " + wait.Queue
+	}
+	return phrase(what, wait.Signal, wait.ID, when, labelled("because", wait.Reason), labelled("with progress", brief(wait.Progress)))
 }

@@ -135,7 +135,7 @@ func (w *batchWork) act(ctx context.Context, t store.Target) error {
 		case !selected:
 			return errUnmatched
 		case w.dry:
-			_, err = e.plan(ctx, state, w.input(sel))
+			_, err = e.plan(ctx, new(step.Scratch), state, w.input(sel))
 			return err
 		default:
 			return e.step(ctx, w.input(sel), store.Commit{State: state, Token: token, Confirm: true})
