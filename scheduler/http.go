@@ -19,17 +19,21 @@ type httpAPI struct {
 	addr    string
 	handler *api.API
 	client  *client.Client
-	monitor *store.Store
+	pages   *store.Store // for sessions and the monitor
 }
 
 // open serves before Redis is up, so that a scheduler that waits for Redis is
 // seen to be alive.
 func (h *httpAPI) open(ctx context.Context, parts *errgroup.Group, cfg *Config) error {
+	h.handler = api.New(ctx, cfg.AdminToken, cfg.Logger)
+	if err := h.handler.Configure(api.Console(cfg.Console)); err != nil {
+		return err
+	}
 	listener, err := net.Listen("tcp", cfg.Listen)
 	if err != nil {
 		return fmt.Errorf("the HTTP API: %w", err)
 	}
-	h.addr, h.handler = listener.Addr().String(), api.New(ctx, cfg.AdminToken, cfg.Logger)
+	h.addr = listener.Addr().String()
 	if cfg.Metrics != nil {
 		h.handler.AddMetrics(cfg.Metrics)
 	}
@@ -37,24 +41,22 @@ func (h *httpAPI) open(ctx context.Context, parts *errgroup.Group, cfg *Config) 
 	return nil
 }
 
-// connect gives the API and the monitor connections of their own, so that a flood
+// connect gives the API and its pages connections of their own, so that a flood
 // of requests does not queue ahead of the scheduler's tasks.
 func (h *httpAPI) connect(ctx context.Context, redisURL string) error {
 	if h.handler == nil {
 		return nil
 	}
 	err := queue.Persist(ctx, func() (err error) {
-		if h.client, err = client.Connect(ctx, redisURL); err == nil {
-			h.handler.Attach(h.client)
-		}
+		h.client, err = client.Connect(ctx, redisURL)
 		return err
 	})
 	if err != nil {
 		return err
 	}
 	return queue.Persist(ctx, func() (err error) {
-		if h.monitor, err = store.Open(ctx, redisURL); err == nil {
-			h.handler.AddMonitor(h.monitor)
+		if h.pages, err = store.Open(ctx, redisURL); err == nil {
+			h.handler.Attach(h.client, h.pages)
 		}
 		return err
 	})
@@ -65,7 +67,7 @@ func (h *httpAPI) close() {
 	if h.client != nil {
 		_ = h.client.Close() // nothing is lost with an idle connection
 	}
-	if h.monitor != nil {
-		_ = h.monitor.Close()
+	if h.pages != nil {
+		_ = h.pages.Close()
 	}
 }

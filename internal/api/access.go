@@ -16,6 +16,7 @@ import (
 // access says who may call a route. The zero value lets no one.
 type access struct {
 	public bool // it needs no token
+	page   bool // people open it in a browser
 	roles  []flow.Role
 	// only narrows what those roles may reach, by the request's path.
 	only func(*call, context.Context) error
@@ -24,10 +25,11 @@ type access struct {
 }
 
 var (
-	admins   = []flow.Role{flow.RoleAdmin}
-	services = []flow.Role{flow.RoleAdmin, flow.RoleService}
-	actors   = []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleApprover}
-	readers  = []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleApprover, flow.RoleViewer}
+	admins    = []flow.Role{flow.RoleAdmin}
+	services  = []flow.Role{flow.RoleAdmin, flow.RoleService}
+	actors    = []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleApprover}
+	observers = []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleViewer}
+	readers   = []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleApprover, flow.RoleViewer}
 
 	onApproval = access{roles: actors, personal: true, only: (*call).seesApprovalInPath}
 )
@@ -46,8 +48,30 @@ var accessTo = map[string]access{
 	"GET " + documentPath: {roles: readers},
 	"GET /v1/me":          {roles: readers},
 
-	metricsRoute: {roles: []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleViewer}},
-	monitor.Path: {public: true}, // it checks tokens itself, as a browser sends none
+	metricsRoute: {roles: observers},
+	monitor.Path: {roles: observers, page: true, only: (*call).mayUseMonitor},
+
+	consoleRoute:             {public: true},
+	assetsRoute:              {public: true},
+	"GET " + oidcPath:        {public: true},
+	"GET " + callbackPath:    {public: true},
+	"GET /v1/session":        {public: true},
+	"POST /v1/session":       {public: true},
+	"DELETE /v1/session":     {public: true},
+	"POST /v1/session/links": {roles: readers},
+
+	"GET /v1/processes": {roles: observers},
+	"GET /v1/queues":    {roles: observers},
+	"GET /v1/stats":     {roles: observers},
+	"GET /v1/doctor":    {roles: observers},
+
+	"POST /v1/drafts/validate":          {roles: admins},
+	"POST /v1/drafts/try":               {roles: admins},
+	"GET /v1/forms":                     {roles: actors}, // listForms keeps an approver to what they may start
+	"GET /v1/workflows/{name}/versions": {roles: observers},
+	"GET /v1/workflows/{name}/timing":   {roles: observers},
+	"GET /v1/runs/{id}/audit.csv":       {roles: readers, only: (*call).seesRunInPath},
+	"GET /v1/runs/{id}/trace":           {roles: readers, only: (*call).seesRunInPath},
 
 	"GET /v1/workflows":        {roles: readers},
 	"GET /v1/workflows/{name}": {roles: readers},
@@ -88,7 +112,7 @@ var accessTo = map[string]access{
 	"DELETE /v1/people/{name}/proxy":  {roles: actors, personal: true, only: (*call).speaksForPerson},
 	"POST /v1/people/{name}/handover": {roles: actors, personal: true, only: (*call).speaksForPerson},
 
-	"GET /v1/breakers":        {roles: []flow.Role{flow.RoleAdmin, flow.RoleService, flow.RoleViewer}},
+	"GET /v1/breakers":        {roles: observers},
 	"PUT /v1/breakers/{name}": {roles: admins},
 
 	"GET /v1/tokens":         {roles: admins},

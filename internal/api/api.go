@@ -15,6 +15,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/store"
 )
 
 const jsonType = "application/json"
@@ -22,7 +23,9 @@ const jsonType = "application/json"
 // API is an http.Handler. Until Attach is called it is alive but not ready.
 type API struct {
 	client  atomic.Pointer[client.Client]
+	store   atomic.Pointer[store.Store] // for sessions and the monitor
 	admin   adminSecret
+	site    site
 	serving context.Context
 	log     *slog.Logger
 	router  router
@@ -53,6 +56,8 @@ func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	a.addPeople()
 	a.addBreakers()
 	a.addTokens()
+	a.addSessions()
+	a.addConsole()
 	a.addDecisionPage()
 	a.addHealth()
 	a.addDocument()
@@ -60,8 +65,12 @@ func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	return a
 }
 
-// Attach gives the API its client, once Redis is up.
-func (a *API) Attach(c *client.Client) { a.client.Store(c) }
+// Attach gives the API its connections, once Redis is up.
+func (a *API) Attach(c *client.Client, s *store.Store) {
+	a.addMonitor(s)
+	a.store.Store(s) // first, so that a call which has the client has both
+	a.client.Store(c)
+}
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -26,8 +26,9 @@ func (a *API) addApprovals() {
 }
 
 type approvalsQuery struct {
-	Run string     `query:"run"`
-	Box client.Box `query:"box" doc:"One of waiting (the default), decided and copied."`
+	Run  string     `query:"run"`
+	Box  client.Box `query:"box" doc:"One of waiting (the default), decided and copied."`
+	Mine bool       `query:"mine" doc:"Has waiting hold only what waits for the token's own name and groups, also if it is no approver's."`
 	Paging
 }
 
@@ -36,7 +37,7 @@ func (c *call) listApprovals(ctx context.Context, in *approvalsQuery) (*answer[f
 		return nil, err
 	}
 	filter := client.ApprovalFilter{Run: in.Run, Box: in.Box, Actor: c.actor(), Paging: client.Paging(in.Paging)}
-	if c.person == "" && (in.Box == "" || in.Box == client.Waiting) {
+	if c.person == "" && !in.Mine && (in.Box == "" || in.Box == client.Waiting) {
 		filter.Actor = flow.Actor{} // everyone's
 	}
 	return ok(c.client.Approvals(ctx, filter))

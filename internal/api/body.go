@@ -51,8 +51,8 @@ func (c *call) read(limit bodyLimit) ([]byte, error) {
 }
 
 // readJSON returns a command's body as clean JSON, or nil if it is empty.
-func (c *call) readJSON() (stdjson.RawMessage, error) {
-	body, err := c.read(commandLimit)
+func (c *call) readJSON(limit bodyLimit) (stdjson.RawMessage, error) {
+	body, err := c.read(limit)
 	if err != nil || len(bytes.TrimSpace(body)) == 0 {
 		return nil, err
 	}
@@ -63,8 +63,10 @@ func (c *call) readJSON() (stdjson.RawMessage, error) {
 }
 
 // decode reads a command's body, which may be empty.
-func decode[T any](c *call) (command T, err error) {
-	body, err := c.readJSON()
+func decode[T any](c *call) (T, error) { return decodeWithin[T](c, commandLimit) }
+
+func decodeWithin[T any](c *call, limit bodyLimit) (command T, err error) {
+	body, err := c.readJSON(limit)
 	if body == nil {
 		return command, err
 	}

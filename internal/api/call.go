@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stride/stride/client"
+	"github.com/stride/stride/internal/store"
 )
 
 // call is one request. Handlers are its methods.
@@ -16,6 +17,7 @@ type call struct {
 	caller
 	api      *API
 	client   *client.Client // nil until Redis is up
+	store    *store.Store   // the same
 	request  *http.Request
 	writer   http.ResponseWriter
 	recorder recorder

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
@@ -51,7 +52,7 @@ func (c *caller) actFor(header http.Header) error {
 		return refuse(http.StatusBadRequest, "%s must name one person, or be left out", actorHeader)
 	}
 	person, groups := header.Get(actorHeader), splitGroups(header[groupsHeader])
-	if c.token.Role == flow.RoleAdmin || c.token.Role == flow.RoleService {
+	if slices.Contains(services, c.token.Role) && c.token.ID != oidcToken {
 		if c.person, c.groups = person, groups; person == "" {
 			c.groups = slices.Concat(groups, c.token.Groups)
 		}
@@ -96,12 +97,31 @@ func (s *adminSecret) is(secret string) bool {
 	return !s.unset && subtle.ConstantTimeCompare(digest[:], s.digest[:]) == 1
 }
 
+// prove ties another secret to this one, and tells nothing of either.
+func (s *adminSecret) prove(other string) []byte {
+	mac := hmac.New(sha256.New, s.digest[:])
+	mac.Write([]byte(other))
+	return mac.Sum(nil)
+}
+
+// bearer is the token in the request's header, or empty.
+func (c *call) bearer() string {
+	if scheme, secret, _ := strings.Cut(c.request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret)
+	}
+	return ""
+}
+
 // authenticate caches nothing, so that a revocation holds at once.
 func (c *call) authenticate(ctx context.Context) (flow.Token, error) {
-	scheme, secret, _ := strings.Cut(c.request.Header.Get("Authorization"), " ")
+	if secret := c.bearer(); secret != "" {
+		return c.tokenOf(ctx, secret)
+	}
+	return c.authenticateBrowser(ctx)
+}
+
+func (c *call) tokenOf(ctx context.Context, secret string) (flow.Token, error) {
 	switch secret = strings.TrimSpace(secret); {
-	case !strings.EqualFold(scheme, "Bearer") || secret == "":
-		return flow.Token{}, c.unauthorized("this call needs the header `Authorization: Bearer TOKEN`")
 	case c.api.admin.is(secret):
 		return firstToken, nil
 	case c.client == nil:

@@ -17,6 +17,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/api"
 	"github.com/stride/stride/internal/api/apitest"
+	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/tasks"
 )
@@ -118,7 +119,9 @@ func TestStreamOutlivesTheServersTimeouts(t *testing.T) {
 	c := stridetest.Must(client.Connect(t.Context(), s.redis.URL()))(t)
 	t.Cleanup(func() { _ = c.Close() })
 	handler := api.New(t.Context(), apitest.Token, slog.New(slog.DiscardHandler))
-	handler.Attach(c)
+	pages := stridetest.Must(store.Open(t.Context(), s.redis.URL()))(t)
+	t.Cleanup(func() { _ = pages.Close() })
+	handler.Attach(c, pages)
 	server := httptest.NewUnstartedServer(handler)
 	server.Config.WriteTimeout, server.Config.ReadTimeout, server.Config.ReadHeaderTimeout = time.Millisecond, time.Millisecond, time.Minute
 	server.Start()

@@ -21,19 +21,28 @@ func (r router) ServeHTTP(w http.ResponseWriter, request *http.Request) { r.mux.
 func (r router) HandleFunc(pattern string, handle func(http.ResponseWriter, *http.Request)) {
 	a, rule := r.api, accessTo[pattern]
 	r.mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
-		c := &call{api: a, client: a.client.Load(), request: request, writer: w}
+		c := &call{api: a, client: a.client.Load(), store: a.store.Load(), request: request, writer: w}
 		c.recorder = recorder{w, http.StatusOK}
 		ctx := request.Context()
 		if !rule.public {
 			ctx = propagation.TraceContext{}.Extract(ctx, propagation.HeaderCarrier(request.Header))
 		}
 		if err := c.admit(ctx, &rule); err != nil {
-			a.problemOf(ctx, pattern, err).write(&c.recorder)
+			c.turnAway(&rule, a.problemOf(ctx, pattern, err))
 		} else {
 			handle(&c.recorder, request.WithContext(context.WithValue(ctx, callKey{}, c)))
 		}
 		c.audit(ctx, c.recorder.status, c.target())
 	})
+}
+
+// turnAway sends a person who opened a page to the console, where they can log in.
+func (c *call) turnAway(rule *access, why *problemDetails) {
+	if rule.page && why.Status == http.StatusUnauthorized && strings.Contains(c.request.Header.Get("Accept"), "text/html") {
+		http.Redirect(&c.recorder, c.request, "/", http.StatusSeeOther)
+	} else {
+		why.write(&c.recorder)
+	}
 }
 
 func (c *call) admit(ctx context.Context, rule *access) (err error) {
@@ -42,6 +51,9 @@ func (c *call) admit(ctx context.Context, rule *access) (err error) {
 	}
 	if c.token, err = c.authenticate(ctx); err != nil {
 		return err
+	}
+	if c.bearer() == "" { // a shared cache knows to keep nothing only if there is a token
+		c.writer.Header().Set("Cache-Control", "no-store")
 	}
 	if err := c.actFor(c.request.Header); err != nil {
 		return err

@@ -14,21 +14,16 @@ const metricsRoute = "GET /metrics"
 // AddMetrics serves a process's metrics.
 func (a *API) AddMetrics(metrics http.HandlerFunc) { a.router.HandleFunc(metricsRoute, metrics) }
 
-// AddMonitor serves the queue monitor. Call it after Attach.
-func (a *API) AddMonitor(s *store.Store) {
-	a.router.HandleFunc(monitor.Path, monitor.New(s, roleOf).ServeHTTP)
+func (a *API) addMonitor(s *store.Store) {
+	m := monitor.New(s)
+	a.router.HandleFunc(monitor.Path, func(w http.ResponseWriter, r *http.Request) {
+		m.Serve(w, r, r.Context().Value(callKey{}).(*call).token.Role == flow.RoleAdmin)
+	})
 }
 
-// roleOf also notes the token, so that the audit log names who changed a queue.
-func roleOf(ctx context.Context, secret string) (_ flow.Role, err error) {
-	c := ctx.Value(callKey{}).(*call)
-	if c.api.admin.is(secret) {
-		c.token = firstToken
-	} else {
-		c.token, err = c.client.Authenticate(ctx, secret)
+func (c *call) mayUseMonitor(context.Context) error {
+	if c.subject = c.request.URL.Path; c.request.Method != http.MethodGet && c.token.Role != flow.RoleAdmin {
+		return refuse(http.StatusForbidden, "only an admin may change queues and tasks")
 	}
-	if err == nil {
-		c.subject = c.request.URL.Path
-	}
-	return c.token.Role, err
+	return nil
 }

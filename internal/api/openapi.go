@@ -32,12 +32,16 @@ func newDocument() *huma.OpenAPI {
 	}
 }
 
-// describe adds what all calls behind the token have in common.
+// describe adds what all calls have in common.
 func (a *API) describe(op *huma.Operation) {
-	for _, header := range []string{actorHeader, groupsHeader} {
-		op.Parameters = append(op.Parameters, &huma.Param{Ref: "#/components/parameters/" + header})
+	if rule := accessTo[op.Method+" "+op.Path]; rule.public {
+		op.Security = []map[string][]string{{}}
+	} else {
+		op.Description = fmt.Sprintf("For the roles %v.", rule.roles)
+		for _, header := range []string{actorHeader, groupsHeader} {
+			op.Parameters = append(op.Parameters, &huma.Param{Ref: "#/components/parameters/" + header})
+		}
 	}
-	op.Description = fmt.Sprintf("For the roles %v.", accessTo[op.Method+" "+op.Path].roles)
 	if op.Responses == nil {
 		op.Responses = map[string]*huma.Response{}
 	}

@@ -26,7 +26,7 @@ type signalReceipt struct {
 }
 
 func (c *call) signalRun(ctx context.Context, in *signalling) (*answer[signalReceipt], error) {
-	body, err := c.readJSON()
+	body, err := c.readJSON(commandLimit)
 	if err == nil {
 		err = c.client.Signal(ctx, in.ID, in.Name, client.Signalling{Body: body, Key: in.Key, Actor: c.actor().Name})
 	}

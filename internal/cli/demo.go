@@ -1,13 +1,18 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/alicebob/miniredis/v2"
@@ -26,11 +31,27 @@ const (
 	demoPoll        = 5 * time.Millisecond
 )
 
-type demoCommand struct{}
+type demoCommand struct {
+	Serve  bool   `help:"Stay up, with sample workflows and runs to explore in the web console."`
+	Listen string `placeholder:"ADDRESS" help:"With --serve, the console's address (default: a free port)."`
+}
 
-func (demoCommand) Run(ctx context.Context, t *terminal) error {
+func (c *demoCommand) Run(ctx context.Context, t *terminal) error {
+	d := &demo{terminal: t}
+	if c.Serve {
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		return unlessInterrupted(d.withThrowawayStack(ctx, cmp.Or(c.Listen, anyLoopbackPort), (&showroom{terminal: t}).serve))
+	}
+	if c.Listen != "" {
+		return errors.New("--listen goes with --serve")
+	}
 	ctx, cancel := context.WithTimeout(ctx, demoPatience)
 	defer cancel()
+	return d.withThrowawayStack(ctx, anyLoopbackPort, d.play)
+}
+
+func (d *demo) withThrowawayStack(ctx context.Context, listen string, use func(context.Context, *remote) error) error {
 	redis := miniredis.NewMiniRedis()
 	password := rand.Text()
 	redis.RequireAuth(password)
@@ -40,7 +61,6 @@ func (demoCommand) Run(ctx context.Context, t *terminal) error {
 	defer redis.Close()
 	redis.ClockTTL(true)
 
-	d := &demo{terminal: t}
 	listener, err := net.Listen("tcp", anyLoopbackPort)
 	if err != nil {
 		return fmt.Errorf("start the stand-in for finance: %w", err)
@@ -50,12 +70,12 @@ func (demoCommand) Run(ctx context.Context, t *terminal) error {
 	defer finance.Close()
 
 	redisURL := "redis://:" + password + "@" + redis.Addr()
-	log := slog.New(slog.NewTextHandler(t.errors, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	log := slog.New(slog.NewTextHandler(d.errors, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	endpoints := map[string]tasks.Endpoint{"finance": {URL: "http://" + listener.Addr().String()}}
 	return withStack(ctx,
-		scheduler.Config{RedisURL: redisURL, ThrowawayRedis: true, Logger: log, Listen: anyLoopbackPort, AdminToken: rand.Text()},
-		worker.Config{RedisURL: redisURL, ThrowawayRedis: true, Logger: log, Endpoints: endpoints},
-		d.play)
+		scheduler.Config{RedisURL: redisURL, ThrowawayRedis: true, Logger: log, Listen: listen, AdminToken: rand.Text()},
+		worker.Config{RedisURL: redisURL, ThrowawayRedis: true, Logger: log, Endpoints: endpoints, Actions: sampleActions()},
+		use)
 }
 
 // demo tells the story of two purchases, and checks how each ends.
@@ -168,5 +188,6 @@ func (d *demo) conclude() {
 	d.section("Next, be Bob and Alice yourself, with runs that outlive a restart:",
 		[]string{"examples/purchase/purchase.yaml", "the workflow that you just saw"},
 		[]string{"examples/purchase/README.md", "the same purchase, by hand"},
+		[]string{"go run ./cmd/stride demo --serve", "the web console, with sample runs"},
 		[]string{"go run ./cmd/stride dev", "Stride on a real Redis, with data in ./.stride"})
 }

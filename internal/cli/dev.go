@@ -30,6 +30,7 @@ type devCommand struct {
 	RedisURL   string   `env:"STRIDE_REDIS_URL" placeholder:"URL" help:"Use this Redis, in place of a child redis-server or valkey-server."`
 	Listen     string   `env:"STRIDE_LISTEN" placeholder:"ADDRESS" help:"Address of the HTTP API (default: 127.0.0.1:8480)."`
 	AdminToken string   `env:"STRIDE_ADMIN_TOKEN" placeholder:"TOKEN" help:"Bearer token of the API. With none, one is made and kept in ./.stride."`
+	JaegerURL  string   `env:"STRIDE_JAEGER_URL" placeholder:"URL" help:"The address of Jaeger's UI, for the console's links to traces."`
 	process.Worker
 	process.Engine
 	process.Logging
@@ -69,6 +70,7 @@ func (c *devCommand) prepare(t *terminal, log *slog.Logger) (d *dev, err error) 
 	d.scheduler = scheduler.Config{
 		Listen: cmp.Or(c.Listen, defaultAddress), AdminToken: strings.TrimSpace(c.AdminToken),
 		ThrowawayRedis: c.ThrowawayRedis, DisableInline: !c.Inline, ShutdownTimeout: c.ShutdownTimeout, Logger: log, Metrics: observability.Metrics,
+		Console: scheduler.Console{PublicURL: c.PublicURL, JaegerURL: c.JaegerURL},
 	}
 	if d.workflows, err = parseAll(c.Files, nothingPublished); err != nil {
 		return nil, err
@@ -125,7 +127,11 @@ func (d *dev) serve(ctx context.Context, redisURL string) error {
 			return err
 		}
 		defer os.Remove(devPath(urlFile))
-		if err := d.greet(api.base, published); err != nil {
+		link, err := loginLink(ctx, api)
+		if err != nil {
+			return err
+		}
+		if err := d.greet(api.base, link, published); err != nil {
 			return err
 		}
 		<-ctx.Done()
@@ -145,7 +151,7 @@ func unlessInterrupted(err error) error {
 	return err
 }
 
-func (d *dev) greet(url string, published []client.Published) error {
+func (d *dev) greet(url, link string, published []client.Published) error {
 	data, token, example := "in the Redis at STRIDE_REDIS_URL", "yours: give it to other commands as STRIDE_TOKEN", "WORKFLOW"
 	if d.ownRedis {
 		data = "in " + devPath("redis") + ", synced to disk at every write"
@@ -154,7 +160,10 @@ func (d *dev) greet(url string, published []client.Published) error {
 		token = "in " + devPath(tokenFile) + ", where commands in this directory find it"
 	}
 	endpoints := strings.Join(slices.Sorted(maps.Keys(d.worker.Endpoints)), ", ")
-	facts := [][]string{{"Data", data}, {"Token", token}, {"Endpoints", cmp.Or(endpoints, "none: an http action needs --endpoint NAME=URL")}}
+	facts := [][]string{
+		{"Console", link + " logs in once; `stride console` prints another"},
+		{"Data", data}, {"Token", token}, {"Endpoints", cmp.Or(endpoints, "none: an http action needs --endpoint NAME=URL")},
+	}
 	if channels := strings.Join(slices.Sorted(maps.Keys(d.worker.Channels)), ", "); channels != "" {
 		facts = append(facts, []string{"Channels", channels + "; links in mail lead to " + cmp.Or(d.worker.PublicURL, url)})
 	}
@@ -171,6 +180,7 @@ func (d *dev) greet(url string, published []client.Published) error {
 	d.section("In another terminal, in this directory:", tries...)
 	return emitValue(d.terminal, struct {
 		URL       string             `json:"url"`
+		Link      string             `json:"link"`
 		Published []client.Published `json:"published"`
-	}{url, published})
+	}{url, link, published})
 }

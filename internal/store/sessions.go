@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
+)
+
+// Grant says whom a browser's secret stands for. It is kept under the secret's digest.
+type Grant struct {
+	// Holder is who logged in. A token may have been revoked since.
+	Holder flow.Token `json:"holder"`
+	// Proof ties a grant to the admin token, which Redis does not know.
+	Proof []byte `json:"proof,omitempty"`
+}
+
+// GrantKind keeps a secret of one kind from being used as another.
+type GrantKind string
+
+// The kinds of grant. Only a session can be used twice.
+const (
+	Session   GrantKind = "session"
+	LoginLink GrantKind = "login_link"
+)
+
+// grantKey is a string, a Grant. It expires.
+func grantKey(kind GrantKind, secret string) string {
+	return queue.Prefix + string(kind) + ":" + digestOf(secret)
+}
+
+// SaveGrant keeps a grant for a while.
+func (s *Store) SaveGrant(ctx context.Context, kind GrantKind, secret string, g Grant, lasts time.Duration) error {
+	record, err := jsonx.Marshal(g)
+	if err != nil {
+		return err
+	}
+	return s.Pool.Set(ctx, grantKey(kind, secret), record, lasts).Err()
+}
+
+// UseGrant returns the grant that has this secret, or flow.ErrNotFound.
+func (s *Store) UseGrant(ctx context.Context, kind GrantKind, secret string) (g Grant, err error) {
+	read := s.Pool.GetDel
+	if kind == Session {
+		read = s.Pool.Get
+	}
+	record, err := read(ctx, grantKey(kind, secret)).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return g, fmt.Errorf("%s %w", kind, flow.ErrNotFound)
+	} else if err != nil {
+		return g, err
+	}
+	err = jsonx.Unmarshal(record, &g)
+	return g, err
+}
+
+// EndSession deletes a session, if there is one.
+func (s *Store) EndSession(ctx context.Context, secret string) error {
+	return s.Pool.Del(ctx, grantKey(Session, secret)).Err()
+}
