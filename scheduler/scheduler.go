@@ -31,6 +31,8 @@ type Config struct {
 	// MaxBacklog is how many pending tasks a queue may have before new runs that
 	// use it are refused: 100,000. The scheduler that started last sets it for all.
 	MaxBacklog int
+	// Keeping says what becomes of finished runs.
+	Keeping Keeping
 
 	// Listen is the address of the HTTP API, such as 127.0.0.1:8480. Empty means no HTTP.
 	Listen string
@@ -63,6 +65,11 @@ func Run(ctx context.Context, cfg Config) error {
 	if cfg.Ready == nil {
 		cfg.Ready = func(string) {}
 	}
+	keeper, err := cfg.Keeping.open()
+	if err != nil {
+		return err
+	}
+	defer keeper.close()
 	parts, ctx := errgroup.WithContext(ctx)
 	web := &httpAPI{}
 	defer web.close()
@@ -71,11 +78,11 @@ func Run(ctx context.Context, cfg Config) error {
 			return err
 		}
 	}
-	parts.Go(func() error { return cfg.schedule(ctx, web) })
+	parts.Go(func() error { return cfg.schedule(ctx, web, keeper) })
 	return parts.Wait()
 }
 
-func (cfg *Config) schedule(ctx context.Context, web *httpAPI) (err error) {
+func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (err error) {
 	server := &engine.Server{Inline: !cfg.DisableInline, ServerConfig: queue.ServerConfig{
 		Queues:          map[string]int{tasks.SchedulerQueue: 1},
 		Concurrency:     concurrency,
@@ -89,6 +96,9 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI) (err error) {
 	if err := queue.Persist(ctx, func() error { return server.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
+	if err := keeper.attach(ctx, server.Store); err != nil {
+		return err
+	}
 	if err := web.connect(ctx, cfg.RedisURL); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
@@ -96,6 +106,10 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI) (err error) {
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return server.Serve(ctx, func() { cfg.Ready(web.addr) }) })
+	parts.Go(func() error {
+		keeper.keep(ctx, server.Store, server.Logger)
+		return nil
+	})
 	parts.Go(func() error {
 		server.Maintain(ctx, server.Logger)
 		return nil

@@ -17,6 +17,7 @@ type settings struct {
 	process.API
 	process.Console
 	process.Backlog
+	process.Keeping
 	process.Engine
 	process.Logging
 }
@@ -31,6 +32,7 @@ func (s *settings) serve(ctx context.Context, log *slog.Logger) error {
 	return scheduler.Run(ctx, scheduler.Config{
 		RedisURL: s.RedisURL, Listen: s.Listen, AdminToken: s.AdminToken, Metrics: observability.Metrics,
 		ThrowawayRedis: s.ThrowawayRedis, MaxBacklog: s.MaxBacklog,
+		Keeping:       scheduler.Keeping{ArchiveURL: s.ArchiveURL, ArchiveAfter: s.ArchiveAfter.Duration, Retention: s.Retention.Duration},
 		DisableInline: !s.Inline, ShutdownTimeout: s.ShutdownTimeout, Logger: log,
 		Console: scheduler.Console{PublicURL: s.PublicURL, JaegerURL: s.JaegerURL, OIDC: scheduler.OIDC(s.OIDC)},
 		Ready:   func(addr string) { log.Info("scheduler ready", "addr", addr) },

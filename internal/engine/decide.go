@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
@@ -57,5 +58,8 @@ func (e *Engine) decide(ctx context.Context, d Decision, watch bool) (seq int, e
 		}
 		return err
 	})
-	return seq, err
+	if errors.Is(err, flow.ErrNotFound) && d.Principals == nil {
+		d.Principals, _ = d.FindPrincipals() // they only choose between two refusals
+	}
+	return seq, e.orArchived(ctx, d.Run, d.Decide, err)
 }

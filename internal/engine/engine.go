@@ -172,7 +172,8 @@ func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.Sta
 // Command applies outside input to a run, and returns once it is committed
 // and confirmed. hints name records that the step will read.
 func (e *Engine) Command(ctx context.Context, run string, in step.Input, hints ...string) error {
-	return e.command(ctx, run, store.Commit{Token: e.Token(), Confirm: true}, in, hints...)
+	err := e.command(ctx, run, store.Commit{Token: e.Token(), Confirm: true}, in, hints...)
+	return e.orArchived(ctx, run, in, err)
 }
 
 // command commits once, however often it is called with one token.

@@ -28,6 +28,7 @@ func (e *Engine) Maintain(ctx context.Context, log *slog.Logger) {
 	loops.Go(func() {
 		queue.Every(ctx, unholdEvery, log.With("job", "release held starts"), func() (bool, error) { return false, e.unhold(ctx) })
 	})
+	loops.Go(func() { e.CarryBatches(ctx, log) })
 	for _, p := range e.Partitions {
 		loops.Go(func() {
 			queue.Every(ctx, repairEvery, log.With("job", "repair runs"), func() (bool, error) { return false, e.repairDue(ctx, p, log) })
