@@ -1,16 +1,19 @@
 #!/usr/bin/env bash
-# Measures the peers. Every cell (peer x workload) gets a fresh server on a
-# temporary directory and prints one JSON line on standard output.
+# Measures Stride and its peers. Every cell (peer x workload) gets a fresh server
+# on a temporary directory and prints one JSON line on standard output. A table
+# of the medians follows on standard error.
 set -euo pipefail
 
-all_peers="stride stride-always stride-trace-1 stride-trace-100
-  goworkflows goworkflows-always dbos-direct dbos-direct-off dbos-queue dbos-queue-off
-  temporal-file temporal-memory temporal-local asynq-default asynq-tuned"
-all_workloads="purchase chain10 fanout100 approval"
+usual_peers="stride goworkflows dbos-direct-off temporal-local asynq-tuned
+  stride-always goworkflows-always dbos-direct temporal-always
+  stride-delay goworkflows-delay dbos-delay"
+all_peers="$usual_peers
+  stride-trace-1 stride-trace-100 dbos-queue dbos-queue-off temporal-file temporal-memory asynq-default"
+all_workloads="purchase chain10 fanout100 approval purchase3"
 
 usage() {
   cat >&2 <<USAGE
-usage: run.sh [-p "PEER ..."] [-w "WORKLOAD ..."] [-- FLAGS FOR THE BENCHMARK PROGRAM]
+usage: run.sh [-p "PEER ..."] [-w "WORKLOAD ..."] [-n ROUNDS] [-c CHART.svg] [-- FLAGS FOR THE BENCHMARK PROGRAM]
 peers:     $all_peers
 workloads: $all_workloads
 flags:     -window 8s -warmup 1s -idle 3s -inflight N, and each peer's own (see cmd/)
@@ -20,9 +23,9 @@ USAGE
   exit 2
 }
 
-args=("$@") peers=$all_peers workloads=$all_workloads
-while getopts p:w: opt; do
-  case $opt in p) peers=$OPTARG ;; w) workloads=$OPTARG ;; *) usage ;; esac
+args=("$@") peers=$usual_peers workloads=$all_workloads rounds=1 chart=''
+while getopts p:w:n:c: opt; do
+  case $opt in p) peers=$OPTARG ;; w) workloads=$OPTARG ;; n) rounds=$OPTARG ;; c) chart=$(realpath -m "$OPTARG") ;; *) usage ;; esac
 done
 shift $((OPTIND - 1))
 known() { local name; for name in $2; do [[ " ${1//$'\n'/ } " == *" $name "* ]] || usage; done; }
@@ -39,7 +42,7 @@ if [[ -z ${PEERS_TMP:-} ]]; then
   PEERS_TMP=$(mktemp -d) && export PEERS_TMP
   trap 'rm -rf "$PEERS_TMP"' EXIT
   chmod 711 "$PEERS_TMP"
-  packages=()
+  packages=(./cmd/report ./cmd/delay)
   for peer in $peers; do packages+=("./cmd/${peer%%-*}"); done
   go build -C "$src" -o "$PEERS_TMP/bin/" "${packages[@]}"
   if command -v ip >/dev/null && unshare -n true 2>/dev/null; then
@@ -50,15 +53,19 @@ if [[ -z ${PEERS_TMP:-} ]]; then
   echo "no network namespace: Temporal's internal services will use ephemeral loopback ports" >&2
 fi
 
-tmp=$PEERS_TMP data=$PEERS_TMP/data server='' stop_signal=TERM cell=''
+tmp=$PEERS_TMP data=$PEERS_TMP/data server='' relay='' stop_signal=TERM cell=''
 cd "$tmp"
 
 stop_server() {
+  if [[ -n $relay ]]; then
+    kill "$relay" 2>/dev/null || true
+    wait "$relay" 2>/dev/null || true
+  fi
   if [[ -n $server ]]; then
     kill -"$stop_signal" "$server" 2>/dev/null || true
     wait "$server" 2>/dev/null || true
   fi
-  server=''
+  server='' relay=''
   rm -rf "$data"
 }
 trap '[[ -z $cell ]] || kill "$cell" 2>/dev/null || true; stop_server; rm -rf "$tmp"' EXIT
@@ -103,10 +110,10 @@ start_postgres() { # synchronous_commit
   ready "$bin/pg_isready" -h 127.0.0.1 -p 17432 -U postgres
 }
 
-start_temporal() { # file or memory
+start_temporal() { # file or memory; SQLite's synchronous
   local cli=("$temporal" --disable-config-file --disable-config-env --env-file "$data/none") flags=() setting
   [[ $1 == memory ]] || flags=(--db-filename "$data/temporal.db"
-    --sqlite-pragma journal_mode=wal --sqlite-pragma synchronous=normal)
+    --sqlite-pragma journal_mode=wal --sqlite-pragma synchronous="${2:-normal}")
   # The limit that binds is transferProcessorMaxPollRPS: left alone, each hop takes 50 ms.
   for setting in frontend.enableServerVersionCheck=false \
     system.enableEagerWorkflowStart=true system.enableActivityEagerExecution=true \
@@ -121,11 +128,26 @@ start_temporal() { # file or memory
   ready "${cli[@]}" operator namespace describe --address 127.0.0.1:17233 --namespace default
 }
 
+delay() { # the server's port
+  "$tmp/bin/delay" -listen 127.0.0.1:17380 -server "127.0.0.1:$1" &
+  relay=$!
+  ready bash -c ': <>/dev/tcp/127.0.0.1/17380'
+  flags+=(-addr 127.0.0.1:17380)
+}
+
+measures() { # peer, workload
+  case "$1 $2" in
+    "stride purchase3" | *"-delay chain10") ;;
+    *" purchase3" | *"-delay "* | "asynq-"*" approval") return 1 ;;
+  esac
+}
+
 export GOGC=${GOGC:-400} # for every Go process, the Temporal server included
 status=0
-for peer in $peers; do
-  for workload in $workloads; do
-    [[ $peer == asynq-* && $workload == approval ]] && continue
+# The cells that are compared run close together, as a machine's speed drifts.
+for workload in $(for ((round = 0; round < rounds; round++)); do echo "$workloads"; done); do
+  for peer in $peers; do
+    measures "$peer" "$workload" || continue
     mkdir "$data"
     flags=()
     case $peer in
@@ -142,14 +164,20 @@ for peer in $peers; do
       temporal-file) start_temporal file ;;
       temporal-memory) start_temporal memory ;;
       temporal-local) start_temporal file; flags=(-local) ;;
+      temporal-always) start_temporal file full; flags=(-local) ;;
+      stride-delay) start_redis everysec; delay 17379 ;;
+      goworkflows-delay) start_redis everysec; flags=(-pollers 48); delay 17379 ;;
+      dbos-delay) start_postgres off; delay 17432 ;;
       asynq-default) start_redis everysec; flags=(-warmup 2s) ;; # outlasts the first poll
       asynq-tuned) start_redis everysec; flags=(-poll 1ms -concurrency 16 -servers 8 -pool 16) ;;
     esac
-    timeout 300 "$tmp/bin/${peer%%-*}" -label "$peer" -workload "$workload" -server-pid "$server" "${flags[@]}" "$@" &
+    timeout 300 "$tmp/bin/${peer%%-*}" -label "$peer" -workload "$workload" -server-pid "$server" "${flags[@]}" "$@" >"$tmp/cell" &
     cell=$!
     wait "$cell" || { echo "FAILED: $peer $workload" >&2; status=1; }
     cell=''
+    tee -a "$tmp/cells" <"$tmp/cell"
     stop_server
   done
 done
+"$tmp/bin/report" -chart "$chart" <"$tmp/cells" >&2
 exit $status

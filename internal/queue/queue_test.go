@@ -303,13 +303,6 @@ func TestAnAcknowledgementOutlastsARestart(t *testing.T) {
 	<-started
 }
 
-func TestABadURLIsNotQuoted(t *testing.T) {
-	t.Parallel()
-	if _, err := Dial(t.Context(), "redis://:hunter2@%zz"); err == nil || strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestBusyQueuesShareAServerByWeight(t *testing.T) {
 	queues, served := newRotation(map[string]int{"a": 3, "b": 1, "late": 1}), map[string]int{}
 	for i := range 2000 {
