@@ -41,7 +41,10 @@ func (u *Unreadable) Unwrap() error { return flow.ErrArchived }
 func (u *Unreadable) Repeat(workflow, nonce string) (flow.Run, error) {
 	switch {
 	case u.marker.hasNonce(nonce):
-		return flow.Run{RunSummary: u.marker.summary(u.run, workflow)}, nil
+		return flow.Run{
+			RunSummary: u.marker.summary(u.run, workflow), Abridged: true,
+			Vars: flow.Vars{}, WaitingOn: []flow.Wait{}, Incidents: []flow.Incident{}, Children: []string{},
+		}, nil
 	case errors.Is(u.cause, errNoAccess):
 		return flow.Run{}, fmt.Errorf("%w: run %q is archived, and has another workflow or input", flow.ErrConflict, u.run)
 	default:
