@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"net"
 
@@ -20,6 +21,7 @@ type httpAPI struct {
 	handler *api.API
 	client  *client.Client
 	pages   *store.Store // for sessions and the monitor
+	archive *sql.DB      // nil with none
 }
 
 // open serves before Redis is up, so that a scheduler that waits for Redis is
@@ -48,7 +50,7 @@ func (h *httpAPI) connect(ctx context.Context, redisURL string) error {
 		return nil
 	}
 	err := queue.Persist(ctx, func() (err error) {
-		h.client, err = client.Connect(ctx, redisURL)
+		h.client, err = client.Connect(ctx, redisURL, client.WithArchive(h.archive))
 		return err
 	})
 	if err != nil {

@@ -112,6 +112,12 @@ var accessTo = map[string]access{
 	"DELETE /v1/people/{name}/proxy":  {roles: actors, personal: true, only: (*call).speaksForPerson},
 	"POST /v1/people/{name}/handover": {roles: actors, personal: true, only: (*call).speaksForPerson},
 
+	"GET /v1/incidents":          {roles: observers},
+	"GET /v1/batches":            {roles: observers},
+	"GET /v1/batches/{id}":       {roles: observers},
+	"POST /v1/runs/batch":        {roles: admins},
+	"POST /v1/batches/{id}/stop": {roles: admins},
+
 	"GET /v1/breakers":        {roles: observers},
 	"PUT /v1/breakers/{name}": {roles: admins},
 
