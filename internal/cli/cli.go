@@ -63,8 +63,9 @@ type root struct {
 
 	Breakers breakersCommand `cmd:"" group:"Dependencies:" help:"List circuit breakers, or force one open or shut."`
 
-	Token  tokenCommand  `cmd:"" group:"Access:" help:"Create, list or revoke tokens."`
-	Whoami whoamiCommand `cmd:"" group:"Access:" help:"Say who the scheduler takes you for."`
+	Token   tokenCommand   `cmd:"" group:"Access:" help:"Create, list or revoke tokens."`
+	Console consoleCommand `cmd:"" group:"Access:" help:"Print a link that logs a browser in to the web console, once."`
+	Whoami  whoamiCommand  `cmd:"" group:"Access:" help:"Say who the scheduler takes you for."`
 }
 
 const (

@@ -35,7 +35,7 @@ func TestThreeThousandRunsAreMendedAndNoPaymentRepeats(t *testing.T) {
 			}
 			return map[string]int{"id": n}, nil
 		})
-		return worker.Run(bank, worker.Config{RedisURL: redis.URL(), Queues: []string{"bank"}, Actions: []tasks.Handler{pay}})
+		return worker.Run(bank, worker.Config{RedisURL: redis.URL(), Queues: map[string]int{"bank": 1}, Actions: []tasks.Handler{pay}})
 	})
 	stride := func(args ...string) string {
 		var out strings.Builder

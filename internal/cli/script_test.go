@@ -44,7 +44,10 @@ func TestScripts(t *testing.T) {
 }
 
 func startStack(t *testing.T) (api *remote, financeURL string) {
-	redisURL := redistest.Start(t).URL()
+	return startStackOn(t, redistest.Start(t).URL())
+}
+
+func startStackOn(t *testing.T, redisURL string) (api *remote, financeURL string) {
 	finance := httptest.NewServer(new(purchase.Finance).Handler())
 	t.Cleanup(finance.Close)
 	ready, stopped := make(chan *remote), make(chan error, 1)
