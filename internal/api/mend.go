@@ -59,7 +59,12 @@ type batching struct {
 	Result  json.RawMessage `json:"result,omitempty" doc:"For a skip: the node's result."`
 }
 
-func (c *call) startBatch(ctx context.Context, _ *struct{}) (*answer[flow.Batch], error) {
+// runBatch has a name in the document that a batch of decisions has not.
+type runBatch flow.Batch
+
+func answerBatch(b flow.Batch, err error) (*answer[runBatch], error) { return ok(runBatch(b), err) }
+
+func (c *call) startBatch(ctx context.Context, _ *struct{}) (*answer[runBatch], error) {
 	how, err := decode[batching](c)
 	if err != nil {
 		return nil, err
@@ -73,25 +78,29 @@ func (c *call) startBatch(ctx context.Context, _ *struct{}) (*answer[flow.Batch]
 		Version: version, Vars: how.Vars, Result: how.Result,
 	})
 	c.subject = started.ID
-	return ok(started, err)
+	return answerBatch(started, err)
 }
 
-func (c *call) listBatches(ctx context.Context, _ *struct{}) (*answer[flow.Page[flow.Batch]], error) {
+func (c *call) listBatches(ctx context.Context, _ *struct{}) (*answer[flow.Page[runBatch]], error) {
 	batches, err := c.client.Batches(ctx)
-	return ok(flow.Page[flow.Batch]{Items: batches}, err)
+	items := make([]runBatch, len(batches))
+	for i := range batches {
+		items[i] = runBatch(batches[i])
+	}
+	return ok(flow.Page[runBatch]{Items: items}, err)
 }
 
 type batchID struct {
 	ID string `path:"id" doc:"The batch's ID."`
 }
 
-func (c *call) getBatch(ctx context.Context, in *batchID) (*answer[flow.Batch], error) {
-	return ok(c.client.Batch(ctx, in.ID))
+func (c *call) getBatch(ctx context.Context, in *batchID) (*answer[runBatch], error) {
+	return answerBatch(c.client.Batch(ctx, in.ID))
 }
 
-func (c *call) stopBatch(ctx context.Context, in *batchID) (*answer[flow.Batch], error) {
+func (c *call) stopBatch(ctx context.Context, in *batchID) (*answer[runBatch], error) {
 	if _, err := decode[struct{}](c); err != nil {
 		return nil, err
 	}
-	return ok(c.client.StopBatch(ctx, in.ID))
+	return answerBatch(c.client.StopBatch(ctx, in.ID))
 }

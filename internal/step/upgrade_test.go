@@ -23,7 +23,7 @@ const (
 	failsInABlock = `
   a: {type: parallel, branches: [ask, bad, quick], merge: join}
   ask: {type: approval, assignees: ["user:ann"], deadline: {after: 1h, to: join}}
-  bad: {type: condition, set: {x: "${typo}"}}
+  bad: {type: action, action: echo, set: {x: "${typo}"}}
   quick: {type: action, action: pay}
   join: {type: merge, collect: {ns: "${n}"}, next: z}
   z: {type: end}`
@@ -76,7 +76,7 @@ func TestRetryOnACompatibleVersionMakesNoCallAgain(t *testing.T) {
 		"after a block":      {failsAfterABlock, mended(failsAfterABlock)},
 		"in a loop":          {failsInALoop, mended(failsInALoop)},
 		"after a rejection":  {failsOnRejection, mended(failsOnRejection)},
-		"without a done one": {failsAfterABlock, "name: w\nstart: b\nnodes: {b: {type: condition}}"},
+		"without a done one": {failsAfterABlock, "name: w\nstart: b\nnodes: {b: {type: condition, next: z}, z: {type: end}}"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			d, next := block(t, c[0]), parse(t, c[1])
