@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -10,16 +11,23 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
 )
 
-func (a *API) addWorkflows() {
+func definitionBody() *huma.RequestBody {
 	definition := &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeObject, Description: "A workflow definition."}}
+	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/yaml": definition, jsonType: definition}}
+}
+
+func (a *API) addWorkflows() {
 	route(a, huma.Operation{
 		Method: http.MethodPut, Path: "/v1/workflows/{name}", OperationID: "publish-workflow", Summary: "Publish a definition",
-		RequestBody: &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/yaml": definition, jsonType: definition}},
+		RequestBody: definitionBody(),
 	}, (*call).publishWorkflow)
 	route(a, get("/v1/workflows/{name}", "get-workflow", "Get a version of a workflow"), (*call).getWorkflow)
 	route(a, get("/v1/workflows", "list-workflows", "List workflows by name"), (*call).listWorkflows)
+	route(a, get("/v1/workflows/{name}/versions", "list-versions", "List a workflow's versions, newest first"), (*call).listVersions)
+	route(a, get("/v1/forms", "list-forms", "List the workflows that the caller may start, with their input schemas"), (*call).listForms)
 }
 
 // WorkflowName is a path parameter.
@@ -63,4 +71,36 @@ func (c *call) getWorkflow(ctx context.Context, in *workflowQuery) (*answer[work
 
 func (c *call) listWorkflows(ctx context.Context, in *Paging) (*answer[flow.Page[client.Published]], error) {
 	return ok(c.client.Workflows(ctx, client.Paging(*in)))
+}
+
+type versionsQuery struct {
+	WorkflowName
+	Paging
+}
+
+func (c *call) listVersions(ctx context.Context, in *versionsQuery) (*answer[flow.Page[client.Version]], error) {
+	return ok(c.client.Versions(ctx, in.Name, client.Paging(in.Paging)))
+}
+
+type startForm struct {
+	client.Published
+	Input json.RawMessage `json:"input" doc:"The JSON Schema of its input, or null."`
+}
+
+func (c *call) listForms(ctx context.Context, in *Paging) (*answer[flow.Page[startForm]], error) {
+	all, err := c.client.Workflows(ctx, client.Paging(*in))
+	forms := flow.Page[startForm]{Items: []startForm{}, Next: all.Next}
+	for _, current := range all.Items {
+		if err := c.mayStart(ctx, current.Name); errors.As(err, new(*problemDetails)) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		w, _, err := c.client.Workflow(ctx, current.Name, current.Version)
+		if err != nil {
+			return nil, err
+		}
+		forms.Items = append(forms.Items, startForm{current, jsonx.Member(w.Definition(), "input")})
+	}
+	return ok(forms, err)
 }
