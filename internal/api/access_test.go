@@ -36,6 +36,7 @@ const broken = `{name: broken, start: a, nodes: {a: {type: action, action: echo,
 // trial is one call, as alice would make it.
 type trial struct {
 	// statuses are those of the callers in TestEveryCallWithEveryRole that have a valid token.
+	// The rest get 401, unless theirs follow.
 	statuses string
 	body     string
 	scene    string // what it acts on: see stage
@@ -47,12 +48,13 @@ const (
 	adminOnly    = "200 403 403 403 403 403"
 	ifInvolved   = "200 200 200 200 404 200"
 	alicesToMake = "200 200 403 200 404 403"
+	noApprover   = "200 200 200 403 403 200"
 	alicesOwn    = "200 200 403 200 403 403"
 )
 
 var trials = map[string]trial{
-	"GET /healthz":             {statuses: anyone},
-	"GET /readyz":              {statuses: anyone},
+	"GET /healthz":             {statuses: anyone + " 200 200"},
+	"GET /readyz":              {statuses: anyone + " 200 200"},
 	"GET /v1/me":               {statuses: anyone},
 	"GET /v1/workflows":        {statuses: anyone},
 	"GET /v1/workflows/{name}": {anyone, "", "workflow"},
@@ -93,8 +95,31 @@ var trials = map[string]trial{
 	"DELETE /v1/people/{name}/proxy":  {"204 204 403 204 403 403", "", "away"},
 	"POST /v1/people/{name}/handover": {alicesOwn, `{"to": "dan"}`, "away"},
 
-	"GET /v1/breakers":        {"200 200 200 403 403 200", "", "breaker"},
+	"GET /v1/breakers":        {noApprover, "", "breaker"},
 	"PUT /v1/breakers/{name}": {adminOnly, `{"mode": "open"}`, "breaker"},
+
+	"GET /v1/incidents":          {noApprover, "", "blocked"},
+	"POST /v1/runs/batch":        {adminOnly, `{"op": "retry", "filter": {"workflow": "broken"}, "dry_run": true}`, "blocked"},
+	"GET /v1/batches":            {noApprover, "", "batch"},
+	"GET /v1/batches/{id}":       {noApprover, "", "batch"},
+	"POST /v1/batches/{id}/stop": {adminOnly, "", "batch"},
+
+	"GET /v1/processes":                 {statuses: noApprover},
+	"GET /v1/queues":                    {statuses: noApprover},
+	"GET /v1/stats":                     {statuses: noApprover},
+	"GET /v1/doctor":                    {statuses: noApprover},
+	"GET /v1/workflows/{name}/timing":   {noApprover, "", "workflow"},
+	"GET /v1/workflows/{name}/versions": {noApprover, "", "workflow"},
+	"POST /v1/drafts/validate":          {adminOnly, nap, ""},
+	"POST /v1/drafts/try":               {adminOnly, fmt.Sprintf(`{"source": %q, "outcomes": {"ask": "approve"}}`, review), ""},
+	"GET /v1/forms":                     {statuses: "200 200 200 200 200 403"},
+	"GET /v1/runs/{id}/audit.csv":       {ifInvolved, "", "asked"},
+	"GET /v1/runs/{id}/trace":           {ifInvolved, "", "asked"},
+
+	"GET /v1/session":        {statuses: anyone + " 200 200"},
+	"POST /v1/session":       {anyone + " 200 200", `{"token": "` + apitest.Token + `"}`, ""},
+	"DELETE /v1/session":     {statuses: "204 204 204 204 204 204 204 204"},
+	"POST /v1/session/links": {statuses: "201 403 201 201 201 201"},
 
 	"GET /v1/tokens":         {statuses: adminOnly},
 	"POST /v1/tokens":        {"201 403 403 403 403 403", `{"name": "x", "role": "admin"}`, ""},
@@ -117,6 +142,8 @@ func (s *stack) stage(scene, route string) *strings.Replacer {
 		s.Put("/v1/workflows/shop", `{name: shop, start: a, nodes: {a: {type: action, action: echo, breaker: shop}}}`).Want(http.StatusOK)
 		s.Post("/v1/runs", `{"workflow": "shop"}`).Want(http.StatusCreated)
 		redistest.Eventually(s.t, "the breaker to be listed", func() bool { return strings.Contains(s.Get("/v1/breakers").Body, name) })
+	case "batch":
+		id = apitest.Read[flow.Batch](s.Post("/v1/runs/batch", `{"op": "resume", "filter": {"workflow": "broken"}}`), http.StatusOK).ID
 	case "token":
 		id = s.token("x", flow.RoleViewer).ID
 	case "blocked":
@@ -173,9 +200,6 @@ func TestEveryCallWithEveryRole(t *testing.T) {
 	for _, route := range routes {
 		trial, strangers := trials[route], " 401 401"
 		method, path, _ := strings.Cut(route, " ")
-		if !strings.HasPrefix(path, "/v1/") {
-			strangers = " 200 200"
-		}
 		// Refusals come first, and so the first call to succeed shows that they left the scene as it was.
 		wants, scene := strings.Fields(trial.statuses+strangers), (*strings.Replacer)(nil)
 		for i, who := range slices.Backward(callers) {
@@ -199,7 +223,7 @@ func TestEveryCallWithEveryRole(t *testing.T) {
 			} else if method != http.MethodGet {
 				scene = nil
 			}
-			if reply.Status != http.StatusNoContent {
+			if reply.Status != http.StatusNoContent && !strings.HasPrefix(reply.Header.Get("Content-Type"), "text/csv") {
 				conforms(reply.Body, path, strings.ToLower(method), "responses", status, "content", reply.Header.Get("Content-Type"))
 			}
 		}

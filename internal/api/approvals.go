@@ -20,7 +20,7 @@ func (a *API) addApprovals() {
 	addAct[Acting](a, flow.Release, "Give a claimed seat back")
 	addAct[adding](a, flow.Add, "Add a signer")
 	addAct[removing](a, flow.Remove, "Remove a signer who has not acted")
-	route(a, withBody(post[batch](a, "/v1/approvals/batch", "decide-batch", "Approve or reject many, each on its own")), (*call).decideBatch)
+	route(a, withBody(post[decisions](a, "/v1/approvals/batch", "decide-batch", "Approve or reject many, each on its own")), (*call).decideBatch)
 	route(a, post[cancellation](a, "/v1/runs/{id}/withdraw", "withdraw-run", "Withdraw a request that is still to be decided"), (*call).withdrawRun)
 	route(a, post[resubmitting](a, "/v1/runs/{id}/resubmit", "resubmit-run", "Open a new round of a returned run"), (*call).resubmitRun)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stride/stride/flow"
 )
 
-type batch struct {
+type decisions struct {
 	Decision flow.Verdict `json:"decision" enum:"approve,reject"`
 	IDs      []string     `json:"ids" nullable:"false" maxItems:"1000"`
 	Comment  string       `json:"comment,omitempty"`
@@ -27,7 +27,7 @@ type outcome struct {
 }
 
 func (c *call) decideBatch(ctx context.Context, _ *struct{}) (*answer[outcomes], error) {
-	b, err := decode[batch](c)
+	b, err := decode[decisions](c)
 	switch {
 	case err != nil:
 		return nil, err

@@ -31,6 +31,7 @@ type devCommand struct {
 	Listen     string   `env:"STRIDE_LISTEN" placeholder:"ADDRESS" help:"Address of the HTTP API (default: 127.0.0.1:8480)."`
 	AdminToken string   `env:"STRIDE_ADMIN_TOKEN" placeholder:"TOKEN" help:"Bearer token of the API. With none, one is made and kept in ./.stride."`
 	JaegerURL  string   `env:"STRIDE_JAEGER_URL" placeholder:"URL" help:"The address of Jaeger's UI, for the console's links to traces."`
+	process.Keeping
 	process.Worker
 	process.Engine
 	process.Logging
@@ -70,7 +71,7 @@ func (c *devCommand) prepare(t *terminal, log *slog.Logger) (d *dev, err error) 
 	d.scheduler = scheduler.Config{
 		Listen: cmp.Or(c.Listen, defaultAddress), AdminToken: strings.TrimSpace(c.AdminToken),
 		ThrowawayRedis: c.ThrowawayRedis, DisableInline: !c.Inline, ShutdownTimeout: c.ShutdownTimeout, Logger: log, Metrics: observability.Metrics,
-		Console: scheduler.Console{PublicURL: c.PublicURL, JaegerURL: c.JaegerURL},
+		Console: scheduler.Console{PublicURL: c.PublicURL, JaegerURL: c.JaegerURL}, Keeping: devKeeping(c.Keeping, d.ownRedis),
 	}
 	if d.workflows, err = parseAll(c.Files, nothingPublished); err != nil {
 		return nil, err
