@@ -71,7 +71,7 @@ func Run(ctx context.Context, cfg Config) error {
 	}
 	defer keeper.close()
 	parts, ctx := errgroup.WithContext(ctx)
-	web := &httpAPI{}
+	web := &httpAPI{archive: keeper.db}
 	defer web.close()
 	if cfg.Listen != "" {
 		if err := web.open(ctx, parts, &cfg); err != nil {
