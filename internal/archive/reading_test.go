@@ -60,9 +60,9 @@ func answersDoNotChange(r *rig) {
 	answers := func() []apitest.Reply {
 		return []apitest.Reply{
 			api.Get(run).Want(200, `"a\u0000b"`, "123456789012345678901234567890.10", "pö/1~c1"),
-			api.Get(run + "?wait=1m").Want(200), api.Get(run + "~c1").Want(200, `"parent":"pö/1"`),
-			api.Get(run + "/events").Want(200, `"a\u0000b"`), api.Get(run + "/events?cursor=3&limit=2").Want(200), api.Get(run + "/events?cursor=999").Want(200),
-			api.With("Accept", "text/event-stream").Get(run + "/events").Want(200, "run.ended"),
+			api.Get(run + "?wait=1m").Want(200), api.Get(run+"~c1").Want(200, `"parent":"pö/1"`),
+			api.Get(run+"/events").Want(200, `"a\u0000b"`), api.Get(run + "/events?cursor=3&limit=2").Want(200), api.Get(run + "/events?cursor=999").Want(200),
+			api.With("Accept", "text/event-stream").Get(run+"/events").Want(200, "run.ended"),
 			api.Get("/v1/runs").Want(200, "dropped", "~c1"), api.Get("/v1/runs?limit=1").Want(200), api.Get("/v1/runs?status=running").Want(200),
 			api.Get("/v1/runs?status=cancelled&workflow=ask").Want(200, "dropped"), api.Get("/v1/runs?starter=sam").Want(200, "pö/1"),
 			api.Get(approval).Want(200, "ann"), api.Get(approval + "0").Want(404), api.Get("/v1/runs/none").Want(404), api.Get("/v1/runs/none/events").Want(404),
