@@ -62,6 +62,7 @@ type root struct {
 	Handover     handoverCommand     `cmd:"" group:"Who decides:" help:"Give all of a leaver's seats to someone else."`
 
 	Breakers breakersCommand `cmd:"" group:"Dependencies:" help:"List circuit breakers, or force one open or shut."`
+	Doctor   doctorCommand   `cmd:"" group:"Dependencies:" help:"Check Redis, clocks and workers, and say how to mend what is wrong."`
 
 	Token   tokenCommand   `cmd:"" group:"Access:" help:"Create, list or revoke tokens."`
 	Console consoleCommand `cmd:"" group:"Access:" help:"Print a link that logs a browser in to the web console, once."`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -69,6 +70,7 @@ func startBatch(t *testing.T, f *stridetest.Fleet, how client.Batching) flow.Bat
 
 // outage is an action that fails until it is mended.
 type outage struct {
+	permanent bool // which keeps the breaker shut
 	mended    atomic.Bool
 	succeeded atomic.Int64
 }
@@ -76,7 +78,11 @@ type outage struct {
 func (o *outage) action() tasks.Handler {
 	return tasks.Define[int, bool]("ship").Handle(func(_ context.Context, order int) (bool, error) {
 		if !o.mended.Load() {
-			return false, fmt.Errorf("no stock for order %d", order)
+			err := fmt.Errorf("no stock for order %d", order)
+			if o.permanent {
+				err = tasks.Permanent(err)
+			}
+			return false, err
 		}
 		o.succeeded.Add(1)
 		return true, nil
@@ -102,8 +108,13 @@ func TestRetriesRunOutTheCauseIsFixedAndAnOperatorRetries(t *testing.T) {
 
 func TestMoreRunsBlockThanAsynqsArchiveKeeps(t *testing.T) {
 	const runs = 10_050
-	var o outage
-	f := stridetest.Running(t, o.action())
+	o, f := outage{permanent: true}, stridetest.New(t)
+	f.AddScheduler()
+	var working errgroup.Group
+	t.Cleanup(func() { check(t, working.Wait()) })
+	working.Go(func() error { // the fleet's would log each failure
+		return worker.Run(t.Context(), worker.Config{RedisURL: f.Redis.URL(), Actions: []tasks.Handler{o.action()}, Logger: slog.New(slog.DiscardHandler)})
+	})
 	beginMany(t, f, f.Define(fmt.Sprintf(shipping, 1)), runs)
 	group := untilGroups(t, f, "10050 ship")[0]
 	listed := 0

@@ -122,6 +122,7 @@ func (s *State) Changes() (c Changes, err error) {
 	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
 		c.relist(was.listings(), s.listings())
 	}
+	s.relistIncidents(&c)
 	for k := range s.stored.changed(approvalKey) {
 		c.relist(decodeRow[approval](s.stored, k).listings(&s.Head), s.approval(k.id).listings(&s.Head))
 	}

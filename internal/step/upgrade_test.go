@@ -117,7 +117,7 @@ func TestRetryOnAnIncompatibleVersionIsRefused(t *testing.T) {
 		{`"join" has open branches, and has changed its wait`, failsInABlock, []string{"type: merge", "type: merge, wait: any"}},
 		{`"join" collects "other"`, failsInABlock, []string{"ns:", "other:"}},
 		{`"a" has open branches, and no longer has the same merge`, failsInABlock, []string{"join", "meet"}},
-		{`"bad" has moved`, failsInABlock, []string{"ask, bad,", "ask,", "next: z", "next: bad", `"${typo}"}`, `"${n}"}, next: z`}},
+		{`"ask" has moved`, failsInABlock, []string{"ask, bad,", "bad,", "next: z", "next: ask", "to: join", "to: z"}},
 		{`"a" was rejected, and has lost its on_reject`, failsOnRejection, []string{"on_reject: [{when: typo, to: z}], ", ""}},
 	} {
 		t.Run(c.want, func(t *testing.T) {
