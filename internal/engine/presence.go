@@ -27,7 +27,7 @@ const module = "github.com/stride/stride"
 // Announce lists this server among the live processes until leave is called. p
 // gives its role and what it offers. A scheduler also samples the levels of Stats.
 func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
-	p.ID, p.PID, p.Version, p.Concurrency = s.Token(), os.Getpid(), version(), s.Concurrency
+	p.ID, p.PID, p.Version, p.Concurrency = s.Token(), os.Getpid(), Version(), s.Concurrency
 	p.Host, _ = os.Hostname() // the ID tells processes apart without it
 	p.StartedAt = s.Now(ctx).UTC().Truncate(time.Millisecond)
 	for _, name := range slices.Sorted(maps.Keys(s.ServerConfig.Queues)) {
@@ -62,8 +62,8 @@ func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
 	}
 }
 
-// version is that of Stride's module, also in a program that only imports it.
-func version() string {
+// Version is that of Stride's module, also in a program that only imports it.
+func Version() string {
 	if build, ok := debug.ReadBuildInfo(); ok {
 		for _, m := range append(build.Deps, &build.Main) {
 			if m.Path == module && m.Version != "" {
