@@ -4,6 +4,7 @@ package test
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/stridetest"
 )
 
@@ -32,10 +34,12 @@ func TestBrowserShowsATask(t *testing.T) {
 	f := newFleet(t, 1, 0)
 	f.park("parcel-7")
 	browser := newBrowser(t)
+	base := "http://" + f.schedulers[0].awaitReady()
+	link := apitest.Read[struct{ Path string }](f.api.With("Authorization", "Bearer "+f.token(flow.RoleViewer)).Post("/v1/session/links", ""), http.StatusCreated)
 	err := chromedp.Do(browser,
-		chromedp.Navigate("http://"+f.schedulers[0].awaitReady()+"/asynq/"),
-		chromedp.SendKeys(chromedp.CSS("#token"), f.token(flow.RoleViewer)),
-		chromedp.Click(chromedp.CSS("button")),
+		chromedp.Navigate(base+link.Path),
+		chromedp.WaitVisible(chromedp.CSS("nav")), // the console has logged in
+		chromedp.Navigate(base+"/asynq/"),
 		chromedp.Click(chromedp.CSS(`a[href$="/queues/stride.unserved"]`)),
 		chromedp.Click(chromedp.Search(`//*[@role="button"][contains(., "Pending")]`)),
 		chromedp.WaitVisible(chromedp.CSS("tbody pre")))

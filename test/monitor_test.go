@@ -3,7 +3,6 @@ package test
 import (
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -68,39 +67,18 @@ func TestMonitorGoesByRole(t *testing.T) {
 	f.schedulers[0].awaitLog(`"role":"admin","operation":"/asynq/","target":"` + pause)
 }
 
-func TestMonitorLogin(t *testing.T) {
-	f := newFleet(t, 2, 0)
+func TestMonitorSharesTheConsolesLogin(t *testing.T) {
+	f := newFleet(t, 1, 0, "STRIDE_JAEGER_URL=https://jaeger.example.com/")
 	f.park("p1")
-	token, secret, err := f.client.CreateToken(t.Context(), flow.Token{Name: "root", Role: flow.RoleAdmin})
-	if err != nil {
-		t.Fatal(err)
-	}
 	visitor := f.api.With("Authorization")
-	visitor.Get("/asynq/queues/stride.unserved").Want(http.StatusUnauthorized, "<form")
-	visitor.Post("/asynq/login", "token=guess").Want(http.StatusUnauthorized, "not valid")
-	visitor.Post("/asynq/login", "token="+f.token(flow.RoleApprover)).Want(http.StatusForbidden)
-	visitor.With("Sec-Fetch-Site", "cross-site").Post("/asynq/login", "token="+secret).Want(http.StatusForbidden)
-
-	stay := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	reply, err := stay.PostForm("http://"+f.schedulers[0].awaitReady()+"/asynq/login", url.Values{"token": {secret + "\n"}})
-	if err != nil {
-		t.Fatal(err)
+	if to := visitor.With("Accept", "text/html").Get("/asynq/queues/stride.unserved").Want(http.StatusSeeOther).Header.Get("Location"); to != "/" {
+		t.Errorf("a visitor is sent to %q", to)
 	}
-	defer reply.Body.Close()
-	cookie := stridetest.Must(http.ParseSetCookie(reply.Header.Get("Set-Cookie")))(t)
-	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || strings.Contains(cookie.Value, secret) {
-		t.Errorf("got the cookie %v", cookie)
-	}
-
-	other := apitest.New(t, f.schedulers[1].awaitReady()).With("Authorization")
-	browser := other.With("Cookie", cookie.Name+"="+cookie.Value)
+	login := visitor.Post("/v1/session", `{"token": "`+f.token(flow.RoleAdmin)+`"}`).Want(http.StatusOK, `"jaeger_url":"https://jaeger.example.com"`)
+	browser := visitor.WithCookies(login)
 	browser.With("Sec-Fetch-Site", "same-site").Post("/asynq"+parkedQueue+":pause", "").Want(http.StatusForbidden)
 	browser.With("Sec-Fetch-Site", "same-origin").Post("/asynq"+parkedQueue+":pause", "").Want(http.StatusNoContent)
-	browser.Get("/v1/runs").Want(http.StatusUnauthorized)
-	other.With("Cookie", cookie.Name+"=9"+cookie.Value).Get("/asynq/").Want(http.StatusUnauthorized) // a later expiry
-	if err := f.client.RevokeToken(t.Context(), token.ID); err != nil {
-		t.Fatal(err)
-	}
+	browser.Send(http.MethodDelete, "/v1/session", nil).Want(http.StatusNoContent)
 	browser.Get("/asynq/").Want(http.StatusUnauthorized)
 }
 

@@ -69,14 +69,17 @@ func newStack(t *testing.T, actions ...tasks.Handler) *stack {
 }
 
 func startScheduler(t *testing.T, token string) *stack {
-	s := &stack{t: t, redis: redistest.Start(t, redistest.FsyncAlways()), log: &logBuffer{}}
+	return startSchedulerOn(t, redistest.Start(t, redistest.FsyncAlways()), scheduler.Config{AdminToken: token})
+}
+
+func startSchedulerOn(t *testing.T, redis *redistest.Server, cfg scheduler.Config) *stack {
+	s := &stack{t: t, redis: redis, log: &logBuffer{}}
 	ready := make(chan string, 1)
+	cfg.RedisURL, cfg.Listen = redis.URL(), "127.0.0.1:0"
+	cfg.Logger, cfg.Ready = slog.New(slog.NewTextHandler(s.log, nil)), func(addr string) { ready <- addr }
 	s.stopScheduler = background(t, func(ctx context.Context) error {
 		defer close(ready)
-		return scheduler.Run(ctx, scheduler.Config{
-			RedisURL: s.redis.URL(), Listen: "127.0.0.1:0", AdminToken: token,
-			Logger: slog.New(slog.NewTextHandler(s.log, nil)), Ready: func(addr string) { ready <- addr },
-		})
+		return scheduler.Run(ctx, cfg)
 	})
 	if s.addr = <-ready; s.addr == "" {
 		t.Fatal("the scheduler did not start")

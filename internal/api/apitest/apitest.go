@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -40,6 +41,20 @@ func (c Caller) As(person string, groups ...string) Caller {
 	return c.With("Stride-Actor", person).With("Stride-Groups", strings.Join(groups, ", "))
 }
 
+// WithCookies returns a caller with no token, and the cookies that a reply set.
+func (c Caller) WithCookies(r Reply) Caller {
+	var pairs []string
+	for _, cookie := range r.Cookies() {
+		pairs = append(pairs, cookie.Name+"="+cookie.Value)
+	}
+	return c.With("Authorization").With("Cookie", strings.Join(pairs, "; "))
+}
+
+// Cookies returns those that the reply set, and not those that it removed.
+func (r Reply) Cookies() []*http.Cookie {
+	return slices.DeleteFunc((&http.Response{Header: r.Header}).Cookies(), func(c *http.Cookie) bool { return c.MaxAge < 0 })
+}
+
 // Reply is an answer. A request that failed has Status 0, and its error as Body.
 type Reply struct {
 	Status int
@@ -64,7 +79,10 @@ func (c Caller) Put(path, body string) Reply {
 }
 
 // With no idle connections, none can outlive the scheduler that a test stops.
-var httpClient = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+var httpClient = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // Send sends any request.
 func (c Caller) Send(method, path string, body io.Reader) Reply {

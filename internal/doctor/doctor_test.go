@@ -1,0 +1,142 @@
+package doctor_test
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/doctor"
+	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/tasks"
+	"github.com/stride/stride/worker"
+)
+
+type patient struct {
+	*redistest.Server
+	t *testing.T
+}
+
+func newPatient(t *testing.T) patient {
+	t.Parallel()
+	return patient{redistest.Start(t), t}
+}
+
+func (p patient) must(err error) {
+	p.t.Helper()
+	if err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+// want requires that the failures are exactly those given, and the other findings
+// at least. Each is a level, and texts of the finding, between ellipses.
+func (p patient) want(wanted ...string) {
+	p.t.Helper()
+	missing := slices.Clone(wanted)
+	for _, f := range doctor.ExamineAt(p.t.Context(), p.URL()) {
+		line := fmt.Sprintf("%s %s: %s: %s", f.Level, f.Check, f.Message, f.Fix)
+		i := slices.IndexFunc(missing, func(want string) bool {
+			return !slices.ContainsFunc(strings.Split(want, "…"), func(part string) bool { return !strings.Contains(line, part) })
+		})
+		if i >= 0 {
+			missing = slices.Delete(missing, i, i+1)
+		}
+		if i < 0 && f.Level == flow.LevelFail || (f.Fix == "") != (f.Level == flow.LevelOK) {
+			p.t.Errorf("found %s", line)
+		}
+	}
+	if len(missing) > 0 {
+		p.t.Errorf("did not find %q", missing)
+	}
+}
+
+func (p patient) startWorker(cfg worker.Config) (stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	ready, done := make(chan struct{}), make(chan error, 1)
+	cfg.RedisURL, cfg.Logger, cfg.Ready = p.URL(), slog.New(slog.DiscardHandler), func() { close(ready) }
+	go func() { done <- worker.Run(ctx, cfg) }()
+	select {
+	case <-ready:
+	case err := <-done:
+		p.must(err)
+	}
+	stop = sync.OnceFunc(func() {
+		cancel()
+		p.must(<-done)
+	})
+	p.t.Cleanup(stop)
+	return stop
+}
+
+func (p patient) beat(process flow.Process, lasts time.Duration) {
+	s := stridetest.Must(store.Open(p.t.Context(), p.URL()))(p.t)
+	defer s.Close()
+	p.must(s.Beat(p.t.Context(), &process, lasts))
+}
+
+func TestRedisSettings(t *testing.T) {
+	p := newPatient(t)
+	const unused = "fail processes: no process of Stride's has used this Redis"
+	set := func(name, value string) { p.must(p.Client().ConfigSet(t.Context(), name, value).Err()) }
+	p.want(unused, "ok redis", "warn fsync…once a second…appendfsync always", "warn replicas", "ok memory")
+	set("appendfsync", "always")
+	p.want(unused, "ok fsync")
+	if p.Client().DBSize(t.Context()).Val() > 0 {
+		t.Error("the doctor wrote to Redis")
+	}
+	set("appendonly", "no")
+	set("maxmemory-policy", "allkeys-lru")
+	set("maxmemory", "1")
+	p.want(unused, "fail redis…allkeys-lru…: set `maxmemory-policy noeviction`", "fail redis…: set `appendonly yes`", "fail memory…refused…maxmemory")
+	p.Kill()
+	p.want("fail redis: connect to Redis at " + p.Addr())
+}
+
+func TestWhatNobodyOffers(t *testing.T) {
+	p := newPatient(t)
+	c := stridetest.Must(client.Connect(t.Context(), p.URL()))(t)
+	defer c.Close()
+	stridetest.Must(c.Publish(t.Context(), stridetest.Must(flow.Parse([]byte(`{name: order, start: weigh, nodes: {
+  weigh: {type: action, action: echo, queue: scales, next: pay},
+  pay: {type: action, action: http, with: {endpoint: Big-Bank, path: "/${id}"}, compensate: {action: refund}, next: any},
+  any: {type: action, action: http, with: {endpoint: "${shop}"}, next: ask},
+  ask: {type: approval, assignees: ["user:ann"], channel: chat, next: ship},
+  ship: {type: workflow, workflow: shipment}}}`)))(t)))(t)
+	stridetest.Must(c.Start(t.Context(), "order", nil))(t)
+	const child = `fail workflows: workflow "shipment" is not published…order/ship`
+	scales := []string{child, `fail queues: queue "scales" has 1 task and no worker…STRIDE_QUEUES=scales`, `fail workflows: queue "scales" has no worker…order/weigh`}
+	p.want(append(scales, "fail processes: no scheduler", `fail workflows: queue "default" has no worker…order/pay, order/any, order/ask`)...)
+
+	p.beat(flow.Process{ID: "s", Role: flow.Scheduler}, time.Hour)
+	stopBare := p.startWorker(worker.Config{})
+	p.want(append(scales, `offers action "refund"…order/pay`, `offers endpoint "Big-Bank"…STRIDE_ENDPOINT_BIG_BANK`, `offers channel "chat"…STRIDE_CHANNEL_CHAT`)...)
+
+	p.startWorker(worker.Config{
+		Actions:   []tasks.Handler{tasks.Define[int, int]("refund").Handle(func(context.Context, int) (int, error) { return 0, nil })},
+		Endpoints: map[string]tasks.Endpoint{"big_bank": {URL: "https://bank.invalid"}},
+		Channels:  map[string]worker.Channel{"chat": {URL: "https://chat.invalid"}},
+	})
+	p.want(append(scales, `endpoint "Big-Bank" is missing from worker`, `channel "chat" is missing from worker`)...)
+	stopBare()
+	p.want(scales...)
+}
+
+func TestClocksAndTheDead(t *testing.T) {
+	p := newPatient(t)
+	p.startWorker(worker.Config{})
+	p.beat(flow.Process{ID: "s", Role: flow.Scheduler, Host: "attic", PID: 7, Version: "v0.1.0", ClockOffsetMS: -90_000}, time.Hour)
+	p.want("warn clocks: the clock of scheduler 7 on attic is 1m30s behind", "warn processes…different versions", "ok queues", "ok workflows")
+
+	p.beat(flow.Process{ID: "s", Role: flow.Scheduler}, time.Millisecond)
+	redistest.Eventually(t, "the record to expire", func() bool { return len(p.Client().Keys(t.Context(), "*:process:*").Val()) == 1 })
+	p.want("fail processes: no scheduler", "ok clocks")
+}
