@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"github.com/hibiken/asynq"
 	"github.com/hibiken/asynqmon"
 
@@ -101,4 +102,18 @@ func TestStockMonitor(t *testing.T) {
 		f.api.Get("/asynq/api/queues/"+list).Want(http.StatusOK, `\"run\":\"`+run+`\"`)
 	}
 	monitor.Get("/api/queues").Want(http.StatusOK, "stride.default", "stride.scheduler", "stride.unserved")
+}
+
+func TestSchedulerReadsItsOIDCSettings(t *testing.T) {
+	discovery := &oidctest.Server{}
+	provider := httptest.NewServer(discovery)
+	defer provider.Close()
+	discovery.SetIssuer(provider.URL)
+	f := newFleet(t, 1, 0, "STRIDE_OIDC_ISSUER="+provider.URL, "STRIDE_OIDC_CLIENT_ID=stride", "STRIDE_OIDC_SCOPES=email,groups", "STRIDE_PUBLIC_URL=https://stride.example.com")
+	to := f.api.Get("/v1/session/oidc").Want(http.StatusSeeOther).Header.Get("Location")
+	for _, want := range []string{provider.URL, "client_id=stride", "scope=email+groups+openid", "stride.example.com%2Fv1%2Fsession%2Foidc%2Fcallback"} {
+		if !strings.Contains(to, want) {
+			t.Errorf("%s lacks %s", to, want)
+		}
+	}
 }

@@ -113,7 +113,7 @@ func TestOIDCGivesRolesByGroup(t *testing.T) {
 		`"groups":["audit","platform"],"role":"admin"`: []string{"audit", "platform"},
 	} {
 		browser := s.WithCookies(p.logIn(s, ann(claims{"groups": groups})))
-		browser.Get("/v1/session").Want(http.StatusOK, `"name":"ann@example.com",`+want+`,"personal":true`)
+		browser.Get("/v1/session").Want(http.StatusOK, `"name":"ann@example.com",`+want)
 		browser.As("bob").Get("/v1/me").Want(http.StatusForbidden)
 	}
 

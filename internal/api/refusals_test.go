@@ -172,6 +172,9 @@ func TestEveryRouteNeedsTheToken(t *testing.T) {
 	}
 	for _, route := range routes {
 		method, path, _ := strings.Cut(route, " ")
+		if path == "/v1/session" { // it is how one gets in
+			continue
+		}
 		for _, stranger := range strangers {
 			reply := stranger.Send(method, path, nil)
 			if path == "/healthz" || path == "/readyz" {

@@ -68,7 +68,7 @@ func TestDevRunsTheExampleAcrossARestart(t *testing.T) {
 	w.run("export STRIDE_ENDPOINT_FINANCE="+financeURL+"\n"+manual[3], 0, "Purchase of 9000", `"pay_4"`)
 	address := w.read(".stride/url")
 	dev.stop()
-	w.run("ls -A .stride | xargs", 0, ".gitignore redis token\n")
+	w.run("ls -A .stride | xargs", 0, ".gitignore archive.db redis token\n")
 	w.run("stride runs --url "+address, 1, "nothing answers at "+address, "`stride dev`")
 }
 

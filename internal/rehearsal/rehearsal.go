@@ -157,9 +157,12 @@ func routeOf(events []flow.Event) []Visit {
 	for _, e := range events {
 		if e.Type == flow.NodeStarted {
 			latest[e.Branch], route = len(route), append(route, Visit{Node: e.Node, Superstep: e.Superstep, Branch: e.Branch})
-		} else if i, ok := latest[e.Branch]; ok && e.To != "" && route[i].Node == e.Node {
+		} else if i, ok := latest[e.Branch]; ok && e.To != "" && route[i].Node == e.Node && !splitsOrJoins(e.Type) {
 			route[i].To = e.To
 		}
 	}
 	return route
 }
+
+// splitsOrJoins events are a parallel node's, which goes to no one place.
+func splitsOrJoins(t flow.EventType) bool { return t == flow.BranchStarted || t == flow.BranchesJoined }

@@ -80,8 +80,13 @@ func (c Caller) Put(path, body string) Reply {
 
 // With no idle connections, none can outlive the scheduler that a test stops.
 var httpClient = &http.Client{
-	Transport:     &http.Transport{DisableKeepAlives: true},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	Transport: &http.Transport{DisableKeepAlives: true},
+	CheckRedirect: func(next *http.Request, _ []*http.Request) error {
+		if next.Response.StatusCode == http.StatusSeeOther { // a step of a login, which tests take themselves
+			return http.ErrUseLastResponse
+		}
+		return nil
+	},
 }
 
 // Send sends any request.
