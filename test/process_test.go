@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/redis/go-redis/v9/logging"
+
 	"github.com/stride/stride/internal/redistest"
 
 	// The programs are made of these, so a change in them must void cached results.
@@ -31,13 +33,21 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(binaries)
+	logging.Disable() // of each failure to reach a Redis that a test has killed
 	m.Run()
 }
 
-// build gives the programs the race detector if the tests have it.
-var build = sync.OnceValue(func() error {
-	args := []string{"build", "-buildvcs=false", "-o", binaries}
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+var build = sync.OnceValue(func() error { return buildInto(binaries) })
+
+func hasRaceDetector() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// buildInto gives the programs the race detector if the tests have it.
+func buildInto(dir string, flags ...string) error {
+	args := append([]string{"build", "-buildvcs=false", "-o", dir}, flags...)
+	if hasRaceDetector() {
 		args = append(args, "-race")
 	}
 	for _, source := range []string{"../cmd/scheduler", "../cmd/worker"} {
@@ -50,7 +60,7 @@ var build = sync.OnceValue(func() error {
 		return fmt.Errorf("go build: %w\n%s", err, output)
 	}
 	return nil
-})
+}
 
 // process is a running program, which ends with its test at the latest.
 type process struct {

@@ -88,7 +88,7 @@ func (d *Deployment) awaitReplicas(masters int) {
 // connect names all the servers in the deployment's URL.
 func (d *Deployment) connect(scheme string, query url.Values, addrs []string, client Client) {
 	query["addr"] = addrs[1:]
-	d.url, d.client = (&url.URL{Scheme: scheme, Host: addrs[0], RawQuery: query.Encode()}).String(), client
+	d.url, d.client = (&url.URL{Scheme: scheme, User: d.Servers[0].url.User, Host: addrs[0], RawQuery: query.Encode()}).String(), client
 	d.tb.Cleanup(func() { _ = client.Close() })
 }
 

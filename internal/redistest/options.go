@@ -29,12 +29,12 @@ func Settings(lines ...string) Option {
 	return func(s *Server) { s.config.Settings = append(s.config.Settings, lines...) }
 }
 
-// User puts an ACL user with these rules in a single server's URL, and gives the
-// default user a password that only the server's Client knows.
+// User puts an ACL user with these rules in the URL. The rig's own clients remain
+// the default user.
 func User(rules string) Option {
+	password := rand.Text()
 	return func(s *Server) {
-		password := rand.Text()
-		s.config.Password, s.url.User = rand.Text(), url.UserPassword("stride", password)
+		s.url.User = url.UserPassword("stride", password)
 		Settings(fmt.Sprintf("user stride on >%s %s", password, rules))(s)
 	}
 }

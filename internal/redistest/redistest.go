@@ -50,7 +50,7 @@ func Start(tb testing.TB, options ...Option) *Server {
 	s.launch()
 	s.config.Port = s.process.Port()
 	s.url.Host = cmp.Or(s.url.Host, s.Addr())
-	s.client = redis.NewClient(&redis.Options{Addr: s.Addr(), Password: s.config.Password, DialerRetries: 1})
+	s.client = redis.NewClient(&redis.Options{Addr: s.Addr(), DialerRetries: 1})
 	tb.Cleanup(func() {
 		_ = s.client.Close() // the test may have closed it
 		s.Kill()

@@ -1,0 +1,97 @@
+package test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/test/chaos"
+)
+
+var patched = flag.Bool("patched", false, "run the tests that build the programs from patched sources")
+
+// patch replaces a text that a file has once.
+type patch struct{ file, old, new string }
+
+// patchedWeather has programs that are built over an overlay, so that the real
+// ones need no switch for what the patches do.
+func patchedWeather(t *testing.T, patches ...patch) weather {
+	if !*patched {
+		t.Skip("it needs -patched: see `make chaos-patched`")
+	}
+	t.Parallel()
+	dir, replace := t.TempDir(), map[string]string{}
+	for i, p := range patches {
+		original := stridetest.Must(filepath.Abs(p.file))(t)
+		source := string(stridetest.Must(os.ReadFile(original))(t))
+		if strings.Count(source, p.old) != 1 {
+			t.Fatalf("%s no longer has %q once", p.file, p.old)
+		}
+		replace[original] = writeFile(t, dir, fmt.Sprint(i), strings.Replace(source, p.old, p.new, 1))
+	}
+	overlay := stridetest.Must(json.Marshal(map[string]map[string]string{"Replace": replace}))(t)
+	if err := buildInto(dir, "-overlay", writeFile(t, dir, "overlay.json", string(overlay))); err != nil {
+		t.Fatal(err)
+	}
+	return weather{seed: 1, runs: 2000, ticks: 34, patience: 2 * time.Minute, programs: dir}
+}
+
+func writeFile(t *testing.T, dir, name, text string) (path string) {
+	path = filepath.Join(dir, name)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// The patch lets a task's holder commit even if the task has been given to another.
+func TestTheCheckerObjectsWhenFencingIsTakenOut(t *testing.T) {
+	w := patchedWeather(t, patch{
+		"../internal/store/lua/commit.lua", "local i, last = 5, #ARGV\n", `local i, last = 5, #ARGV
+if ARGV[6] == 'guard' and ARGV[7] == tasks and ARGV[8] ~= 'drain' then
+  i, version = 10, found[1]
+end
+`})
+	w.patience = 45 * time.Second
+	violations := stormOnAServer(t, w).verdict().Violations
+	for _, property := range []chaos.Property{chaos.OneResult, chaos.OneResultSeen} {
+		if found := violations[property]; len(found) == 0 {
+			t.Errorf("the checker still finds that %s", property)
+		} else {
+			t.Logf("%d times untrue: %s, as in %s", len(found), property, found[0])
+		}
+	}
+}
+
+// Go reads the clock with no call that a library could catch, so the patch is to
+// package time. Redis and the bank keep the true time.
+func TestChaosWithSkewedClocks(t *testing.T) {
+	root := strings.TrimSpace(string(stridetest.Must(exec.Command("go", "env", "GOROOT").Output())(t)))
+	w := patchedWeather(t,
+		patch{root + "/src/time/time.go", "sec, nsec, mono := runtimeNow()\n", "sec, nsec, mono := runtimeNow()\n\tsec += skew\n"},
+		patch{root + "/src/time/sys_unix.go", "// for testing: whatever interrupts a sleep\n", `var skew = func() int64 {
+	text, _ := syscall.Getenv("SKEW")
+	d, _ := ParseDuration(text)
+	return int64(d / Second)
+}()
+
+`})
+	skews := []string{"10m", "-10m", "1h", "-1h", "45s"}
+	w.env = func(member int) []string { return []string{"SKEW=" + skews[member]} }
+	s := stormOnAServer(t, w)
+	s.require()
+	for i, m := range s.members() {
+		var line struct{ Time time.Time }
+		want := stridetest.Must(time.ParseDuration(skews[i]))(t)
+		if err := json.Unmarshal([]byte(m.process.awaitLog(m.program+" ready")), &line); err != nil || (line.Time.Sub(m.ready)-want).Abs() > want.Abs()/2 {
+			t.Errorf("the clock of a %s showed %v at %v, and should be out by %v: %v", m.program, line.Time, m.ready, want, err)
+		}
+	}
+}
