@@ -56,8 +56,8 @@ func block(t *testing.T, nodes string) *driver {
 		if run.Status == flow.Blocked {
 			return d
 		}
-			_, seq, _ := step.SplitApprovalID(run.WaitingOn[0].ID)
-			d.must(step.Decide{Approval: seq, Verdict: flow.Reject, Who: step.Who{Actor: flow.Actor{Name: "ann"}}})
+		_, seq, _ := step.SplitApprovalID(run.WaitingOn[0].ID)
+		d.must(step.Decide{Approval: seq, Verdict: flow.Reject, Who: step.Who{Actor: flow.Actor{Name: "ann"}}})
 	}
 }
 
