@@ -9,6 +9,7 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0, // the content security policy allows no data: URL
     reportCompressedSize: false,
+    license: { fileName: "licenses.md" },
   },
   // `npm run dev` works against `stride dev`.
   server: { proxy: { "/v1": { target: "http://127.0.0.1:8480", changeOrigin: false } } },

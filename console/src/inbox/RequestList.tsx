@@ -1,0 +1,56 @@
+import { useQuery } from "@tanstack/react-query";
+import { Send } from "lucide-react";
+import { path, send } from "../api/http";
+import { runPath, useGrowingList } from "../api/queries";
+import type { Run, RunSummary } from "../api/types";
+import { useUser } from "../shell/session";
+import { Badge } from "../ui/Badge";
+import { humanize, joinFacts } from "../ui/format";
+import { requestRoute } from "../ui/links";
+import { Empty, Loaded } from "../ui/states";
+import { returnOf } from "./ResubmitDialog";
+import { Row, Rows } from "./Rows";
+
+// Short, as each row that waits costs a call.
+const pageSize = 20;
+
+export function RequestList({ open }: { open: string | null }) {
+  const list = useGrowingList<RunSummary>(path`/v1/runs?starter=${useUser().name}`, pageSize);
+  return (
+    <Loaded query={list}>
+      {(runs) =>
+        runs.length === 0 ? (
+          <Empty icon={Send} title="You have not asked for anything">
+            <p>Choose “New request” to begin.</p>
+          </Empty>
+        ) : (
+          <Rows list={list}>
+            {runs.map((run) => (
+              <RequestRow key={run.id} run={run} current={run.id === open} />
+            ))}
+          </Rows>
+        )
+      }
+    </Loaded>
+  );
+}
+
+function RequestRow({ run, current }: { run: RunSummary; current: boolean }) {
+  // A summary does not say whether a run waits for its own requester.
+  const { data } = useQuery({
+    queryKey: [runPath(run.id), run.superstep],
+    queryFn: () => send<Run>("GET", runPath(run.id)),
+    enabled: run.status === "waiting",
+    refetchInterval: 30_000,
+  });
+  return (
+    <Row
+      to={requestRoute(run.id)}
+      current={current}
+      title={humanize(run.workflow)}
+      facts={joinFacts(humanize(run.stage), run.id)}
+      at={run.started_at}
+      mark={<Badge status={run.status === "waiting" && data && returnOf(data) ? "returned" : run.status} />}
+    />
+  );
+}
