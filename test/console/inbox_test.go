@@ -1,0 +1,121 @@
+//go:build browser
+
+package console
+
+import (
+	"encoding/csv"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stride/stride/client"
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/stridetest"
+)
+
+func row(title string) string { return fmt.Sprintf(`//li[@class="row"]/a[strong=%q]`, title) }
+
+func TestBrowserApprovesTwentyAtOnce(t *testing.T) {
+	s := newSite(t)
+	for i := range 21 {
+		s.ask(fmt.Sprint("po-", i), "bob", fmt.Sprintf(`{"item": "Chair %d", "amount": 100}`, i))
+	}
+	p := s.logIn(alice)
+	p.click(`//input[@aria-label="Select all"]`)
+	p.click(`//input[@aria-label="Select Chair 20"]`)
+	p.press("Approve 20")
+	p.fill("Comment", "In budget")
+	p.confirm()
+	p.awaitText("Approved 20 requests")
+	p.awaitNo(row("Chair 0"))
+	for i := range 20 {
+		id := s.awaitStatus(fmt.Sprint("po-", i), flow.Completed).ID
+		if vote := s.History(id, flow.ApprovalDecided)[0]; vote.Actor != "alice" || vote.Comment != "In budget" {
+			t.Errorf("%s was decided by %q with %q", id, vote.Actor, vote.Comment)
+		}
+	}
+	s.Require("po-20", flow.Waiting)
+
+	p.click(row("Chair 20"))
+	p.press("Transfer")
+	p.fill("To", "carl")
+	p.confirm()
+	p.awaitText("Nothing is waiting for you")
+
+	p.press("Out of office")
+	p.fill("Who decides for you", "erin")
+	p.fill("Last day away", "12122099")
+	p.confirm()
+	p.awaitText("erin may decide for you")
+}
+
+// The request goes from a form to a return, a resubmission and a vote with a form.
+func TestBrowserKeepsTextAndNumbersExact(t *testing.T) {
+	const markup, formula, order = `<img src=x onerror=alert(1)><b>Desk</b>`, `=1+1`, "9223372036854775807"
+	s := newSite(t)
+	p := s.logIn(bob)
+	p.press("New request")
+	p.fill("Workflow", "Purchase")
+	p.fill("Item", markup)
+	p.fill("Amount", "9,000")
+	p.fill("Order", order)
+	p.press("Submit")
+	p.awaitText("Amount: write a number")
+	p.fill("Amount", "9000.10")
+	p.confirm()
+	id := stridetest.Must(s.Runs(s.Context(), client.RunFilter{Starter: "bob"}))(t).Items[0].ID
+	s.decide(s.Require(id, flow.Waiting).WaitingOn[0].ID, flow.Return, alice, flow.Decision{Comment: "<i>Too dear</i>"})
+
+	p.awaitText("<i>Too dear</i>", markup, "9000.10", order)
+	p.awaitNo(`//main//*[self::img or self::b or self::i]`)
+	p.press("Edit and resubmit")
+	p.fill("Amount", "6000.00")
+	p.confirm()
+	run := s.Require(id, flow.Waiting)
+	if got := fmt.Sprintf("%s %s", run.Vars["amount"], run.Vars["order"]); got != "6000.00 "+order {
+		t.Fatalf("the amount and the order are %s", got)
+	}
+	s.decide(run.WaitingOn[0].ID, flow.Approve, alice, flow.Decision{Comment: formula})
+
+	p = s.logIn(dana)
+	p.click(row("Budget for " + markup))
+	p.press("Approve")
+	p.fill("Account", "0042")
+	p.confirm()
+	p.open("/runs/" + id)
+	p.press("Variables")
+	p.awaitText(markup, "6000.00", order)
+	p.press("Audit trail")
+	p.click(`//label[normalize-space()="Only what people did"]`)
+	p.awaitText("<i>Too dear</i>", formula)
+	p.awaitNo(`//main//*[self::img or self::b or self::i]`)
+	if data := string(s.History(id, flow.ApprovalDecided)[2].Value); data != `{"account":"0042"}` {
+		t.Errorf("the form gave %s", data)
+	}
+
+	export := evaluate[string](p, fmt.Sprintf("fetch(%s.href).then(r => r.text())", first(`//a[@download]`)))
+	cells := slices.Concat(stridetest.Must(csv.NewReader(strings.NewReader(export)).ReadAll())(t)...)
+	if slices.Contains(cells, formula) || !slices.Contains(cells, "'"+formula) {
+		t.Errorf("the formula is not text in\n%s", export)
+	}
+}
+
+func TestBrowserKeepsAnApproverOut(t *testing.T) {
+	s := newSite(t)
+	s.ask("own/1 100%", "bob", `{"item": "Lamp", "amount": 20}`)
+	s.ask("strangers", "erin", `{"item": "Severance", "amount": 90000}`)
+	p := s.logIn(bob)
+	p.awaitNo(`//nav/a[contains(., "Designer") or contains(., "Operations")]`)
+	for _, route := range []string{"/designer", "/designer/purchase", "/operations"} {
+		p.open(route)
+		p.awaitText("You do not have access")
+		p.open("/runs/strangers")
+		p.awaitText("it is not yours to see")
+	}
+	p.open("/runs")
+	p.await(`//tbody[count(tr)=1]`)
+	p.click(`//a[.="own/1 100%"]`)
+	p.awaitNode("manager", "waiting")
+	p.awaitNo(button("Cancel"))
+}
