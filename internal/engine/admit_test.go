@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/hibiken/asynq"
@@ -107,7 +108,11 @@ func TestNothingIsAcknowledgedThatNoReplicaHas(t *testing.T) {
 	sentinel := redistest.StartSentinel(t, 1, redistest.Settings("appendonly no")) // a replica is enough to start
 	f := stridetest.On(t, sentinel.Deployment)
 	f.AddScheduler()
-	f.Define(`{name: sign, start: a, nodes: {a: {type: approval, assignees: ["user:ann"], next: b}, b: {type: signal, signal: go}}}`)
+	var payments atomic.Int32
+	f.AddWorker(worker.Config{Actions: []tasks.Handler{
+		tasks.Define[struct{}, int32]("pay").Handle(func(context.Context, struct{}) (int32, error) { return payments.Add(1), nil }),
+	}})
+	f.Define(`{name: sign, start: a, nodes: {a: {type: approval, assignees: ["user:ann"], next: pay}, pay: {type: action, action: pay, retry: {attempts: 1}, next: b}, b: {type: signal, signal: go}}}`)
 	parked := f.Require(f.Begin("sign", nil), flow.Waiting)
 	calls := map[string]func() error{
 		"start": func() error {
@@ -129,12 +134,15 @@ func TestNothingIsAcknowledgedThatNoReplicaHas(t *testing.T) {
 			}
 		}
 	}
+	if events := f.History(parked.ID, flow.ApprovalDecided); len(events) != 1 || payments.Load() != 0 {
+		t.Errorf("%d payments followed the unconfirmed decisions %+v", payments.Load(), events)
+	}
 	check(t, replica.Do(t.Context(), "CLIENT", "UNPAUSE").Err())
 	for name, call := range calls {
 		redistest.Eventually(t, "the "+name+" is confirmed", func() bool { return call() == nil })
 	}
 	f.Until(parked.ID, "the run completes", func(r flow.Run) bool { return r.Status == flow.Completed })
-	if events := f.History(parked.ID, flow.ApprovalDecided, flow.SignalReceived); len(events) != 2 {
-		t.Errorf("got %+v", events)
+	if events := f.History(parked.ID, flow.ApprovalDecided, flow.SignalReceived); len(events) != 2 || payments.Load() != 1 {
+		t.Errorf("%d payments, and %+v", payments.Load(), events)
 	}
 }

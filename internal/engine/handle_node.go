@@ -73,6 +73,9 @@ func (s *Server) call(ctx context.Context, j *job) step.Report {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer s.OnRevoke(&j.Claim, func() { stop(&exec.Revoked{Abandon: s.alive.Done()}) })()
+	if queue.Persist(ctx, func() error { return s.ConfirmClaim(ctx, &j.Claim) }) != nil {
+		return step.Report{TaskID: j.Task.TaskID, Lost: true} // which is dropped if the claim is gone
+	}
 	emitter := emitter{server: s, run: j.Task.Run, task: j.Task.TaskID}
 	report := s.Executor.RunTask(ctx, j.Task.Workflow, j.Task.Run, &j.Task.Task, emitter.emit)
 	if emitter.finish() {

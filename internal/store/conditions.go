@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"math"
-	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -22,8 +20,6 @@ const (
 	// is for those in flight.
 	MemoryShare = 0.8
 
-	readConditionsEvery = 250 * time.Millisecond
-	outagePause         = 2 * time.Second
 	// runBytes is about what a small run takes in Redis, less its input.
 	runBytes = 2 << 10
 	// Between two readings a process takes no more than this part of the room that
@@ -31,25 +27,13 @@ const (
 	roomShare = 8
 )
 
-// Conditions say whether Redis can take new runs, and who must confirm them.
+// Conditions say whether Redis can take new runs.
 type Conditions struct {
 	Full       *queue.Health // a master that is past MemoryShare, if there is one
 	Backlogs   map[string]int64
 	MaxBacklog int64
 
-	partitions []replication
-	room       atomic.Int64 // bytes of new runs until the next reading
-}
-
-type replication struct{ present, needed int }
-
-// conditions is read for as long as the store is open, from when a process first
-// asks: a worker never does.
-type conditions struct {
-	last atomic.Pointer[Conditions]
-
-	mu      sync.Mutex
-	quorums []queue.Quorum
+	room atomic.Int64 // bytes of new runs until the next reading
 }
 
 // SetMaxBacklog sets the limit for every process. 0 is the default.
@@ -73,10 +57,7 @@ func (s *Store) maxBacklog(ctx context.Context) (int64, error) {
 
 // Conditions returns a recent reading.
 func (s *Store) Conditions(ctx context.Context) (*Conditions, error) {
-	if c := s.conditions.last.Load(); c != nil {
-		return c, nil
-	}
-	return s.reread(ctx, nil)
+	return s.conditions.get(ctx)
 }
 
 // ConditionsFor is Conditions for a new run. It reads anew if this process has
@@ -84,33 +65,9 @@ func (s *Store) Conditions(ctx context.Context) (*Conditions, error) {
 func (s *Store) ConditionsFor(ctx context.Context, input []byte) (*Conditions, error) {
 	c, err := s.Conditions(ctx)
 	if err == nil && c.Full == nil && c.room.Add(-int64(runBytes+3*len(input))) < 0 {
-		return s.reread(ctx, c)
+		return s.conditions.replace(ctx, c)
 	}
 	return c, err
-}
-
-// reread replaces a reading, unless another goroutine has.
-func (s *Store) reread(ctx context.Context, old *Conditions) (*Conditions, error) {
-	all := &s.conditions
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if c := all.last.Load(); c != old {
-		return c, nil
-	}
-	c, err := s.readConditions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if all.last.Store(c); old == nil {
-		go func() {
-			for queue.Sleep(s.open, readConditionsEvery) {
-				if _, err := s.reread(s.open, all.last.Load()); err != nil { // the last reading stands
-					queue.Sleep(s.open, outagePause)
-				}
-			}
-		}()
-	}
-	return c, nil
 }
 
 func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
@@ -119,11 +76,7 @@ func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
 		return nil, err
 	}
 	c, room := &Conditions{Backlogs: map[string]int64{}}, int64(math.MaxInt64)
-	if s.conditions.quorums == nil {
-		s.conditions.quorums = make([]queue.Quorum, len(masters))
-	}
-	for i, h := range masters {
-		c.partitions = append(c.partitions, replication{h.Replicas, s.conditions.quorums[i].Update(h, time.Now())})
+	for _, h := range masters {
 		if h.MaxMemory > 0 {
 			if room = min(room, int64(MemoryShare*float64(h.MaxMemory))-h.UsedMemory); room <= 0 && c.Full == nil {
 				c.Full = h

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
@@ -11,14 +12,29 @@ import (
 
 var confirmScript = script(queue.Library, "confirm")
 
+// replication counts the replicas of each partition's master.
+type replication []struct{ present, needed int }
+
+func (s *Store) replicationReader() func(context.Context) (*replication, error) {
+	quorums := make([]queue.Quorum, len(s.Partitions))
+	return func(ctx context.Context) (*replication, error) {
+		masters, err := s.Health(ctx)
+		counts := make(replication, len(masters))
+		for i, h := range masters {
+			counts[i].present, counts[i].needed = h.Replicas, quorums[i].Update(h, time.Now())
+		}
+		return &counts, err
+	}
+}
+
 // confirming returns nil if no replica has to confirm a write to the partition.
 // It refuses before the write if the replicas that have to are known to be away.
 func (s *Store) confirming(ctx context.Context, p *queue.Partition) (*queue.Confirming, error) {
-	c, err := s.Conditions(ctx)
+	counts, err := s.replication.get(ctx)
 	if err != nil {
 		return nil, err
 	}
-	switch replicas := c.partitions[p.Index]; {
+	switch replicas := (*counts)[p.Index]; {
 	case replicas.needed == 0:
 		return nil, nil
 	case replicas.present < replicas.needed:

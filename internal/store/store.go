@@ -44,13 +44,15 @@ type Store struct {
 	// Installation is random, and fixed when Stride first uses a Redis.
 	Installation string
 
-	process    string
-	tokens     atomic.Uint64
-	watch      watchers
-	conditions conditions
-	archive    *archive.Archive // nil with no access to one
-	open       context.Context  // ends with Close
-	close      context.CancelFunc
+	process     string
+	tokens      atomic.Uint64
+	watch       watchers
+	conditions  poll[Conditions]
+	replication poll[replication]
+	claims      []claimLine      // by partition
+	archive     *archive.Archive // nil with no access to one
+	open        context.Context  // ends with Close
+	close       context.CancelFunc
 }
 
 // Open connects to Redis, and refuses data of a format that it does not know.
@@ -59,8 +61,10 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{Redis: r, process: rand.Text()[:12]}
+	s := &Store{Redis: r, process: rand.Text()[:12], claims: make([]claimLine, len(r.Partitions))}
 	s.open, s.close = context.WithCancel(context.Background())
+	s.conditions.open, s.conditions.read = s.open, s.readConditions
+	s.replication.open, s.replication.read = s.open, s.replicationReader()
 	if err := s.readMeta(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
