@@ -2,7 +2,7 @@ version: "2"
 
 run:
   allow-parallel-runners: true
-  build-tags: [browser, jaeger]
+  build-tags: [browser, jaeger, release]
 
 linters:
   default: standard

@@ -1,14 +1,15 @@
 # Programs that .ci/install fetches without root live in .tools.
-TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH:$(CURDIR)/.tools/redis-server/bin:$(CURDIR)/.tools/mailpit/bin:$(CURDIR)/.tools/postgresql/bin:$(CURDIR)/.tools/jaeger/bin"
+TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH$(subst $() :,:,$(foreach tool,\
+	redis-server mailpit postgresql jaeger promtool docker-compose kubernetes-client actionlint,:$(CURDIR)/.tools/$(tool)/bin))"
 
 # The linter caches findings by content but with their paths, so a cache shared
 # with another checkout reports that checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: help test test-browser test-jaeger lint build bench
+.PHONY: help test test-browser test-jaeger test-deploy test-release chaos chaos-patched fuzz lint build dist bench
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 test: ## Run every test with the race detector; installs redis-server, mailpit and PostgreSQL if they are missing
 	@$(TOOLS) bash .ci/install redis-server
@@ -26,15 +27,44 @@ test-jaeger: ## Check a run's trace in Jaeger; builds it, which takes minutes, i
 	@$(TOOLS) bash .ci/install jaeger
 	@$(TOOLS) go test -race -tags jaeger -run Jaeger ./test
 
-lint: ## Run go vet and golangci-lint on both modules; installs the linter if it is missing
+test-deploy: ## Check the files in deploy/ with the tools that read them; installs those if they are missing
+	@$(TOOLS) bash .ci/install deploy-tools
+	@$(TOOLS) go test -C deploy/check -count 1 .
+
+test-release: dist ## Run the demo from an archive of make dist, and from go install of the last commit
+	go test -tags release -count 1 ./test/release
+
+SEEDS ?= 1-10
+RUNS ?= 20000
+CHAOS ?= TestChaos
+FUZZTIME ?= 1m
+
+chaos: ## Run real processes under random faults, four seeds at a time; takes SEEDS, RUNS and CHAOS
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) go test ./test -v -count 1 -timeout 0 -parallel 4 -run '^$(CHAOS)$$' -seeds $(SEEDS) -runs $(RUNS)
+
+chaos-patched: ## Run the chaos test with no fencing, to which its checker must object, and with skewed clocks
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) go test ./test -v -count 1 -timeout 0 -run 'FencingIsTakenOut|SkewedClocks' -patched
+
+fuzz: ## Run each fuzz target for FUZZTIME
+	@git grep -E '^func Fuzz' -- '*_test.go' | sed -E 's|^(.*)/[^/]*:func (Fuzz[A-Za-z0-9]*).*|\1 \2|' | while read -r dir name; do \
+		go test ./$$dir -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit 1; done
+
+lint: ## Run go vet and golangci-lint on every module; installs the linter if it is missing
 	@$(TOOLS) bash .ci/install golangci-lint
 	go vet ./...
 	go vet -C bench ./...
+	go vet -C deploy/check ./...
 	@$(TOOLS) golangci-lint run ./...
 	@cd bench && $(TOOLS) golangci-lint run ./...
+	@cd deploy/check && $(TOOLS) golangci-lint run ./...
 
 build: ## Build stride, scheduler and worker into bin/
 	go build -o bin/ ./cmd/...
+
+dist: ## Build an archive for each platform, and their checksums, into dist/
+	bash .ci/dist
 
 BENCH ?= -p "stride stride-always goworkflows" -w "purchase chain10"
 

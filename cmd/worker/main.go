@@ -11,22 +11,18 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/process"
 	"github.com/stride/stride/internal/process/httpserver"
 	"github.com/stride/stride/worker"
 )
 
-type settings struct {
-	process.Redis
-	process.Worker
-	Listen string `env:"STRIDE_LISTEN" placeholder:"ADDRESS" help:"Address of /healthz, /readyz and /metrics (default: none)."`
-	process.Engine
-	process.Logging
-}
+type settings struct{ process.WorkerSettings }
 
 func main() {
 	var s settings
-	command := kong.Parse(&s, kong.Description("Run Stride's built-in actions. Any number of workers may share a Redis."))
+	command := kong.Parse(&s, kong.Vars{"version": engine.Version()},
+		kong.Description("Run Stride's built-in actions. Any number of workers may share a Redis."))
 	command.FatalIfErrorf(process.Run("stride-worker", s.Logging, s.serve))
 }
 

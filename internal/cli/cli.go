@@ -21,6 +21,9 @@ type root struct {
 	Dev  devCommand  `cmd:"" group:"Try it:" help:"Run a scheduler and a worker, with data in ./.stride."`
 	Run  runCommand  `cmd:"" group:"Try it:" help:"Run a workflow in this process, with no Redis."`
 
+	Completion completionCommand `cmd:"" group:"Try it:" help:"Print the script that makes a shell complete these commands."`
+	Version    versionCommand    `cmd:"" group:"Try it:" help:"Print the version."`
+
 	Validate  validateCommand  `cmd:"" group:"Workflows:" help:"Check definitions, with no server."`
 	Graph     graphCommand     `cmd:"" group:"Workflows:" help:"Draw a definition, in Mermaid or DOT."`
 	Schema    schemaCommand    `cmd:"" group:"Workflows:" help:"Print the JSON Schema of definitions, for editors."`
@@ -84,6 +87,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(t, &flags.connection),
 		kong.BindToProvider(flags.remote))
+	completeIfAsked(parser)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -16,13 +17,13 @@ import (
 // collection, so every scheduler reports the same.
 type gauges struct {
 	*Engine
-	runs, approvals, depth, open, parked metric.Int64ObservableGauge
-	age                                  metric.Float64ObservableGauge
+	runs, approvals, depth, open, parked, memory, maxMemory metric.Int64ObservableGauge
+	age, approvalAge                                        metric.Float64ObservableGauge
 }
 
 func (e *Engine) registerGauges() (metric.Registration, error) {
 	g, meter := &gauges{Engine: e}, telemetry.Meter()
-	var errs [6]error
+	var errs [9]error
 	g.runs, errs[0] = meter.Int64ObservableGauge("stride.runs.live", metric.WithDescription("Runs that have not ended."))
 	g.approvals, errs[1] = meter.Int64ObservableGauge("stride.approvals.open", metric.WithDescription("Approvals that wait for a decision."))
 	g.depth, errs[2] = meter.Int64ObservableGauge("stride.queue.depth", metric.WithDescription("Tasks in a queue."))
@@ -30,6 +31,9 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		metric.WithDescription("How long a queue's oldest pending task has waited."))
 	g.open, errs[4] = meter.Int64ObservableGauge("stride.breaker.open", metric.WithDescription("1 while a breaker holds calls back, and else 0."))
 	g.parked, errs[5] = meter.Int64ObservableGauge("stride.breaker.parked", metric.WithDescription("Calls that wait for a dependency."))
+	g.approvalAge, errs[6] = meter.Float64ObservableGauge("stride.approvals.age", inSeconds, metric.WithDescription("How long the oldest open approval has waited."))
+	g.memory, errs[7] = meter.Int64ObservableGauge("stride.redis.memory.used", metric.WithUnit("By"), metric.WithDescription("The memory that a master uses."))
+	g.maxMemory, errs[8] = meter.Int64ObservableGauge("stride.redis.memory.limit", metric.WithUnit("By"), metric.WithDescription("Its maxmemory, or else its machine's memory."))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -37,8 +41,8 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		if err := g.observeRuns(ctx, o); err != nil {
 			return err
 		}
-		return errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o))
-	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked)
+		return errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o), g.observeRedis(ctx, o))
+	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked, g.approvalAge, g.memory, g.maxMemory)
 }
 
 func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {
@@ -53,8 +57,23 @@ func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {
 		o.ObserveInt64(g.runs, n, metric.WithAttributes(statusKey.String(string(status))))
 	}
 	n, err := g.ListSize(ctx, step.OpenApprovals)
-	if err == nil {
-		o.ObserveInt64(g.approvals, n)
+	if err != nil {
+		return err
+	}
+	o.ObserveInt64(g.approvals, n)
+	oldest, err := g.Oldest(ctx, step.OpenApprovals)
+	if now := g.Now(ctx); err == nil {
+		o.ObserveFloat64(g.approvalAge, now.Sub(cmp.Or(oldest, now)).Seconds())
+	}
+	return err
+}
+
+func (g *gauges) observeRedis(ctx context.Context, o metric.Observer) error {
+	masters, err := g.Health(ctx)
+	for _, h := range masters {
+		label := metric.WithAttributes(attribute.String("server.address", h.Addr))
+		o.ObserveInt64(g.memory, h.UsedMemory, label)
+		o.ObserveInt64(g.maxMemory, h.MaxMemory, label)
 	}
 	return err
 }

@@ -2,8 +2,13 @@ package store
 
 import (
 	"context"
+	"slices"
+	"strconv"
+	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/internal/queue"
 )
 
 // ListSize is the number of entries in a list.
@@ -18,4 +23,16 @@ func (s *Store) ListSize(ctx context.Context, list string) (size int64, err erro
 		size += reply.(*redis.IntCmd).Val()
 	}
 	return size, err
+}
+
+// Oldest returns the time of a list's oldest entry, or the zero time if it is empty.
+func (s *Store) Oldest(ctx context.Context, list string) (time.Time, error) {
+	first, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+		return s.Shared.ZRange(ctx, listKey(p, list), 0, 0).Result()
+	})
+	if err != nil || len(first) == 0 {
+		return time.Time{}, err
+	}
+	millis, err := strconv.ParseInt(slices.Min(first)[:listTimeDigits], 36, 64)
+	return time.UnixMilli(millis), err
 }

@@ -1,0 +1,97 @@
+// Package check runs other programs' own checks on the deploy files. It is a module
+// of its own, so that Stride does not depend on Kubernetes.
+package check
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	apps "k8s.io/api/apps/v1"
+	autoscaling "k8s.io/api/autoscaling/v2"
+	core "k8s.io/api/core/v1"
+	policy "k8s.io/api/policy/v1"
+	meta "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+)
+
+// try runs a command in deploy/, with no setting of the caller's but PATH.
+func try(t *testing.T, env []string, line string) (string, error) {
+	words := strings.Fields(line)
+	command := exec.CommandContext(t.Context(), words[0], words[1:]...)
+	command.Dir, command.Env = "..", append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir())
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+func run(t *testing.T, env []string, line string) string {
+	output, err := try(t, env, line)
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", line, err, output)
+	}
+	return output
+}
+
+func TestComposeNeedsEachSecret(t *testing.T) {
+	const config = "docker-compose --env-file " + os.DevNull + " config -q"
+	secrets := []string{"REDIS_PASSWORD", "STRIDE_ADMIN_TOKEN", "GRAFANA_PASSWORD"}
+	var all []string
+	for _, name := range secrets {
+		all = append(all, name+"=secret")
+	}
+	run(t, all, config)
+	for _, name := range secrets {
+		if output, err := try(t, append(all, name+"="), config); err == nil || !strings.Contains(output, name) {
+			t.Errorf("with no %s: %v\n%s", name, err, output)
+		}
+	}
+}
+
+func TestManifestsDecodeStrictly(t *testing.T) {
+	kinds := map[string]func() meta.Object{
+		"apps/v1 Deployment":                     func() meta.Object { return new(apps.Deployment) },
+		"autoscaling/v2 HorizontalPodAutoscaler": func() meta.Object { return new(autoscaling.HorizontalPodAutoscaler) },
+		"policy/v1 PodDisruptionBudget":          func() meta.Object { return new(policy.PodDisruptionBudget) },
+		"v1 Service":                             func() meta.Object { return new(core.Service) },
+	}
+	for manifest := range strings.SplitSeq(run(t, nil, "kubectl kustomize kubernetes"), "\n---\n") {
+		var kind meta.TypeMeta
+		err := yaml.Unmarshal([]byte(manifest), &kind)
+		object := kinds[kind.APIVersion+" "+kind.Kind]
+		if err == nil && object != nil {
+			err = yaml.UnmarshalStrict([]byte(manifest), object())
+		}
+		if err != nil || object == nil {
+			t.Errorf("%v in\n%s", err, manifest)
+		}
+	}
+}
+
+func TestAlertsFireOnlyWhenTheyShould(t *testing.T) {
+	run(t, nil, "promtool check config prometheus/prometheus.yml")
+	run(t, nil, "promtool test rules prometheus/alerts_test.yaml")
+}
+
+func TestTheGitHubWorkflowIsValid(t *testing.T) {
+	run(t, nil, "actionlint ../.github/workflows/ci.yaml")
+}
+
+// systemd-analyze only warns of most faults, and wants a unit's program to exist.
+func TestSystemdAcceptsTheUnits(t *testing.T) {
+	for _, program := range []string{"scheduler", "worker@"} {
+		name := "stride-" + program + ".service"
+		unit, err := os.ReadFile("../systemd/" + name)
+		copied := filepath.Join(t.TempDir(), name)
+		if err == nil {
+			err = os.WriteFile(copied, []byte(strings.Replace(string(unit), "/usr/local/lib/stride/"+strings.TrimSuffix(program, "@"), os.Args[0], 1)), 0o600)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		if output := run(t, nil, "systemd-analyze verify "+copied); strings.Contains(output, "stride-") {
+			t.Error(output)
+		}
+	}
+}

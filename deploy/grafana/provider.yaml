@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: stride, type: file, options: {path: /etc/stride}}
