@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/stridetest"
@@ -72,6 +74,7 @@ func TestBrowserKeepsTextAndNumbersExact(t *testing.T) {
 	p.press("Edit and resubmit")
 	p.fill("Amount", "6000.00")
 	p.confirm()
+	p.awaitText("Someone in managers", "Withdraw")
 	run := s.Require(id, flow.Waiting)
 	if got := fmt.Sprintf("%s %s", run.Vars["amount"], run.Vars["order"]); got != "6000.00 "+order {
 		t.Fatalf("the amount and the order are %s", got)
@@ -118,4 +121,12 @@ func TestBrowserKeepsAnApproverOut(t *testing.T) {
 	p.click(`//a[.="own/1 100%"]`)
 	p.awaitNode("manager", "waiting")
 	p.awaitNo(button("Cancel"))
+
+	p.open("/inbox?box=mine")
+	p.click(row("Purchase"))
+	p.press("Withdraw")
+	p.confirm()
+	s.awaitStatus("own/1 100%", flow.Cancelled)
+	p.click(`//button[@aria-label="Log out"]`)
+	p.do("logging out", chromedp.WaitVisible(chromedp.CSS("#token")))
 }

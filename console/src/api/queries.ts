@@ -1,6 +1,6 @@
 import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from "@tanstack/react-query";
 import { ApiError, hasStatus, path, readPage, send } from "./http";
-import { finalStatuses, type Page, type Run, type RunSummary, type Workflow } from "./types";
+import { finalStatuses, type Approval, type Page, type Run, type RunSummary, type Workflow } from "./types";
 
 export const sessionPath = "/v1/session";
 
@@ -57,6 +57,10 @@ export function runPath(id: string) {
 
 export function useRun(id: string) {
   return useGet<Run>(runPath(id), refreshEvery);
+}
+
+export function useApproval(id: string) {
+  return useGet<Approval>(path`/v1/approvals/${id}`, refreshEvery);
 }
 
 export function hasEnded(run: RunSummary) {

@@ -3,7 +3,7 @@ import { Panel, useReactFlow } from "@xyflow/react";
 import { LayoutGrid } from "lucide-react";
 import { useMemo, useState, type DragEvent } from "react";
 import type { Problem } from "../api/types";
-import { Graph, useLayout } from "../graph/Graph";
+import { Graph, useLayout, wholeGraph } from "../graph/Graph";
 import { sizeOf } from "../graph/layout";
 import { pictureOf } from "../graph/picture";
 import type { Mark, Progress } from "../graph/progress";
@@ -52,7 +52,7 @@ export function Canvas({ draft, problems, progress, selected, onPick }: Props) {
 
   function tidy() {
     setMoved(new Map());
-    requestAnimationFrame(() => void flow.fitView({ maxZoom: 1 }));
+    requestAnimationFrame(() => void flow.fitView(wholeGraph));
   }
 
   function add(type: string, centre?: Point) {

@@ -12,7 +12,7 @@ import { Step, type StepNode } from "./Step";
 const nodeTypes = { step: Step };
 const edgeTypes = { line: Line };
 const arrowHead = { type: MarkerType.ArrowClosed, width: 22, height: 22, markerUnits: "userSpaceOnUse", color: "context-stroke" };
-const wholeGraph = { maxZoom: 1, padding: 0.08 };
+export const wholeGraph: FitViewOptions = { maxZoom: 1, padding: { x: "24px", top: "24px", bottom: "56px" } };
 /** Past this many nodes, the whole graph would be too small to read. */
 const readable = 24;
 
@@ -102,7 +102,7 @@ export function Graph({ picture, layout, moved, progress, faults, selected, onPi
       {...flow}
     >
       <Background gap={20} size={1.2} />
-      <Controls showInteractive={false} fitViewOptions={wholeGraph} />
+      <Controls orientation="horizontal" showInteractive={false} fitViewOptions={wholeGraph} />
     </ReactFlow>
   );
 }

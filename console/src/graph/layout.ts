@@ -34,7 +34,8 @@ export function arrange(shape: string): Layout {
   const graph = new Graph({ multigraph: true });
   graph.setGraph({ nodesep: 36, ranksep: 48, edgesep: 24 });
   for (const id of boxes) graph.setNode(key(id), sizeOf(id));
-  for (const [id, from, to, length, detour] of arrows) {
+  // dagre puts the last edge on the left. Detours belong on the right, under their handle.
+  for (const [id, from, to, length, detour] of arrows.toReversed()) {
     graph.setEdge(key(from), key(to), { width: length * 6.5, height: length && 14, labelpos: "c", weight: detour ? 1 : 3 }, id);
   }
   layout(graph);

@@ -1,7 +1,5 @@
 import { useState } from "react";
-import { path } from "../api/http";
-import { refreshEvery, useGet } from "../api/queries";
-import type { Approval } from "../api/types";
+import { useApproval } from "../api/queries";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
 import { humanize } from "../ui/format";
@@ -20,7 +18,7 @@ interface Props {
 }
 
 export function ApprovalDetail({ id, mayAct, onActed }: Props) {
-  const query = useGet<Approval>(path`/v1/approvals/${id}`, refreshEvery);
+  const query = useApproval(id);
   const [act, setAct] = useState<Act>();
   const buttons = (Object.keys(acts) as Act[]).map((name) => (
     <Button key={name} icon={acts[name].icon} look={name === "approve" ? "primary" : undefined} onClick={() => setAct(name)}>

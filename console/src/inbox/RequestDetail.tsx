@@ -1,13 +1,14 @@
 import { Pencil, Undo2 } from "lucide-react";
-import { path, send } from "../api/http";
-import { hasEnded, refreshEvery, runPath, useAll, useRun } from "../api/queries";
-import type { Approval, Run } from "../api/types";
+import { send } from "../api/http";
+import { runPath, useApproval, useRun } from "../api/queries";
+import type { Run } from "../api/types";
 import { Badge } from "../ui/Badge";
 import { FormDialog, type Fields } from "../ui/Dialog";
 import { DialogButton } from "../ui/DialogButton";
 import { CommentField } from "../ui/Field";
 import { humanize, joinFacts } from "../ui/format";
 import { Section } from "../ui/layout";
+import { Some } from "../ui/Some";
 import { Loaded, Notice } from "../ui/states";
 import { Time } from "../ui/Time";
 import { toast } from "../ui/toast";
@@ -16,15 +17,17 @@ import { Detail } from "./Detail";
 import { ResubmitDialog, returnOf } from "./ResubmitDialog";
 import { Signers } from "./Signers";
 
+const withdrawable = ["approval", "resubmit", "child"];
+
 /** A run as the person who started it sees it. */
 export function RequestDetail({ id }: { id: string }) {
   return <Loaded query={useRun(id)}>{(run) => <Request run={run} />}</Loaded>;
 }
 
 function Request({ run }: { run: Run }) {
-  const approvals = useAll<Approval>(path`/v1/approvals?run=${run.id}`, refreshEvery).data ?? [];
+  const approvals = run.waiting_on.flatMap(({ kind, id }) => (kind === "approval" && id ? [id] : []));
   const returned = returnOf(run);
-  const actions = !hasEnded(run) && (returned ?? approvals[0]) && (
+  const actions = run.waiting_on.some(({ kind }) => withdrawable.includes(kind)) && (
     <>
       {returned && (
         <DialogButton icon={Pencil} look="primary" dialog={(onClose) => <ResubmitDialog run={run} onClose={onClose} />}>
@@ -38,7 +41,7 @@ function Request({ run }: { run: Run }) {
   );
   return (
     <Detail
-      title={approvals[0]?.title ?? humanize(run.workflow)}
+      title={humanize(run.workflow)}
       run={run.id}
       badge={<Badge status={returned ? "returned" : run.status} />}
       kicker={joinFacts(run.id, humanize(run.stage))}
@@ -58,10 +61,16 @@ function Request({ run }: { run: Run }) {
       <Section title="Details">
         <Value value={run.vars} />
       </Section>
-      {approvals.map((approval) => (
-        <Signers key={approval.id} approval={approval} />
-      ))}
+      <Some items={approvals}>{(id) => <OpenApproval key={id} id={id} />}</Some>
     </Detail>
+  );
+}
+
+function OpenApproval({ id }: { id: string }) {
+  return (
+    <Loaded query={useApproval(id)}>
+      {(approval) => <Signers approval={approval} heading={`At the step “${humanize(approval.node)}”`} />}
+    </Loaded>
   );
 }
 

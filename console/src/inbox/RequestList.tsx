@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { Send } from "lucide-react";
 import { path, send } from "../api/http";
+import { isNumber, textOf } from "../api/json";
 import { runPath, useGrowingList } from "../api/queries";
 import type { Run, RunSummary } from "../api/types";
 import { useUser } from "../shell/session";
@@ -11,7 +12,7 @@ import { Empty, Loaded } from "../ui/states";
 import { returnOf } from "./ResubmitDialog";
 import { Row, Rows } from "./Rows";
 
-// Short, as each row that waits costs a call.
+// Short, as each row costs a call.
 const pageSize = 20;
 
 export function RequestList({ open }: { open: string | null }) {
@@ -35,20 +36,26 @@ export function RequestList({ open }: { open: string | null }) {
   );
 }
 
+/** The longest text of a request and its first number tell it from others of its kind. */
+function gistOf({ id, vars }: Run) {
+  const values = Object.values(vars);
+  const [text] = values.filter((value) => typeof value === "string").sort((a, b) => b.length - a.length);
+  return joinFacts(text?.slice(0, 100), textOf(values.find(isNumber))) || id;
+}
+
 function RequestRow({ run, current }: { run: RunSummary; current: boolean }) {
-  // A summary does not say whether a run waits for its own requester.
+  // A summary has no variables, and does not say whether a run waits for its own requester.
   const { data } = useQuery({
     queryKey: [runPath(run.id), run.superstep],
     queryFn: () => send<Run>("GET", runPath(run.id)),
-    enabled: run.status === "waiting",
-    refetchInterval: 30_000,
+    refetchInterval: run.status === "waiting" && 30_000,
   });
   return (
     <Row
       to={requestRoute(run.id)}
       current={current}
       title={humanize(run.workflow)}
-      facts={joinFacts(humanize(run.stage), run.id)}
+      facts={data ? gistOf(data) : run.id}
       at={run.started_at}
       mark={<Badge status={run.status === "waiting" && data && returnOf(data) ? "returned" : run.status} />}
     />

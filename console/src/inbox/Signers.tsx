@@ -17,11 +17,11 @@ function ruleOf({ rule, quorum = 0 }: Approval) {
 }
 
 /** Who has decided, and who has yet to. */
-export function Signers({ approval }: { approval: Approval }) {
+export function Signers({ approval, heading = "Signers" }: { approval: Approval; heading?: string }) {
   const pending = approval.seats.filter(({ status }) => status === "open" || status === "waiting");
   if (pending.length + approval.votes.length === 0) return null;
   return (
-    <Section title={approval.seats.length > 1 ? `Signers: ${ruleOf(approval)}` : "Signers"}>
+    <Section title={approval.seats.length > 1 ? `${heading}: ${ruleOf(approval)}` : heading}>
       <ul className="signers">
         {approval.votes.map((vote, i) => (
           <Voter key={i} vote={vote} />

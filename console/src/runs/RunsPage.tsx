@@ -124,7 +124,7 @@ function Filters({ filter, onChange }: { filter: Record<string, string>; onChang
       {useCan("observe") && (
         <Search key={filter.starter} label="Started by" value={filter.starter} onEnter={(name) => onChange("starter", name)} />
       )}
-      <Search label="Go to a run by its ID" onEnter={(id) => id && void navigate(runRoute(id))} />
+      <Search label="Go to run ID" onEnter={(id) => id && void navigate(runRoute(id))} />
     </div>
   );
 }

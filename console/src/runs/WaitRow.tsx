@@ -1,8 +1,7 @@
 import { Link } from "react-router";
-import { path } from "../api/http";
 import { textOf } from "../api/json";
-import { refreshEvery, useGet } from "../api/queries";
-import type { Approval, Run, Wait } from "../api/types";
+import { useApproval } from "../api/queries";
+import type { Run, Wait } from "../api/types";
 import { useUser } from "../shell/session";
 import { assigneeName } from "../ui/format";
 import { approvalRoute, requestRoute, RunLink } from "../ui/links";
@@ -55,7 +54,7 @@ function Awaited({ run, wait: { kind, id = "", signal = "", queue, running } }: 
 }
 
 function Decision({ id }: { id: string }) {
-  const approval = useGet<Approval>(path`/v1/approvals/${id}`, refreshEvery).data;
+  const approval = useApproval(id).data;
   return (
     <>
       <Link className="text" to={approvalRoute(id)}>

@@ -40,7 +40,13 @@ export function Notice({ tone, children }: { tone: Tone; children: ReactNode }) 
 }
 
 export function ErrorNotice({ error }: { error: Error | null }) {
-  return error && <Notice tone="bad">{error.message}</Notice>;
+  return (
+    error && (
+      <Notice tone="bad">
+        <p className="sentence">{error.message}</p>
+      </Notice>
+    )
+  );
 }
 
 interface Props<T> {
