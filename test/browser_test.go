@@ -4,7 +4,7 @@ package test
 
 import (
 	"context"
-	"net/http"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +14,6 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/stridetest"
 )
 
@@ -35,10 +34,12 @@ func TestBrowserShowsATask(t *testing.T) {
 	f.park("parcel-7")
 	browser := newBrowser(t)
 	base := "http://" + f.schedulers[0].awaitReady()
-	link := apitest.Read[struct{ Path string }](f.api.With("Authorization", "Bearer "+f.token(flow.RoleViewer)).Post("/v1/session/links", ""), http.StatusCreated)
+	stridetest.Must(chromedp.Run(browser, chromedp.Navigate(base+"/healthz")))(t)
+	const logIn = `const r = new XMLHttpRequest(); r.open("POST", "/v1/session", false); r.send('{"token": %q}'); r.status + document.cookie`
+	if got := stridetest.Must(chromedp.Run(browser, chromedp.Evaluate[string](fmt.Sprintf(logIn, f.token(flow.RoleViewer)))))(t); got != "200" {
+		t.Fatalf("the login's status, and the cookies that a script sees, are %q", got)
+	}
 	err := chromedp.Do(browser,
-		chromedp.Navigate(base+link.Path),
-		chromedp.WaitVisible(chromedp.CSS("nav")), // the console has logged in
 		chromedp.Navigate(base+"/asynq/"),
 		chromedp.Click(chromedp.CSS(`a[href$="/queues/stride.unserved"]`)),
 		chromedp.Click(chromedp.Search(`//*[@role="button"][contains(., "Pending")]`)),

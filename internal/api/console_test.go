@@ -127,6 +127,11 @@ func TestOperationsFollowTheRuns(t *testing.T) {
 		last := stats.Items[len(stats.Items)-1]
 		return sum == flow.Sample{Started: 6, Ended: 4, ApprovalsDecided: 1} && last.Pending >= 1 && last.ApprovalsOpen >= 1
 	})
+	redistest.Eventually(t, "the scheduler to keep a sample", func() bool {
+		return slices.ContainsFunc(s.redis.Client().Keys(t.Context(), "*:stats:*").Val(), func(key string) bool {
+			return s.redis.Client().HGet(t.Context(), key, "open").Val() == "1" && s.redis.Client().TTL(t.Context(), key).Val() > 0
+		})
+	})
 	for minutes, want := range map[int][2]int{1: {10, 6}, 21: {20, 63}, 360: {180, 120}} {
 		if stats := apitest.Read[flow.Stats](s.Get(fmt.Sprint("/v1/stats?minutes=", minutes)), http.StatusOK); [2]int{stats.StepSeconds, len(stats.Items)} != want {
 			t.Errorf("%d minutes are %d steps of %d s", minutes, len(stats.Items), stats.StepSeconds)

@@ -144,7 +144,7 @@ func (s *showroom) greet(ctx context.Context) error {
 		{Name: "alice", Role: flow.RoleApprover, Groups: []string{"managers"}, about: "a manager, with requests to approve"},
 		{Name: "bob", Role: flow.RoleApprover, about: "who has claimed expenses"},
 	}
-	var rows [][]string
+	var links, tokens [][]string
 	for i := range logins {
 		l := &logins[i]
 		made, err := post[struct{ Secret string }](ctx, s.api, route(nil, "tokens"), l)
@@ -155,10 +155,11 @@ func (s *showroom) greet(ctx context.Context) error {
 		if l.Link, err = loginLink(ctx, &remote{base: s.api.base, token: l.Token}); err != nil {
 			return err
 		}
-		rows = append(rows, []string{l.Name + ", " + l.about, l.Link})
+		links, tokens = append(links, []string{l.Name + ", " + l.about, l.Link}), append(tokens, []string{l.Name, l.Token})
 	}
 	s.say("Stride is running at %s, with sample runs that it will not keep. Ctrl-C stops it.", s.api.base)
-	s.section("Open a link to log in. Each works once; with --json the tokens are printed too.", rows...)
+	s.section("Open a link to log in. Each works once.", links...)
+	s.section("To come back as someone, log in with their token, which ends with this demo.", tokens...)
 	return emitValue(s.terminal, struct {
 		URL    string      `json:"url"`
 		Logins []demoLogin `json:"logins"`
