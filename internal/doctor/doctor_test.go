@@ -140,3 +140,25 @@ func TestClocksAndTheDead(t *testing.T) {
 	redistest.Eventually(t, "the record to expire", func() bool { return len(p.Client().Keys(t.Context(), "*:process:*").Val()) == 1 })
 	p.want("fail processes: no scheduler", "ok clocks")
 }
+
+func TestEachMasterOfACluster(t *testing.T) {
+	t.Parallel()
+	url := redistest.StartCluster(t, 0).URL()
+	c := stridetest.Must(client.Connect(t.Context(), url))(t)
+	defer c.Close()
+	stridetest.Must(c.Publish(t.Context(), stridetest.Must(flow.Parse([]byte(`{name: w, start: a, nodes: {a: {type: action, action: echo}}}`)))(t)))(t)
+	for range 20 {
+		stridetest.Must(c.Start(t.Context(), "w", nil))(t)
+	}
+	found := fmt.Sprint(doctor.ExamineAt(t.Context(), url))
+	if strings.Count(found, "evicts nothing") != 3 || !strings.Contains(found, `queue "default" has 20 tasks and no worker`) {
+		t.Errorf("found %s", found)
+	}
+	redistest.Eventually(t, "the starts to be counted", func() bool {
+		var started int64
+		for _, sample := range stridetest.Must(c.Stats(t.Context(), time.Hour))(t).Items {
+			started += sample.Started
+		}
+		return started == 20
+	})
+}
