@@ -26,7 +26,8 @@ const (
 func TestRequestsPastALimitAreRefusedUnderAMemoryCap(t *testing.T) {
 	underAMemoryCap(t, func(api apitest.Caller) {
 		for _, c := range requestsPastALimit() {
-			api.As("alice").Send(c.method, c.path, c.body).Want(c.status, c.want)
+			// With no length given, the scheduler reads up to the limit, and so does not hang up on the sender.
+			api.As("alice").Send(c.method, c.path, io.MultiReader(c.body)).Want(c.status, c.want)
 		}
 	})
 }

@@ -20,6 +20,14 @@ var patched = flag.Bool("patched", false, "run the tests that build the programs
 // patch replaces a text that a file has once.
 type patch struct{ file, old, new string }
 
+func (p patch) apply(t *testing.T) (source string) {
+	source = string(stridetest.Must(os.ReadFile(p.file))(t))
+	if strings.Count(source, p.old) != 1 {
+		t.Fatalf("%s no longer has %q once", p.file, p.old)
+	}
+	return strings.Replace(source, p.old, p.new, 1)
+}
+
 // patchedWeather has programs that are built over an overlay, so that the real
 // ones need no switch for what the patches do.
 func patchedWeather(t *testing.T, patches ...patch) weather {
@@ -29,12 +37,7 @@ func patchedWeather(t *testing.T, patches ...patch) weather {
 	t.Parallel()
 	dir, replace := t.TempDir(), map[string]string{}
 	for i, p := range patches {
-		original := stridetest.Must(filepath.Abs(p.file))(t)
-		source := string(stridetest.Must(os.ReadFile(original))(t))
-		if strings.Count(source, p.old) != 1 {
-			t.Fatalf("%s no longer has %q once", p.file, p.old)
-		}
-		replace[original] = writeFile(t, dir, fmt.Sprint(i), strings.Replace(source, p.old, p.new, 1))
+		replace[stridetest.Must(filepath.Abs(p.file))(t)] = writeFile(t, dir, fmt.Sprint(i), p.apply(t))
 	}
 	overlay := stridetest.Must(json.Marshal(map[string]map[string]string{"Replace": replace}))(t)
 	if err := buildInto(dir, "-overlay", writeFile(t, dir, "overlay.json", string(overlay))); err != nil {
@@ -51,14 +54,17 @@ func writeFile(t *testing.T, dir, name, text string) (path string) {
 	return path
 }
 
-// The patch lets a task's holder commit even if the task has been given to another.
-func TestTheCheckerObjectsWhenFencingIsTakenOut(t *testing.T) {
-	w := patchedWeather(t, patch{
-		"../internal/store/lua/commit.lua", "local i, last = 5, #ARGV\n", `local i, last = 5, #ARGV
+// noFencing lets a task's holder commit even if the task has been given to another.
+var noFencing = patch{"../internal/store/lua/commit.lua", "local i = 6\n", `local i = 6
 if ARGV[6] == 'guard' and ARGV[7] == tasks and ARGV[8] ~= 'drain' then
   i, version = 10, found[1]
 end
-`})
+`}
+
+func TestThePatchThatTakesFencingOutStillApplies(t *testing.T) { noFencing.apply(t) }
+
+func TestTheCheckerObjectsWhenFencingIsTakenOut(t *testing.T) {
+	w := patchedWeather(t, noFencing)
 	w.patience = 45 * time.Second
 	violations := stormOnAServer(t, w).verdict().Violations
 	for _, property := range []chaos.Property{chaos.OneResult, chaos.OneResultSeen} {

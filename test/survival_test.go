@@ -120,12 +120,20 @@ func TestAFloodOfStartsOnASmallRedisLosesNoAcceptedRun(t *testing.T) {
 	}
 	limitMemory("16mb")
 	accepted := f.flood()
-	refusal := f.api.Post("/v1/runs", `{"workflow": "purchase", "input": {"amount": 1}}`).Want(http.StatusTooManyRequests, "maxmemory")
+	// Use wavers about the threshold as buffers come and go, so take all room away.
+	late := []purchase{{id: "late/1", amount: "1"}, {id: "late/2", amount: "2"}}
+	if err := f.inspector.PauseQueue(tasks.SchedulerQueue); err != nil {
+		t.Fatal(err)
+	}
+	each(t, late, func(p purchase) error { return f.start(p, byAsynq, true) })
+	limitMemory("4mb")
+	if err := f.inspector.UnpauseQueue(tasks.SchedulerQueue); err != nil {
+		t.Fatal(err)
+	}
+	refusal := f.api.Post("/v1/runs", `{"workflow": "purchase", "input": {"amount": 3}}`).Want(http.StatusTooManyRequests, "maxmemory")
 	if len(accepted) < 100 || refusal.Header.Get("Retry-After") == "" {
 		t.Fatalf("%d runs were accepted, and the refusal has %v", len(accepted), refusal.Header)
 	}
-	late := []purchase{{id: "late/1", amount: "1"}, {id: "late/2", amount: "2"}}
-	each(t, late, func(p purchase) error { return f.start(p, byAsynq, true) })
 
 	var open map[string]string
 	redistest.Eventually(t, "every accepted run to ask for its approval", func() bool {
@@ -133,9 +141,10 @@ func TestAFloodOfStartsOnASmallRedisLosesNoAcceptedRun(t *testing.T) {
 		return len(open) == len(accepted)
 	})
 	each(t, accepted, func(p purchase) error { return f.decide(p, open[p.id]) })
-	redistest.Eventually(t, "the accepted runs to complete, and the plain starts to wait", func() bool {
-		queue, err := f.inspector.GetQueueInfo(tasks.SchedulerQueue)
-		return err == nil && queue.Scheduled == len(late) && len(f.runs(flow.Completed)) == len(accepted)
+	redistest.Eventually(t, "the accepted runs to complete", func() bool { return len(f.runs(flow.Completed)) >= len(accepted) })
+	redistest.Eventually(t, "the plain starts to wait", func() bool {
+		waiting, err := f.inspector.ListScheduledTasks(tasks.SchedulerQueue)
+		return err == nil && len(waiting) == len(late)
 	})
 	t.Logf("%d runs, in %s of Redis at its peak", len(accepted), f.redis.Info("used_memory_peak_human"))
 

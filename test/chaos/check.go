@@ -61,6 +61,7 @@ func (l *Load) Check(ctx context.Context, patience time.Duration) Report {
 	defer cancel()
 	defer context.AfterFunc(settling, l.stop)()
 	l.Allow(len(l.runs))
+	l.calm.Store(true)
 	l.drivers.Wait()
 	var left []string
 	poll(settling, func() bool {

@@ -49,6 +49,7 @@ type Load struct {
 	http    *http.Client
 	runs    []*run
 	allowed atomic.Int64
+	calm    atomic.Bool // the faults have ended
 	drivers sync.WaitGroup
 	stop    context.CancelFunc
 	shelved sync.Map // IDs of the tasks that an operator has had archived

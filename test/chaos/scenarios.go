@@ -167,17 +167,8 @@ func checkSaga(l *Load, r *run, done effects, _ []event) {
 func driveOnce(ctx context.Context, l *Load, r *run) error {
 	for {
 		v, err := l.await(ctx, r, func(v view) bool { return len(v.Incidents) > 0 })
-		if err != nil || v.ended() && (r.skipped || !l.FailsOver) {
+		if err != nil || v.ended() {
 			return err
-		}
-		if v.ended() { // which a failover may yet undo
-			if err := l.start(ctx, r); err != nil {
-				return err
-			}
-			if v, err = l.read(ctx, r.id); err == nil && v.ended() {
-				return nil
-			}
-			continue
 		}
 		r.skipped = true
 		err = l.send(ctx, http.MethodPost, "/v1/runs/"+r.id+"/skip", fmt.Sprintf(`{"incident": %q, "result": {"body": "skipped"}}`, v.Incidents[0].ID), nil)

@@ -158,8 +158,9 @@ func (l *Load) read(ctx context.Context, id string) (v view, err error) {
 // await returns a run once it exists and is as wanted, or has ended.
 func (l *Load) await(ctx context.Context, r *run, wanted func(view) bool) (v view, err error) {
 	poll(ctx, func() bool {
+		lasting := !l.FailsOver || l.calm.Load() // until then, a failover may undo an end
 		v, err = l.read(ctx, r.id)
-		return err == nil && (v.ended() || wanted(v))
+		return err == nil && (v.ended() && lasting || wanted(v))
 	})
 	if ctx.Err() != nil {
 		return v, fmt.Errorf("its driver waited in vain: %+v, %w", v, errors.Join(err, ctx.Err()))
