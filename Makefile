@@ -1,26 +1,27 @@
 # Programs that .ci/install fetches without root live in .tools.
 TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH$(subst $() :,:,$(foreach tool,\
-	redis-server mailpit postgresql jaeger promtool docker-compose kubernetes-client actionlint,:$(CURDIR)/.tools/$(tool)/bin))"
+	redis-server mailpit postgresql nodejs jaeger promtool docker-compose kubernetes-client actionlint,:$(CURDIR)/.tools/$(tool)/bin))"
 
 # The linter caches findings by content but with their paths, so a cache shared
 # with another checkout reports that checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: help test test-browser test-jaeger test-deploy test-release chaos chaos-patched fuzz lint build dist bench
+.PHONY: help test test-browser test-jaeger test-deploy test-release chaos chaos-patched fuzz lint console check-console screenshots build dist bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
-test: ## Run every test with the race detector; installs redis-server, mailpit and PostgreSQL if they are missing
+test: ## Run every test with the race detector; installs the servers that are missing
 	@$(TOOLS) bash .ci/install redis-server
 	@$(TOOLS) bash .ci/install mailpit
 	@$(TOOLS) bash .ci/install postgres
+	@$(TOOLS) bash .ci/install commands
 	@$(TOOLS) go test -race ./...
 
-test-browser: ## Check the queue monitor in headless Chromium; installs it if it is missing
+test-browser: ## Check the console and the queue monitor in headless Chromium; installs it if it is missing
 	@$(TOOLS) bash .ci/install redis-server
 	@$(TOOLS) bash .ci/install chromium
-	@$(TOOLS) go test -race -tags browser -run Browser ./test
+	@$(TOOLS) go test -race -tags browser -run Browser ./test ./test/console
 
 test-jaeger: ## Check a run's trace in Jaeger; builds it, which takes minutes, if it is missing
 	@$(TOOLS) bash .ci/install redis-server
@@ -59,6 +60,22 @@ lint: ## Run go vet and golangci-lint on every module; installs the linter if it
 	@$(TOOLS) golangci-lint run ./...
 	@cd bench && $(TOOLS) golangci-lint run ./...
 	@cd deploy/check && $(TOOLS) golangci-lint run ./...
+
+console/node_modules: console/package-lock.json
+	@$(TOOLS) bash .ci/install node
+	@cd console && $(TOOLS) npm ci --no-audit --no-fund && touch node_modules
+
+console: console/node_modules ## Build the web console into internal/console/dist, which is committed
+	@cd console && $(TOOLS) npm run build
+
+check-console: console/node_modules ## Lint and test the console's source, and check that the committed build matches it
+	@cd console && $(TOOLS) npm run lint && $(TOOLS) npm test
+	@cd console && $(TOOLS) npm run build -- --outDir node_modules/.build && diff -rq node_modules/.build ../internal/console/dist
+
+screenshots: ## Make the README's pictures of the console again
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) bash .ci/install chromium
+	@$(TOOLS) go test -tags browser -count 1 -run Screenshots ./test/console -images $(CURDIR)/docs/images
 
 build: ## Build stride, scheduler and worker into bin/
 	go build -o bin/ ./cmd/...

@@ -16,7 +16,7 @@ import (
 
 // Redis says where Redis is.
 type Redis struct {
-	RedisURL string `env:"STRIDE_REDIS_URL" default:"redis://127.0.0.1:6379" placeholder:"URL" help:"A redis://, rediss://, redis+sentinel://, redis+cluster:// or unix:// URL (default: ${default})."`
+	RedisURL string `env:"STRIDE_REDIS_URL" default:"redis://127.0.0.1:6379" placeholder:"URL" help:"A redis://, rediss://, redis+sentinel://, redis+cluster:// or unix:// URL."`
 }
 
 // Logging says what a process writes to its standard error.

@@ -1,5 +1,5 @@
 -- Gives a definition its version: the one that the same content had before, or
--- else the next.
+-- else the next. The source is kept either way, as its comments may be new.
 --
 -- KEYS: the workflow
 -- ARGV: the digest, the source
@@ -8,6 +8,6 @@
 local version = redis.call('HGET', KEYS[1], 'd' .. ARGV[1])
 if not version then
   version = redis.call('HINCRBY', KEYS[1], 'last', '1')
-  redis.call('HSET', KEYS[1], 'd' .. ARGV[1], version, 'v' .. version, ARGV[2])
 end
+redis.call('HSET', KEYS[1], 'd' .. ARGV[1], version, 'v' .. version, ARGV[2])
 return tonumber(version)
