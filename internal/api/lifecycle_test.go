@@ -85,7 +85,7 @@ func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
 		}
 	}
 	tell("CONFIG", "SET", "maxmemory", 1)
-	refused(t, s.Put("/v1/workflows/review", review), http.StatusServiceUnavailable, "is full")
+	refused(t, s.Post("/v1/tokens", `{"name": "ann", "role": "viewer"}`), http.StatusServiceUnavailable, "is full")
 	tell("CONFIG", "SET", "maxmemory", 0)
 	s.Post("/v1/runs", `{"workflow": "nap"}`).Want(http.StatusCreated)
 

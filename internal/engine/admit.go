@@ -16,13 +16,13 @@ import (
 const (
 	unholdEvery = 100 * time.Millisecond
 	unholdBatch = 1000
+	// Into a full Redis, few enough for the next reading to see what they take.
+	unholdWhenFull = 50
 )
-
-const memoryCause = "memory"
 
 // overload refuses a new run.
 type overload struct {
-	cause  string // memoryCause, or a queue
+	cause  string // store.MemoryCause, or a queue
 	detail string
 }
 
@@ -32,13 +32,13 @@ func (o *overload) Unwrap() error { return flow.ErrOverloaded }
 
 // admit refuses a new run if Redis is nearly full, or a queue that its workflow
 // uses is too long. A pool of workers that is down stops only its own workflows.
-func (e *Engine) admit(ctx context.Context, workflow string, input []byte) error {
+func (e *Engine) admit(ctx context.Context, workflow string, input []byte, queued bool) error {
 	c, err := e.ConditionsFor(ctx, input)
 	if err != nil {
 		return err
 	}
-	if h := c.Full; h != nil {
-		return &overload{memoryCause, fmt.Sprintf("Redis uses %d of its %d MiB, and the rest is kept for runs in flight; raise its maxmemory, or set an archive or a retention",
+	if h := c.Full; h != nil && (!queued || !c.FullOfStarts) {
+		return &overload{store.MemoryCause, fmt.Sprintf("Redis uses %d of its %d MiB, and the rest is kept for runs in flight; raise its maxmemory, or set an archive or a retention",
 			h.UsedMemory>>20, h.MaxMemory>>20)}
 	}
 	for name, pending := range c.Backlogs {
@@ -85,9 +85,13 @@ func (e *Engine) unhold(ctx context.Context) error {
 }
 
 func roomFor(c *store.Conditions, cause string) int64 {
-	if c.Full != nil {
+	room := (c.MaxBacklog - max(c.Backlogs[cause], c.Backlogs[tasks.SchedulerQueue]) + 1) / 2
+	switch {
+	case c.Full == nil:
+		return min(room, unholdBatch)
+	case c.FullOfStarts || cause != store.MemoryCause: // those will then be held for memory, and count
+		return min(room, unholdWhenFull)
+	default:
 		return 0
 	}
-	room := c.MaxBacklog - max(c.Backlogs[cause], c.Backlogs[tasks.SchedulerQueue])
-	return min((room+1)/2, unholdBatch)
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/hibiken/asynq"
 
@@ -19,17 +19,23 @@ import (
 	"github.com/stride/stride/worker"
 )
 
+func runScheduler(t *testing.T, f *stridetest.Fleet, cfg scheduler.Config) {
+	ready, ended := make(chan struct{}), make(chan error, 1)
+	cfg.RedisURL, cfg.Logger, cfg.Ready = f.Redis.URL(), f.Logger(), func(string) { close(ready) }
+	go func() { ended <- scheduler.Run(t.Context(), cfg) }()
+	select {
+	case <-ready:
+		t.Cleanup(func() { check(t, <-ended) })
+	case err := <-ended:
+		t.Fatal(err)
+	}
+}
+
 func TestABacklogRefusesOnlyTheNewRunsThatWouldAddToIt(t *testing.T) {
 	t.Parallel()
 	const limit, plainStarts = 20, 60
 	f := stridetest.New(t)
-	ctx, stop := context.WithCancel(t.Context())
-	ready, ended := make(chan string), make(chan error)
-	go func() {
-		ended <- scheduler.Run(ctx, scheduler.Config{RedisURL: f.Redis.URL(), MaxBacklog: limit, Logger: f.Logger(), Ready: func(string) { close(ready) }})
-	}()
-	t.Cleanup(func() { stop(); check(t, <-ended) })
-	<-ready
+	runScheduler(t, f, scheduler.Config{MaxBacklog: limit})
 	f.AddWorker(worker.Config{})
 	f.Define(`{name: stuck, start: a, nodes: {a: {type: action, action: echo, queue: idle}}}`)
 	f.Define(`{name: sign, start: a, nodes: {a: {type: approval, assignees: ["user:ann"]}}}`)
@@ -74,6 +80,28 @@ func TestABacklogRefusesOnlyTheNewRunsThatWouldAddToIt(t *testing.T) {
 	f.RequireTidy()
 }
 
+func TestPlainStartsThatFillRedisStillRun(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t, redistest.Settings("maxmemory 6mb"))
+	f.Define(`{name: quick, start: a, nodes: {a: {type: end}}}`)
+	producer, accepted := asynq.NewClientFromRedisClient(f.Redis.Client()), 0
+	for ; ; accepted++ {
+		task := asynq.NewTask(tasks.TypeStart, fmt.Appendf(nil, `{"workflow": "quick", "input": {"text": %q}}`, strings.Repeat("x", 12_000)))
+		if _, err := producer.Enqueue(task, asynq.Queue(tasks.SchedulerQueue)); err != nil {
+			break
+		}
+	}
+	runScheduler(t, f, scheduler.Config{Keeping: scheduler.Keeping{Retention: time.Millisecond}})
+	redistest.Eventually(t, "each start and its end node have been done", func() bool {
+		info, err := f.Inspector().GetQueueInfo(tasks.SchedulerQueue)
+		return err == nil && info.Size == 0 && info.ProcessedTotal >= accepted && accepted > 100
+	})
+	redistest.Eventually(t, "new runs are taken again", func() bool {
+		_, err := f.Start(f.Context(), "quick", nil)
+		return err == nil
+	})
+}
+
 func TestARedisThatWouldLoseRunsIsRefused(t *testing.T) {
 	t.Parallel()
 	for setting, fix := range map[string]string{
@@ -100,49 +128,5 @@ func TestARedisThatWouldLoseRunsIsRefused(t *testing.T) {
 				}
 			}
 		}
-	}
-}
-
-func TestNothingIsAcknowledgedThatNoReplicaHas(t *testing.T) {
-	t.Parallel()
-	sentinel := redistest.StartSentinel(t, 1, redistest.Settings("appendonly no")) // a replica is enough to start
-	f := stridetest.On(t, sentinel.Deployment)
-	f.AddScheduler()
-	var payments atomic.Int32
-	f.AddWorker(worker.Config{Actions: []tasks.Handler{
-		tasks.Define[struct{}, int32]("pay").Handle(func(context.Context, struct{}) (int32, error) { return payments.Add(1), nil }),
-	}})
-	f.Define(`{name: sign, start: a, nodes: {a: {type: approval, assignees: ["user:ann"], next: pay}, pay: {type: action, action: pay, retry: {attempts: 1}, next: b}, b: {type: signal, signal: go}}}`)
-	parked := f.Require(f.Begin("sign", nil), flow.Waiting)
-	calls := map[string]func() error{
-		"start": func() error {
-			_, err := f.Start(f.Context(), "sign", nil, client.WithID("second"))
-			return err
-		},
-		"decision": func() error {
-			return f.Approve(f.Context(), parked.WaitingOn[0].ID, flow.Decision{Actor: flow.Actor{Name: "ann"}})
-		},
-		"signal": func() error { return f.Signal(f.Context(), parked.ID, "go", client.Signalling{Key: "once"}) },
-	}
-
-	replica := sentinel.Servers[1].Client()
-	check(t, replica.Do(t.Context(), "CLIENT", "PAUSE", 60_000, "WRITE").Err()) // it then applies nothing, and confirms nothing new
-	for range 2 {                                                               // a repeat must not be taken for confirmed either
-		for name, call := range calls {
-			if err := call(); !errors.Is(err, flow.ErrUnconfirmed) {
-				t.Errorf("the %s gave %v", name, err)
-			}
-		}
-	}
-	if events := f.History(parked.ID, flow.ApprovalDecided); len(events) != 1 || payments.Load() != 0 {
-		t.Errorf("%d payments followed the unconfirmed decisions %+v", payments.Load(), events)
-	}
-	check(t, replica.Do(t.Context(), "CLIENT", "UNPAUSE").Err())
-	for name, call := range calls {
-		redistest.Eventually(t, "the "+name+" is confirmed", func() bool { return call() == nil })
-	}
-	f.Until(parked.ID, "the run completes", func(r flow.Run) bool { return r.Status == flow.Completed })
-	if events := f.History(parked.ID, flow.ApprovalDecided, flow.SignalReceived); len(events) != 2 || payments.Load() != 1 {
-		t.Errorf("%d payments, and %+v", payments.Load(), events)
 	}
 }

@@ -128,7 +128,9 @@ func (w *batchWork) act(ctx context.Context, t store.Target) error {
 	if sel.Op == flow.BatchPause { // a run that has gone from waiting to running is no less meant
 		sel.Status = ""
 	}
+	var head *step.Head
 	err := e.update(ctx, store.Loading{Run: t.Run, Token: token}, func(state *step.State, _ step.Reports) error {
+		head = &state.Head
 		switch selected, err := sel.Selects(state); {
 		case err != nil:
 			return err
@@ -142,8 +144,10 @@ func (w *batchWork) act(ctx context.Context, t store.Target) error {
 		}
 	})
 	if errors.Is(err, errUnmatched) && !w.dry { // that may be the doing of this very batch
-		if done, err := e.Committed(ctx, t.Run, token); done || err != nil {
+		if done, err := e.Committed(ctx, t.Run, token); err != nil {
 			return err
+		} else if done {
+			return e.Confirm(ctx, head)
 		}
 	}
 	return err

@@ -67,7 +67,7 @@ func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, err
 	if g, ok := e.graphs.Get(r.Digest); ok {
 		return g, nil
 	}
-	compiled, err, _ := e.compiling.Do(r.Digest, func() (any, error) {
+	compiled, err, _ := e.compiling.Do(fmt.Sprint(r), func() (any, error) {
 		source, err := e.Source(context.WithoutCancel(ctx), r.Workflow, r.Version)
 		if err != nil {
 			return nil, err
@@ -75,6 +75,9 @@ func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, err
 		g, problems := graph.Compile(r.Workflow, source)
 		if len(problems) > 0 {
 			return nil, fmt.Errorf("this build cannot read version %d of workflow %q: %s", r.Version, r.Workflow, problems[0])
+		}
+		if r.Digest != "" && r.Digest != step.ShortDigest(g) {
+			return nil, fmt.Errorf("version %d of workflow %q is not what it was: Redis has lost that one, and given its number again", r.Version, r.Workflow)
 		}
 		e.graphs.Add(step.ShortDigest(g), g)
 		return g, nil

@@ -34,10 +34,15 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 	in.Nonce = step.Nonce(e.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
 
 	state := unstarted(in.ID, revisionOf(origin))
-	if err = e.admit(ctx, origin.Workflow, nil); err == nil {
+	if err = e.admit(ctx, origin.Workflow, nil, false); err == nil {
 		err = e.step(ctx, in, store.Commit{State: state, Token: e.Token(), Confirm: true})
 	}
 	endStartSpan(span, origin.Workflow, in.ID, err)
+	if errors.Is(err, flow.ErrOverloaded) { // a repeat stands
+		if _, readErr := e.Read(ctx, in.ID); !errors.Is(readErr, flow.ErrNotFound) {
+			err = store.ErrRace
+		}
+	}
 	if created = err == nil; errors.Is(err, store.ErrRace) {
 		if state, err = e.Read(ctx, in.ID); err == nil && state.Nonce != in.Nonce {
 			err = fmt.Errorf("%w: run %q exists, and is not this fork", flow.ErrConflict, in.ID)

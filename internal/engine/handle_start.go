@@ -23,7 +23,7 @@ func (s *Server) handleStart(ctx context.Context, t *asynq.Task, slot *queue.Slo
 		start.ID, _ = asynq.GetTaskID(ctx)
 	}
 	err = queue.Persist(ctx, func() error {
-		_, _, err := s.Start(ctx, Start{Start: start})
+		_, _, err := s.Start(ctx, Start{Start: start, Queued: true})
 		if overload, ok := errors.AsType[*overload](err); ok {
 			return slot.Hold(ctx, overload.cause)
 		}

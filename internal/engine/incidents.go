@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -102,7 +101,7 @@ func (e *Engine) Retry(ctx context.Context, run string, in step.Retry) error {
 // version finds a version of a workflow by its number, or flow.CurrentVersion.
 func (e *Engine) version(ctx context.Context, workflow string, number int) (int, *graph.Graph, error) {
 	// Only the digest of the current version is known. Any other is compiled afresh.
-	r := store.Revision{Workflow: workflow, Version: number, Digest: workflow + " " + strconv.Itoa(number)}
+	r := store.Revision{Workflow: workflow, Version: number}
 	if current, err := e.Current(ctx, workflow); err != nil {
 		return 0, nil, err
 	} else if number == flow.CurrentVersion || number == current.Version {

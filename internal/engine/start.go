@@ -20,6 +20,7 @@ import (
 type Start struct {
 	tasks.Start
 	Starter string
+	Queued  bool // it came as a plain Asynq task
 	// Wait is how long to wait for the run to end or to need someone.
 	Wait time.Duration
 }
@@ -40,11 +41,11 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 	}
 	startCtx, span := startSpan(ctx, req.Workflow)
 	var state *step.State
-	if err = e.admit(ctx, req.Workflow, req.Input); err == nil {
+	if err = e.admit(ctx, req.Workflow, req.Input, req.Queued); err == nil {
 		state, err = e.create(startCtx, req.Workflow, step.Start{
 			Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(&req), Trace: telemetry.Parent(startCtx)},
 			Starter: req.Starter, Input: req.Input, Paused: req.Paused,
-		}, store.Commit{Watch: watch != nil, Confirm: true})
+		}, store.Commit{Watch: watch != nil, Confirm: true, Queued: req.Queued})
 	}
 	endStartSpan(span, req.Workflow, req.ID, err)
 	created = err == nil

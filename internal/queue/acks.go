@@ -25,6 +25,7 @@ const (
 type acks struct {
 	mu      sync.Mutex
 	pending map[ackGroup][]any
+	sending map[ackGroup]bool
 	dropped map[any]int // by ID, those to come that must not be sent
 	some    chan struct{}
 }
@@ -35,7 +36,7 @@ type ackGroup struct {
 }
 
 func newAcks() *acks {
-	return &acks{pending: map[ackGroup][]any{}, dropped: map[any]int{}, some: make(chan struct{}, 1)}
+	return &acks{pending: map[ackGroup][]any{}, sending: map[ackGroup]bool{}, dropped: map[any]int{}, some: make(chan struct{}, 1)}
 }
 
 func (a *acks) drop(id string) {
@@ -44,18 +45,24 @@ func (a *acks) drop(id string) {
 	a.dropped[id]++
 }
 
+// takeDropped reports whether an acknowledgement is one that must not be sent.
+func (a *acks) takeDropped(id any) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	count := a.dropped[id]
+	if count > 1 {
+		a.dropped[id]--
+	} else {
+		delete(a.dropped, id)
+	}
+	return count > 0
+}
+
 func (a *acks) add(group ackGroup, id any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch a.dropped[id] {
-	case 0:
-		a.pending[group] = append(a.pending[group], id)
-		signal(a.some)
-	case 1:
-		delete(a.dropped, id)
-	default:
-		a.dropped[id]--
-	}
+	a.pending[group] = append(a.pending[group], id)
+	signal(a.some)
 }
 
 func signal(c chan<- struct{}) {
@@ -65,48 +72,65 @@ func signal(c chan<- struct{}) {
 	}
 }
 
-// run sends acknowledgements until ctx ends. What fails is kept for the next time.
-func (a *acks) run(ctx context.Context, r *Redis) {
-	for {
+// run sends acknowledgements until ctx ends, and then makes a last try. Each group
+// goes on its own, so a partition that is out of reach holds up no other.
+func (a *acks) run(ctx context.Context, r *Redis) error {
+	var senders, last errgroup.Group
+	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
-			return
 		case <-a.some:
-		}
-		if Sleep(ctx, ackDelay) && a.flush(ctx, r) != nil {
-			Sleep(ctx, errorPause)
+			Sleep(ctx, ackDelay)
+			a.flush(ctx, r, &senders)
 		}
 	}
+	_ = senders.Wait() // what failed is pending again
+	a.flush(ctx, r, &last)
+	return last.Wait()
 }
 
 // statsLife is how long Asynq keeps a day's count.
 const statsLife = 90 * 24 * time.Hour
 
-func (a *acks) flush(ctx context.Context, r *Redis) error {
+func (a *acks) flush(ctx context.Context, r *Redis, senders *errgroup.Group) {
 	a.mu.Lock()
-	pending := a.pending
-	a.pending = map[ackGroup][]any{}
-	a.mu.Unlock()
-	var groups errgroup.Group // a partition that is out of reach must not hold up the rest
-	for group, ids := range pending {
-		groups.Go(func() error { return a.send(ctx, r, group, ids) })
+	defer a.mu.Unlock()
+	for group, ids := range a.pending {
+		if a.sending[group] {
+			continue
+		}
+		a.sending[group] = true
+		delete(a.pending, group)
+		senders.Go(func() error {
+			unsent, err := sendAcks(context.WithoutCancel(ctx), r, group, ids)
+			if err != nil {
+				Sleep(ctx, errorPause)
+			}
+			a.sent(group, unsent)
+			return err
+		})
 	}
-	return groups.Wait()
 }
 
-func (a *acks) send(ctx context.Context, r *Redis, group ackGroup, ids []any) error {
+func (a *acks) sent(group ackGroup, unsent []any) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.sending, group)
+	if len(unsent)+len(a.pending[group]) > 0 {
+		a.pending[group] = append(a.pending[group], unsent...)
+		signal(a.some)
+	}
+}
+
+func sendAcks(ctx context.Context, r *Redis, group ackGroup, ids []any) (unsent []any, err error) {
 	p, queue := r.locate(group.queue)
 	for len(ids) > 0 {
 		batch := ids[:min(len(ids), ackBatch)]
 		args := append([]any{queue, group.today, time.Now().Add(statsLife).Unix()}, batch...)
 		if err := doneScript.try(ctx, p, r.Pool, nil, args...).Err(); err != nil {
-			a.mu.Lock()
-			defer a.mu.Unlock()
-			a.pending[group] = append(a.pending[group], ids...)
-			signal(a.some)
-			return err
+			return ids, err
 		}
 		ids = ids[len(batch):]
 	}
-	return nil
+	return nil, nil
 }

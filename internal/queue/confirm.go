@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	_ "embed"
 	"fmt"
 	"time"
 
@@ -10,38 +11,22 @@ import (
 	"github.com/stride/stride/flow"
 )
 
-// A master that has lost a replica may be the one that is being replaced. It
-// needs all that it had for as long as a planned failover takes, and one for as
-// long as sentinels or a cluster take to give up on a master.
-const (
-	plannedFailover   = 10 * time.Second
-	unplannedFailover = time.Minute
-	confirmTimeout    = time.Second
+var (
+	//go:embed lua/quorum.lua
+	quorumSource string
+	quorumScript = NewScript(Library + quorumSource)
 )
 
-// Quorum follows how many replicas must have a write before it is acknowledged.
-type Quorum struct {
-	history string
-	seen    []time.Time // when the master last had 1, 2, ... replicas
-}
+const (
+	plannedFailoverSeconds   = 10
+	unplannedFailoverSeconds = 60
+	confirmTimeout           = time.Second
+)
 
-// Update takes a new reading of the master, and returns that number.
-func (q *Quorum) Update(h *Health, now time.Time) (replicas int) {
-	if q.history != h.history {
-		*q = Quorum{history: h.history}
-	}
-	for len(q.seen) < h.Replicas {
-		q.seen = append(q.seen, now)
-	}
-	for i := range q.seen {
-		if i < h.Replicas {
-			q.seen[i] = now
-		}
-		if age := now.Sub(q.seen[i]); age < plannedFailover || i == 0 && age < unplannedFailover {
-			replicas = i + 1
-		}
-	}
-	return replicas
+// Quorum returns how many replicas must have a write to the partition's master,
+// of which h is a new reading. The master keeps what every process has seen.
+func (p *Partition) Quorum(ctx context.Context, h *Health) (int, error) {
+	return quorumScript.try(ctx, p, p.redis.Pool, []string{p.Prefix + "replicas"}, h.history, h.Replicas, plannedFailoverSeconds, unplannedFailoverSeconds).Int()
 }
 
 // Confirming sends a script, and then waits on the same connection until replicas
@@ -70,9 +55,7 @@ func (c *Confirming) send(ctx context.Context, script func(redis.Pipeliner) *red
 	}
 	pipe := master.Pipeline()
 	reply, wait := script(pipe), pipe.Do(ctx, "WAIT", c.Replicas, confirmTimeout.Milliseconds())
-	if _, err := pipe.Exec(ctx); Transient(err) {
-		c.Partition.lost(ctx)
-	}
+	_, _ = pipe.Exec(ctx) // each command has its own error
 	c.Err = nil
 	if replicas, err := wait.Int(); err != nil {
 		c.Err = fmt.Errorf("%w: WAIT: %w", flow.ErrUnconfirmed, err)

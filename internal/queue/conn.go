@@ -34,6 +34,10 @@ func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...a
 	switch {
 	case len(keys) == 4 && strings.HasSuffix(keys[1], "}:paused"):
 		return redis.NewCmdResult(c.feed.next())
+	case len(keys) == 2 && strings.HasPrefix(keys[0], serversKey):
+		return briefly(func() *redis.Cmd { return c.UniversalClient.EvalSha(ctx, sha, keys, args...) })
+	case len(keys) > 0 && len(args) > 0 && strings.HasSuffix(keys[0], "}:active") && c.feed.acks.takeDropped(args[0]):
+		return redis.NewCmdResult("OK", nil)
 	case len(keys) == 5 && strings.HasSuffix(keys[0], "}:active") && strings.HasSuffix(keys[4], "}:processed"):
 		c.feed.acks.add(ackGroup{queueOf(keys[0]), keys[3]}, args[0])
 		return redis.NewCmdResult("OK", nil)
@@ -74,5 +78,33 @@ func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redi
 	for _, lease := range members {
 		args = append(args, lease.Member)
 	}
-	return redis.NewIntResult(extendScript.try(ctx, p, c.redis.Pool, nil, args...).Int64())
+	return briefly(func() *redis.IntCmd {
+		return redis.NewIntResult(extendScript.try(ctx, p, c.redis.Pool, nil, args...).Int64())
+	})
+}
+
+const serversKey, workersKey = "asynq:servers", "asynq:workers"
+
+// ZAdd lists the server for the monitor.
+func (c *conn) ZAdd(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
+	if key != serversKey && key != workersKey {
+		return c.UniversalClient.ZAdd(ctx, key, members...)
+	}
+	return briefly(func() *redis.IntCmd { return c.UniversalClient.ZAdd(ctx, key, members...) })
+}
+
+const heartbeatPatience = 50 * time.Millisecond
+
+// briefly is for the calls of Asynq's heartbeat. One goroutine makes them in turn,
+// and no task starts meanwhile, so one silent master would stop the whole server
+// and cost it every lease. A slow call is left to finish, and passes for done.
+func briefly[T any](call func() *T) *T {
+	answered := make(chan *T, 1)
+	go func() { answered <- call() }()
+	select {
+	case answer := <-answered:
+		return answer
+	case <-time.After(heartbeatPatience):
+		return new(T)
+	}
 }

@@ -22,9 +22,16 @@ type Depth struct {
 	Paused                                      bool          // in some partition
 }
 
-// Depths returns that of each of Stride's queues, by name.
+// Depths returns that of each of Stride's queues, by name. It leaves out a
+// partition whose slot is migrating.
 func (r *Redis) Depths(ctx context.Context) ([]Depth, error) {
-	rows, err := Gather(r.withQueues(), func(p *Partition) ([]any, error) { return depthScript.Run(ctx, p, r.Pool, nil).Slice() })
+	rows, err := Gather(r.withQueues(), func(p *Partition) ([]any, error) {
+		rows, err := depthScript.try(ctx, p, r.Pool, nil).Slice()
+		if hasPrefix(err, "TRYAGAIN", "ASK ") {
+			return nil, nil
+		}
+		return rows, err
+	})
 	byName := map[string]*Depth{}
 	for row := range slices.Chunk(rows, 8) {
 		name, n := row[0].(string), func(i int) int64 { return row[i].(int64) }

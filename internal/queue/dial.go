@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
@@ -20,6 +21,10 @@ func newClient(redisURL string) (client redis.UniversalClient, addr string, err 
 	u, err := url.Parse(strings.TrimSpace(redisURL))
 	if err != nil { // which quotes the URL, and so its password
 		return nil, "", errors.New("it is not a URL such as redis://:password@host:6379/0")
+	}
+	// Part of a password would be read as the database or an option, which errors name.
+	if u.Scheme != "unix" && strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+		return nil, "", errors.New("it has an @ out of place; in a password, write @ / ? # % as %40 %2F %3F %23 %25")
 	}
 	var topology string
 	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
@@ -84,6 +89,7 @@ func clusterClient(u *url.URL) (redis.UniversalClient, error) {
 		return nil, errReplicaReads
 	}
 	o.DialerRetries, o.PoolSize, o.MaintNotificationsConfig = 1, cmp.Or(o.PoolSize, poolSize), noNotifications()
+	o.ClusterStateReloadInterval = cmp.Or(o.ClusterStateReloadInterval, 5*time.Second)
 	return redis.NewClusterClient(o), nil
 }
 

@@ -47,6 +47,7 @@ type feed struct {
 	id      string // names this server's own bells, which end its waits at shutdown
 	acks    *acks
 
+	batch int64         // the most tasks in one fetch
 	free  atomic.Int64  // handlers with no task, running or on its way
 	freed chan struct{} // free has risen
 	turn  chan struct{} // the partitions take handlers in turn
@@ -64,6 +65,8 @@ func newFeed(serving context.Context, r *Redis, cfg *ServerConfig, onTake OnTake
 		freed: make(chan struct{}, 1), turn: make(chan struct{}, 1), messages: make(chan any, cfg.Concurrency),
 	}
 	f.free.Store(int64(cfg.Concurrency))
+	// A fetch from a silent master keeps its handlers until it times out.
+	f.batch = int64(min(maxBatch, max(2*cfg.Concurrency/len(r.Partitions), 1)))
 	return f
 }
 
@@ -112,7 +115,7 @@ func (f *feed) reserve() int {
 			return 0
 		}
 	}
-	handlers := min(f.free.Load(), maxBatch)
+	handlers := min(f.free.Load(), f.batch)
 	f.free.Add(-handlers)
 	return int(handlers)
 }
@@ -124,13 +127,16 @@ func (f *feed) run(p *Partition, log *slog.Logger) {
 	for _, queue := range queues.names {
 		bells = append(bells, p.Prefix+"wake:"+queue)
 	}
+	failed := false
 	Every(f.serving, 0, log.With("job", "take tasks"), func() (bool, error) {
 		queue, wait := queues.next()
 		var waitFor []string
 		if wait && len(f.redis.Partitions) == 1 {
 			waitFor = bells
-		} else if wait { // with no handlers reserved, as other partitions may need them
+		} else if wait || failed && len(f.redis.Partitions) > 1 { // with no handlers reserved, as other partitions may need them
 			if err := f.redis.Pool.BLPop(ctx, maxWait, bells...).Err(); err != nil && !errors.Is(err, redis.Nil) {
+				failed = true
+				p.lost(ctx)
 				return false, err
 			}
 		}
@@ -140,6 +146,7 @@ func (f *feed) run(p *Partition, log *slog.Logger) {
 		}
 		got, err := f.fetch(ctx, p, queue, want, waitFor)
 		f.addFree(want - got)
+		failed = err != nil
 		queues.report(queue, got, err == nil && got < want)
 		return true, err
 	})

@@ -41,6 +41,9 @@ func (r *Redis) Health(ctx context.Context) ([]*Health, error) {
 		}
 		all[i] = read[master]
 	}
+	if r.cluster == nil { // the client of a Sentinel's master has no address
+		all[0].Addr = r.addr
+	}
 	return all, nil
 }
 

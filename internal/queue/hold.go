@@ -12,9 +12,12 @@ var (
 	holdSource string
 	//go:embed lua/unhold.lua
 	unholdSource string
+	//go:embed lua/held_bytes.lua
+	heldBytesSource string
 
-	holdScript   = NewScript(Library + holdSource)
-	unholdScript = NewScript(Library + unholdSource)
+	holdScript      = NewScript(Library + holdSource)
+	heldBytesScript = NewScript(Library + heldBytesSource)
+	unholdScript    = NewScript(Library + unholdSource)
 )
 
 // heldSeconds is when a held task comes back by itself, as a last resort.
@@ -36,6 +39,14 @@ func (s *Slot) Hold(ctx context.Context, cause string) error {
 // Held returns the causes for which tasks of the intake are held.
 func (r *Redis) Held(ctx context.Context) ([]string, error) {
 	return r.Pool.SMembers(ctx, r.Intake.Prefix+"held").Result()
+}
+
+// HeldBytes estimates the memory that the intake's tasks held for a cause take on a master.
+func (r *Redis) HeldBytes(ctx context.Context, h *Health, queue, cause string) (int64, error) {
+	if master, err := r.Intake.Master(ctx); err != nil || r.cluster != nil && master.Options().Addr != h.Addr {
+		return 0, err
+	}
+	return heldBytesScript.try(ctx, r.Intake, r.Pool, nil, queue, cause).Int64()
 }
 
 // Unhold makes pending up to most of the intake's tasks that are held for a

@@ -94,8 +94,8 @@ func (p *Partition) Master(ctx context.Context) (*redis.Client, error) {
 	return p.redis.cluster.MasterForKey(ctx, p.Prefix)
 }
 
-// lost is called when a Master has failed. Only the cluster's own client would
-// look for another.
+// lost has a cluster's client look for another master, which after a timeout it
+// would not.
 func (p *Partition) lost(ctx context.Context) {
 	if p.redis.cluster != nil {
 		p.redis.cluster.ReloadState(ctx)

@@ -28,6 +28,7 @@ type Redis struct {
 	// is not among the Partitions.
 	Intake *Partition
 
+	addr    string               // as the URL has it
 	cluster *redis.ClusterClient // nil on a single Redis
 }
 
@@ -37,7 +38,7 @@ func Dial(ctx context.Context, redisURL string) (*Redis, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Redis URL: %w", err)
 	}
-	r := &Redis{Pool: client}
+	r := &Redis{Pool: client, addr: addr}
 	r.cluster, _ = client.(*redis.ClusterClient)
 	r.partition()
 	if r.Shared, err = client.AutoPipelineWithOptions(&redis.AutoPipelineOptions{FullDuplex: true}); err == nil {

@@ -3,7 +3,6 @@ package queue
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -13,6 +12,8 @@ import (
 func TestABadURLNamesItsFaultAndNotItsPassword(t *testing.T) {
 	for url, want := range map[string]string{
 		"redis://:hunter2@%zz":                                              "not a URL",
+		"redis://:/hunter2@127.0.0.1":                                       "out of place",
+		"redis://app:12?hunter2@127.0.0.1":                                  "out of place",
 		"redis+ring://:hunter2@127.0.0.1":                                   "sentinel or cluster",
 		"redis+sentinel://:hunter2@127.0.0.1":                               "master_name",
 		"redis+sentinel://:hunter2@127.0.0.1?master_name=m&replica_only=1":  "only from masters",
@@ -37,25 +38,30 @@ func TestTheUserOfASentinelURLIsRedisOwn(t *testing.T) {
 }
 
 func TestAMasterThatLosesReplicasWaitsOutAFailover(t *testing.T) {
-	var q Quorum
-	now := time.Now()
+	t.Parallel()
+	f := newFixture(t)
 	for _, reading := range []struct {
-		after            time.Duration
+		secondsLater     int64
 		history          string
 		replicas, needed int
 	}{
 		{0, "a", 0, 0},
-		{time.Second, "a", 2, 2},
-		{time.Second, "a", 1, 2}, // one may have been promoted
-		{plannedFailover, "a", 1, 1},
-		{plannedFailover, "a", 0, 1}, // it may be cut off
-		{unplannedFailover, "a", 0, 0},
-		{time.Second, "a", 1, 1},
-		{time.Second, "b", 0, 0}, // the new master
+		{1, "a", 2, 2},
+		{1, "a", 1, 2}, // one may have been promoted
+		{plannedFailoverSeconds, "a", 1, 1},
+		{plannedFailoverSeconds, "a", 0, 1}, // it may be cut off
+		{unplannedFailoverSeconds, "a", 0, 0},
+		{1, "a", 1, 1},
+		{1, "b", 0, 0}, // the new master
 	} {
-		now = now.Add(reading.after)
-		if needed := q.Update(&Health{history: reading.history, Replicas: reading.replicas}, now); needed != reading.needed {
-			t.Errorf("%+v: got %d", reading, needed)
+		for _, count := range []string{"1", "2"} {
+			if f.redis.Pool.HExists(t.Context(), Prefix+"replicas", count).Val() {
+				f.redis.Pool.HIncrBy(t.Context(), Prefix+"replicas", count, -reading.secondsLater)
+			}
+		}
+		needed, err := f.redis.Home().Quorum(t.Context(), &Health{history: reading.history, Replicas: reading.replicas})
+		if err != nil || needed != reading.needed {
+			t.Errorf("%+v: got %d, %v", reading, needed, err)
 		}
 	}
 }

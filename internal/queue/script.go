@@ -57,7 +57,10 @@ func (s *Script) try(ctx context.Context, p *Partition, c Conn, keys []string, a
 	v, keys := s.on(p), p.fenced(keys)
 	reply := c.EvalSha(ctx, v.hash, keys, args...)
 	if hasPrefix(reply.Err(), "NOSCRIPT") {
-		return c.Eval(ctx, v.source, keys, args...)
+		reply = c.Eval(ctx, v.source, keys, args...)
+	}
+	if err := reply.Err(); err != nil && Transient(err) {
+		p.lost(ctx)
 	}
 	return reply
 }

@@ -54,7 +54,8 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	closing := context.WithoutCancel(ctx)
 	acking, stopAcking := context.WithCancel(closing)
 	var background sync.WaitGroup
-	background.Go(func() { c.feed.acks.run(acking, r) })
+	var unacknowledged error
+	background.Go(func() { unacknowledged = c.feed.acks.run(acking, r) })
 	for _, p := range c.feed.partitions() {
 		c.feed.senders.RLock()
 		background.Go(func() {
@@ -71,7 +72,7 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	server.Shutdown()
 	stopAcking()
 	background.Wait()
-	if err := errors.Join(err, c.feed.acks.flush(closing, r)); err != nil {
+	if err := errors.Join(err, unacknowledged); err != nil {
 		cfg.Logger.Warn("Redis is out of reach at shutdown; a scheduler will requeue what this process held", "error", err)
 	}
 	return nil

@@ -16,9 +16,13 @@ func (u *upgrade) checkRepeats(p *path) *misfit {
 	}
 	for _, call := range calls {
 		switch {
+		case u.from.Node(call.Name) != call: // an earlier version may have had it
+			if p.Visits.count(call.Name) > 0 && u.from.Node(call.Name) == nil {
+				return &misfit{call.Name, "has been passed, and would be ahead of the run again"}
+			}
 		case !u.behind(p, call):
-		case u.to.Node(call.Name) == nil:
-			return &misfit{call.Name, fmt.Sprintf("has been passed and is missing, and a new node ahead of the run would call %q again", work(call))}
+		case !keeps(u.to, call):
+			return &misfit{call.Name, fmt.Sprintf("has been passed and is missing or changed, and another node ahead of the run would call %q again", work(call))}
 		default:
 			return &misfit{call.Name, "has been passed, and would be ahead of the run again"}
 		}
@@ -27,22 +31,31 @@ func (u *upgrade) checkRepeats(p *path) *misfit {
 }
 
 // callsAhead returns the calls and child runs of the old version that the new one
-// brings nearer to a node, under their own names or as what seems a new name.
+// brings nearer to a node, under their own names or as what seems a new name. It
+// adds those of the new version that are ahead, and that the old one lacks.
 func (u *upgrade) callsAhead(node string) (calls []*graph.Node) {
 	before, after := reachFrom(u.from, node), reachFrom(u.to, node)
 	added := map[string]bool{}
 	for _, n := range u.to.Nodes {
-		if after[n.Name] != never && u.from.Node(n.Name) == nil {
-			added[work(n)] = true
+		if after[n.Name] != never && makesCall(n) && !keeps(u.from, n) {
+			added[work(n)], calls = true, append(calls, n)
 		}
 	}
 	for _, n := range u.from.Nodes {
-		renamed := u.to.Node(n.Name) == nil && added[work(n)]
-		if (n.Type == graph.Action || n.Type == graph.Workflow) && (after[n.Name] > before[n.Name] || renamed && before[n.Name] != onward) {
+		renamed := !keeps(u.to, n) && added[work(n)]
+		if makesCall(n) && (after[n.Name] > before[n.Name] || renamed && before[n.Name] != onward) {
 			calls = append(calls, n)
 		}
 	}
 	return calls
+}
+
+func makesCall(n *graph.Node) bool { return n.Type == graph.Action || n.Type == graph.Workflow }
+
+// keeps reports whether a version has another's node, with the same work.
+func keeps(g *graph.Graph, n *graph.Node) bool {
+	same := g.Node(n.Name)
+	return same != nil && work(same) == work(n)
 }
 
 // behind reports whether p or a path above it may have made a node's call. Branches

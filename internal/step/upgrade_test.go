@@ -129,6 +129,31 @@ func TestRetryOnAnIncompatibleVersionIsRefused(t *testing.T) {
 	}
 }
 
+func TestAPassedCallCannotMoveAheadUnderAnotherName(t *testing.T) {
+	const nodes = `
+  a: {type: action, action: pay, next: b}
+  b: {type: condition, set: {x: "${typo}"}, next: c}
+  c: {type: action, action: ship}`
+	for _, versions := range [][]string{
+		{"start: a, nodes: {a: {type: action, action: ship, next: b}, b: {type: condition, next: c}, c: {type: action, action: pay}}"},
+		{"start: b, nodes: {b: {type: condition, next: c}, c: {type: action, action: pay}}"},
+		{"start: a, nodes: {a: {type: action, action: reserve, next: b}, b: {type: condition, next: d}, d: {type: action, action: pay}}"},
+		{`start: b, nodes: {b: {type: condition, set: {x: "${other}"}, next: z}, z: {type: end}}`, "start: b, nodes: {b: {type: condition, next: a}, a: {type: action, action: pay}}"},
+	} {
+		d := block(t, nodes)
+		for i, version := range versions {
+			next := parse(t, "{name: w, "+version+"}")
+			_, err := d.step(step.Retry{Version: i + 2, Graph: next})
+			if last := i == len(versions)-1; last != errors.Is(err, flow.ErrConflict) {
+				t.Fatalf("%s gave %v", version, err)
+			} else if !last {
+				d.graph = next
+				d.finish()
+			}
+		}
+	}
+}
+
 func TestACallKeepsItsKeyOnAnotherVersion(t *testing.T) {
 	const nodes = "\n  a: {type: action, action: pay, with: {failures: 1}, retry: {attempts: 1}}"
 	d := start(t, parse(t, definition(nodes)), `{}`)

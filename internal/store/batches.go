@@ -10,8 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
@@ -61,22 +59,18 @@ func (b *Batch) Token() string { return "batch." + strings.TrimPrefix(b.targets,
 
 func (b *Batch) counted() int { return b.Progress.Done + b.Progress.Failed }
 
-func (s *Store) onBatch(ctx context.Context, conn queue.Conn, operation, id string, args ...any) *redis.Cmd {
-	args = append([]any{operation, s.Now(ctx).UnixMilli(), keepBatch.Milliseconds(), id}, args...)
-	return batchScript.Run(ctx, s.Home(), conn, []string{batchesKey, batchKey(id)}, args...)
+func batchKeys(id string) []string { return []string{batchesKey, batchKey(id)} }
+
+func (s *Store) batchArgs(ctx context.Context, operation, id string, args ...any) []any {
+	return append([]any{operation, s.Now(ctx).UnixMilli(), keepBatch.Milliseconds(), id}, args...)
 }
 
 // onBatchConfirmed is for what a caller is told has been done.
 func (s *Store) onBatchConfirmed(ctx context.Context, operation, id string, args ...any) (bool, error) {
-	confirming, err := s.confirming(ctx, s.Home())
-	if err != nil {
-		return false, err
-	} else if confirming == nil {
-		return s.onBatch(ctx, s.Pool, operation, id, args...).Bool()
-	}
-	done, err := s.onBatch(ctx, confirming, operation, id, args...).Bool()
-	return done, cmp.Or(err, confirming.Err)
+	return s.confirmed(ctx, batchScript, s.Home(), batchKeys(id), s.batchArgs(ctx, operation, id, args...)...).Bool()
 }
+
+var batchTargetsScript = script(queue.Library, "batch_targets")
 
 // BeginBatch stores a batch for schedulers to carry out, unless its ID is taken.
 func (s *Store) BeginBatch(ctx context.Context, b *Batch, targets []Target) error {
@@ -86,15 +80,12 @@ func (s *Store) BeginBatch(ctx context.Context, b *Batch, targets []Target) erro
 	}
 	key, place := targetsKey(s.Token()), 0
 	for part := range slices.Chunk(targets, targetsPerSet) {
-		fields := make([]any, 0, 2*len(part))
+		fields := append(make([]any, 0, 1+2*len(part)), int(keepDraft.Seconds()))
 		for _, t := range part {
 			fields = append(fields, place, strconv.Itoa(t.Through)+" "+t.Run)
 			place++
 		}
-		tx := s.Pool.TxPipeline()
-		tx.HSet(ctx, key, fields...)
-		tx.Expire(ctx, key, keepDraft)
-		if _, err := tx.Exec(ctx); err != nil {
+		if err := batchTargetsScript.Run(ctx, s.Home(), s.Pool, []string{key}, fields...).Err(); err != nil {
 			return err
 		}
 	}
@@ -176,7 +167,8 @@ func (s *Store) CountBatch(ctx context.Context, b *Batch, progress flow.BatchPro
 	if err != nil {
 		return err
 	}
-	return s.onBatch(ctx, s.Pool, "count", b.ID, b.counted(), data, progress.Done+progress.Failed, due.UnixMilli()).Err()
+	args := s.batchArgs(ctx, "count", b.ID, b.counted(), data, progress.Done+progress.Failed, due.UnixMilli())
+	return batchScript.Run(ctx, s.Home(), s.Pool, batchKeys(b.ID), args...).Err()
 }
 
 // Committed reports whether one of a run's latest commands had this token.

@@ -45,6 +45,8 @@ type Commit struct {
 	Current *Revision // for a start: the revision that must still be current
 	Watch   bool      // tell this process when the run settles
 
+	// Queued says that a start came by a task, which a full Redis has already taken.
+	Queued bool
 	// Confirm has replicas confirm the commit. It is for input that a caller is
 	// told has been taken.
 	Confirm bool
@@ -347,7 +349,7 @@ func (w *commitWriter) useUpInput() {
 	case w.Drain != "":
 		w.op("HDEL", w.keys[1], drainField)
 		w.op("LTRIM", w.keys[2], w.Drained, -1)
-	case !w.starts():
+	case !w.starts() || w.Queued:
 		w.op("HDEL", w.keys[0], turnField)
 	}
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/tasks"
 )
 
 const (
@@ -20,6 +22,9 @@ const (
 	// is for those in flight.
 	MemoryShare = 0.8
 
+	// MemoryCause is what plain Asynq starts are held for while Redis is full.
+	MemoryCause = "memory"
+
 	// runBytes is about what a small run takes in Redis, less its input.
 	runBytes = 2 << 10
 	// Between two readings a process takes no more than this part of the room that
@@ -29,16 +34,19 @@ const (
 
 // Conditions say whether Redis can take new runs.
 type Conditions struct {
-	Full       *queue.Health // a master that is past MemoryShare, if there is one
-	Backlogs   map[string]int64
-	MaxBacklog int64
+	Full *queue.Health // a master that is past MemoryShare, if there is one
+	// FullOfStarts says that it would not be, but for the plain Asynq starts that
+	// wait in it. Those must go on, as nothing else would free their memory.
+	FullOfStarts bool
+	Backlogs     map[string]int64
+	MaxBacklog   int64
 
 	room atomic.Int64 // bytes of new runs until the next reading
 }
 
 // SetMaxBacklog sets the limit for every process. 0 is the default.
-func (s *Store) SetMaxBacklog(ctx context.Context, tasks int) error {
-	limit := int64(cmp.Or(tasks, DefaultMaxBacklog))
+func (s *Store) SetMaxBacklog(ctx context.Context, pending int) error {
+	limit := int64(cmp.Or(pending, DefaultMaxBacklog))
 	if old, err := s.maxBacklog(ctx); err != nil || old == limit { // a scheduler must be able to start on a full Redis
 		return err
 	}
@@ -65,7 +73,10 @@ func (s *Store) Conditions(ctx context.Context) (*Conditions, error) {
 func (s *Store) ConditionsFor(ctx context.Context, input []byte) (*Conditions, error) {
 	c, err := s.Conditions(ctx)
 	if err == nil && c.Full == nil && c.room.Add(-int64(runBytes+3*len(input))) < 0 {
-		return s.conditions.replace(ctx, c)
+		if !s.conditions.refresh(ctx) {
+			c.room.Store(math.MaxInt64) // no other start need wait for the same failure
+		}
+		return s.Conditions(ctx)
 	}
 	return c, err
 }
@@ -76,12 +87,19 @@ func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
 		return nil, err
 	}
 	c, room := &Conditions{Backlogs: map[string]int64{}}, int64(math.MaxInt64)
-	for _, h := range masters {
-		if h.MaxMemory > 0 {
-			if room = min(room, int64(MemoryShare*float64(h.MaxMemory))-h.UsedMemory); room <= 0 && c.Full == nil {
-				c.Full = h
-			}
+	for i, h := range masters {
+		if h.MaxMemory == 0 || slices.Index(masters, h) < i {
+			continue
 		}
+		free := int64(MemoryShare*float64(h.MaxMemory)) - h.UsedMemory
+		if room = min(room, free); free > 0 {
+			continue
+		}
+		held, err := s.HeldBytes(ctx, h, tasks.SchedulerQueue, MemoryCause)
+		if err != nil {
+			return nil, err
+		}
+		c.Full, c.FullOfStarts = h, free+held > 0 && (c.Full == nil || c.FullOfStarts)
 	}
 	if c.MaxBacklog, err = s.maxBacklog(ctx); err != nil {
 		return nil, err

@@ -1,9 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"time"
+	"slices"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
@@ -13,18 +17,45 @@ import (
 var confirmScript = script(queue.Library, "confirm")
 
 // replication counts the replicas of each partition's master.
-type replication []struct{ present, needed int }
+type replication []replicas
 
-func (s *Store) replicationReader() func(context.Context) (*replication, error) {
-	quorums := make([]queue.Quorum, len(s.Partitions))
-	return func(ctx context.Context) (*replication, error) {
-		masters, err := s.Health(ctx)
-		counts := make(replication, len(masters))
-		for i, h := range masters {
-			counts[i].present, counts[i].needed = h.Replicas, quorums[i].Update(h, time.Now())
+type replicas struct{ present, needed int }
+
+func (s *Store) readReplication(ctx context.Context) (*replication, error) {
+	masters, err := s.Health(ctx)
+	counts := make(replication, len(masters))
+	for i, h := range masters {
+		if first := slices.Index(masters, h); first < i {
+			counts[i] = counts[first]
+			continue
 		}
-		return &counts, err
+		counts[i].present = h.Replicas
+		if counts[i].needed, err = s.Partitions[i].Quorum(ctx, h); err != nil {
+			return nil, err
+		}
 	}
+	return &counts, err
+}
+
+// FollowReplicas has this process keep each master's record of its replicas fresh,
+// for processes that first ask after one has gone.
+func (s *Store) FollowReplicas(ctx context.Context) error {
+	_, err := s.replication.get(ctx)
+	return err
+}
+
+// confirmed runs a script that writes, and returns once replicas have that.
+func (s *Store) confirmed(ctx context.Context, script *queue.Script, p *queue.Partition, keys []string, args ...any) *redis.Cmd {
+	conn, err := s.confirming(ctx, p)
+	switch {
+	case err != nil:
+		return redis.NewCmdResult(nil, err)
+	case conn == nil:
+		return script.Run(ctx, p, s.Pool, keys, args...)
+	}
+	reply := script.Run(ctx, p, conn, keys, args...)
+	reply.SetErr(cmp.Or(reply.Err(), conn.Err))
+	return reply
 }
 
 // confirming returns nil if no replica has to confirm a write to the partition.
@@ -34,13 +65,13 @@ func (s *Store) confirming(ctx context.Context, p *queue.Partition) (*queue.Conf
 	if err != nil {
 		return nil, err
 	}
-	switch replicas := (*counts)[p.Index]; {
-	case replicas.needed == 0:
+	switch count := (*counts)[p.Index]; {
+	case count.needed == 0:
 		return nil, nil
-	case replicas.present < replicas.needed:
+	case count.present < count.needed:
 		return nil, fmt.Errorf("%w: Redis has just lost a replica, and may be failing over", flow.ErrUnconfirmed)
 	default:
-		return &queue.Confirming{Partition: p, Replicas: replicas.needed}, nil
+		return &queue.Confirming{Partition: p, Replicas: count.needed}, nil
 	}
 }
 
@@ -52,7 +83,7 @@ func (s *Store) Confirm(ctx context.Context, h *step.Head) error {
 	if conn == nil {
 		return err
 	}
-	stands, err := confirmScript.Run(ctx, p, conn, []string{runKey(p, h.ID)}, h.Seq).Bool()
+	stands, err := confirmScript.Run(ctx, p, conn, []string{runKey(p, h.ID), eventsKey(p, h.ID)}, h.Seq, strconv.FormatInt(h.Updated, 36)).Bool()
 	switch {
 	case err != nil:
 		return err

@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	publishScript     = script("", "publish")
-	makeCurrentScript = script("", "make_current")
+	publishScript     = script(queue.Library, "publish")
+	makeCurrentScript = script(queue.Library, "make_current")
 )
 
 // Revision names one version of a definition. The digest keeps caches right
@@ -41,7 +41,8 @@ func parseRevision(workflow, value string) (r Revision, err error) {
 // Publish saves a definition and makes it current. Every partition has its own
 // record of what is current, so that a start can check it as it commits.
 func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
-	version, err := publishScript.Run(ctx, s.Home(), s.Pool, []string{workflowKey(g.Name)}, g.Digest, g.Source).Int()
+	// Replicas have the source before any run can need it.
+	version, err := s.confirmed(ctx, publishScript, s.Home(), []string{workflowKey(g.Name)}, g.Digest, g.Source).Int()
 	if err != nil {
 		return Revision{}, err
 	}
@@ -51,7 +52,7 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 		tick = g.Schedule.Next(s.Now(ctx))
 	}
 	makeCurrent := func(p *queue.Partition, tick time.Time, number int64) *redis.Cmd {
-		return makeCurrentScript.Run(ctx, p, s.Pool, []string{currentKey(p), publishedKey(p), ticksKey(p)}, g.Name, r.value(), tickScore(tick), number)
+		return s.confirmed(ctx, makeCurrentScript, p, []string{currentKey(p), publishedKey(p), ticksKey(p), workflowsKey(p)}, g.Name, r.value(), tickScore(tick), number)
 	}
 	number, err := makeCurrent(s.Home(), tick, 0).Int64()
 	if err == nil {
@@ -62,7 +63,7 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 	if err != nil {
 		return r, err
 	}
-	return r, s.Pool.ZAdd(ctx, workflowsKey, redis.Z{Member: g.Name}).Err()
+	return r, nil
 }
 
 // Current returns the revision with which new runs of a workflow start.
@@ -93,7 +94,7 @@ func (s *Store) Source(ctx context.Context, workflow string, version int) ([]byt
 // Workflows returns the current revisions of the workflows after a name.
 func (s *Store) Workflows(ctx context.Context, after string, limit int) ([]Revision, error) {
 	names, err := s.Pool.ZRangeArgs(ctx, redis.ZRangeArgs{
-		Key: workflowsKey, ByLex: true, Start: "(" + after, Stop: "+", Count: int64(limit),
+		Key: workflowsKey(s.Home()), ByLex: true, Start: "(" + after, Stop: "+", Count: int64(limit),
 	}).Result()
 	if err != nil || len(names) == 0 {
 		return nil, err

@@ -14,9 +14,8 @@ import (
 // Users' text comes last in every key, so that it cannot form another key.
 // Those that start with queue.Prefix are in the home partition.
 const (
-	metaKey      = "stride:meta"              // hash: the format, this installation's ID, and its settings
-	workflowsKey = "stride:workflows"         // sorted set: the names
-	lastTickKey  = queue.Prefix + "last_tick" // hash: workflow -> the run of its last tick
+	metaKey     = "stride:meta"              // hash: the format, this installation's ID, and its settings
+	lastTickKey = queue.Prefix + "last_tick" // hash: workflow -> the run of its last tick
 )
 
 // PartitionOf returns the partition of a run, which is that of all runs below it.
@@ -33,6 +32,9 @@ func currentKey(p *queue.Partition) string { return p.Prefix + "current" }
 
 // publishedKey is a hash: a workflow -> the number of its last change.
 func publishedKey(p *queue.Partition) string { return p.Prefix + "published" }
+
+// workflowsKey is a sorted set, used only at home: the names.
+func workflowsKey(p *queue.Partition) string { return p.Prefix + "workflows" }
 
 // ticksKey is a sorted set, used only at home: workflows with a schedule, by their next tick.
 func ticksKey(p *queue.Partition) string { return p.Prefix + "ticks" }

@@ -27,30 +27,36 @@ func (p *poll[T]) get(ctx context.Context) (*T, error) {
 	if reading := p.last.Load(); reading != nil {
 		return reading, nil
 	}
-	return p.replace(ctx, nil)
-}
-
-// replace reads anew, unless another goroutine has since old.
-func (p *poll[T]) replace(ctx context.Context, old *T) (*T, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if reading := p.last.Load(); reading != old {
+	if reading := p.last.Load(); reading != nil {
 		return reading, nil
 	}
 	reading, err := p.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if p.last.Store(reading); old == nil {
-		go p.run()
-	}
+	p.last.Store(reading)
+	go func() {
+		for queue.Sleep(p.open, pollEvery) {
+			if !p.refresh(p.open) {
+				queue.Sleep(p.open, outagePause)
+			}
+		}
+	}()
 	return reading, nil
 }
 
-func (p *poll[T]) run() {
-	for queue.Sleep(p.open, pollEvery) {
-		if _, err := p.replace(p.open, p.last.Load()); err != nil { // the last reading stands
-			queue.Sleep(p.open, outagePause)
-		}
+// refresh reads anew, unless another goroutine is at it. If it fails, the last
+// reading stands: one master that is away must not stop the others' work.
+func (p *poll[T]) refresh(ctx context.Context) (ok bool) {
+	if !p.mu.TryLock() {
+		return true
 	}
+	defer p.mu.Unlock()
+	reading, err := p.read(ctx)
+	if err == nil {
+		p.last.Store(reading)
+	}
+	return err == nil
 }

@@ -64,7 +64,7 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 	s := &Store{Redis: r, process: rand.Text()[:12], claims: make([]claimLine, len(r.Partitions))}
 	s.open, s.close = context.WithCancel(context.Background())
 	s.conditions.open, s.conditions.read = s.open, s.readConditions
-	s.replication.open, s.replication.read = s.open, s.replicationReader()
+	s.replication.open, s.replication.read = s.open, s.readReplication
 	if err := s.readMeta(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

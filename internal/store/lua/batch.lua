@@ -17,6 +17,7 @@ end
 -- The ID, the key of its runs, how many those are, its order, the order's digest.
 -- Reply: 1, also if the ID is taken; 0 if some of the runs are missing
 local function begin(id, runs, total, order, digest)
+  go_past_maxmemory()
   local existing = redis.call('HGET', batch, 'runs')
   if existing then
     if existing ~= runs then

@@ -3,12 +3,15 @@
 -- tick stays, so that publishing never drops one that is due; a scheduler passes
 -- over it if it is no longer a tick.
 --
--- KEYS: current, published, ticks
+-- KEYS: current, published, ticks, workflows
 -- ARGV: the workflow, the revision, its next tick (or ''), home's number (or 0 at home)
 -- Reply: the number
 
+go_past_maxmemory()
 local number, last = tonumber(ARGV[4]), tonumber(redis.call('HGET', KEYS[2], ARGV[1])) or 0
-if number == 0 then -- a time, so that it rises even if a failover has lost the last
+if number == 0 then
+  redis.call('ZADD', KEYS[4], 0, ARGV[1])
+  -- A time, so that it rises even if a failover has lost the last.
   local time = redis.call('TIME')
   number = math.max(last + 1, time[1] * 1000 + math.floor(time[2] / 1000))
 end

@@ -5,6 +5,7 @@
 -- ARGV: the digest, the source
 -- Reply: the version
 
+go_past_maxmemory() -- it may mend the runs that fill Redis
 local version = redis.call('HGET', KEYS[1], 'd' .. ARGV[1])
 if not version then
   version = redis.call('HINCRBY', KEYS[1], 'last', '1')
