@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"flag"
 	"fmt"
+	"net/http"
 	"os"
 	"regexp"
 	"slices"
@@ -12,9 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/stridetest"
-	"github.com/stride/stride/test/chaos"
 )
 
 var (
@@ -22,10 +23,6 @@ var (
 	chaosRuns  = flag.Int("runs", 20_000, "runs for each seed")
 	chaosRate  = flag.Int("rate", 250, "runs that each seed starts a second")
 )
-
-// failoverMayBreak is what rests on writes that no replica has confirmed: the
-// claims and results of calls. docs/failures.md says what can come of it.
-var failoverMayBreak = []chaos.Property{chaos.OneResultSeen, chaos.OneAttempt, chaos.Compensated, chaos.RightEffects}
 
 // TestChaos is `make chaos`. With no -seeds it is the short form.
 func TestChaos(t *testing.T) {
@@ -39,7 +36,11 @@ func TestChaos(t *testing.T) {
 
 func TestChaosOnACluster(t *testing.T) {
 	t.Parallel()
-	eachSeed(t, func(t *testing.T, w weather) { stormOnACluster(t, w).require(failoverMayBreak...) })
+	eachSeed(t, func(t *testing.T, w weather) {
+		s := stormOnACluster(t, w)
+		s.require()
+		mendABatch(t, apitest.New(t, s.schedulers[0].process.awaitReady()))
+	})
 }
 
 func TestKillingASentinelsMasterLosesNothingAcknowledged(t *testing.T) {
@@ -90,7 +91,7 @@ func stormOnSentinels(t *testing.T, failover func(*redistest.Sentinel)) {
 		s := newStorm(t, sentinels.Deployment, w)
 		s.blow(w.ticks / 4)
 		failover(sentinels)
-		s.require(failoverMayBreak...)
+		s.require()
 	})
 }
 
@@ -154,4 +155,21 @@ func wantEvenSpread(t *testing.T, masters []*redistest.Server, load func()) {
 	if mean := float64(total) / float64(len(masters)); float64(slices.Max(counts)) > 1.25*mean || float64(slices.Min(counts)) < 0.75*mean {
 		t.Errorf("the masters' commands, %v, are not within 25%% of their mean", counts)
 	}
+}
+
+// mendABatch blocks runs in many partitions, and retries them with one call.
+func mendABatch(t *testing.T, api apitest.Caller) {
+	const runs = 40
+	api.Put("/v1/workflows/broken", `{name: broken, start: a, nodes: {a: {type: end, output: "${missing}"}}}`).Want(http.StatusOK)
+	for i := range runs {
+		api.Post("/v1/runs?wait=1m", fmt.Sprintf(`{"workflow": "broken", "id": "b%d"}`, i)).Want(http.StatusCreated, `"status":"blocked"`)
+	}
+	api.Get("/v1/incidents").Want(http.StatusOK, fmt.Sprint(`"count":`, runs))
+	if reply := api.Post("/v1/runs/batch", `{"op": "retry", "filter": {"workflow": "broken"}, "vars": {"missing": 1}}`); reply.Status/100 != 2 {
+		t.Fatal(reply.Body)
+	}
+	redistest.Eventually(t, "the batch to mend every run", func() bool {
+		return strings.Count(api.Get("/v1/runs?workflow=broken&status=completed").Body, `"id"`) == runs
+	})
+	api.Get("/v1/incidents").Want(http.StatusOK, `"items":[]`)
 }

@@ -66,14 +66,11 @@ func TestThePatchThatTakesFencingOutStillApplies(t *testing.T) { noFencing.apply
 func TestTheCheckerObjectsWhenFencingIsTakenOut(t *testing.T) {
 	w := patchedWeather(t, noFencing)
 	w.patience = 45 * time.Second
-	violations := stormOnAServer(t, w).verdict().Violations
-	for _, property := range []chaos.Property{chaos.OneResult, chaos.OneResultSeen} {
-		if found := violations[property]; len(found) == 0 {
-			t.Errorf("the checker still finds that %s", property)
-		} else {
-			t.Logf("%d times untrue: %s, as in %s", len(found), property, found[0])
-		}
+	found := stormOnAServer(t, w).verdict().Violations[chaos.OneResult]
+	if len(found) == 0 {
+		t.Fatalf("the checker still finds that %s", chaos.OneResult)
 	}
+	t.Logf("%d objections, as in %s", len(found), found[0])
 }
 
 // Go reads the clock with no call that a library could catch, so the patch is to

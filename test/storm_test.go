@@ -183,16 +183,12 @@ func (s *storm) verdict() chaos.Report {
 	return report
 }
 
-// require fails the test at any violation, but only reports those of the
-// properties that are not promised.
-func (s *storm) require(unpromised ...chaos.Property) chaos.Report {
+// require fails the test at any violation.
+func (s *storm) require() chaos.Report {
 	report := s.verdict()
 	for _, property := range slices.Sorted(maps.Keys(report.Violations)) {
-		say, found := s.t.Errorf, report.Violations[property]
-		if slices.Contains(unpromised, property) {
-			say = s.t.Logf
-		}
-		say("seed %d, %d times untrue: %s", s.seed, len(found), property)
+		found := report.Violations[property]
+		s.t.Errorf("seed %d, %d times untrue: %s", s.seed, len(found), property)
 		for _, violation := range found[:min(len(found), 8)] {
 			s.t.Logf("    %.600s", violation)
 		}

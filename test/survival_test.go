@@ -105,6 +105,7 @@ func TestTLSAndAnACLUser(t *testing.T) {
 	api.Put("/v1/workflows/echo", `{name: echo, start: a, nodes: {a: {type: action, action: echo}}}`).Want(http.StatusOK)
 	api.Post("/v1/runs?wait=1m", `{"workflow": "echo"}`).Want(http.StatusCreated, `"status":"completed"`)
 	api.Post("/v1/tokens", `{"name": "alice", "role": "viewer"}`).Want(http.StatusCreated)
+	api.Post("/v1/session/links", "").Want(http.StatusCreated)
 	for _, path := range []string{"/v1/runs", "/v1/approvals", "/v1/incidents", "/v1/breakers", "/metrics", "/asynq/api/queues"} {
 		api.Get(path).Want(http.StatusOK)
 	}

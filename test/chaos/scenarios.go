@@ -130,9 +130,7 @@ func checkTimer(l *Load, r *run, done effects, _ []event) {
 	}
 	set := before.firstTaken()
 	for number := range before.cited {
-		if !l.FailsOver {
-			set = before.calls[number].at
-		}
+		set = before.calls[number].at
 	}
 	if slept, want := after.calls[0].at.Sub(set), time.Duration(5*r.amount)*time.Millisecond; slept < want {
 		l.object(NoEarlyTimer, r.id, "it slept %v of %v", slept, want)
