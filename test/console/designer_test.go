@@ -76,18 +76,21 @@ func TestBrowserSavesADefinitionAsItWas(t *testing.T) {
 	before := s.source("purchase")
 	p := s.logIn(dana)
 	p.open("/designer/purchase")
+	p.click(`//textarea[@aria-label="YAML"]`)
+	p.do("typing a comment", chromedp.KeyEvent(kb.End, chromedp.KeyModifiers(kb.ModifierCtrl)), chromedp.KeyEvent("# mine"))
 	p.click(node("legal"))
 	p.do("deleting a node", chromedp.KeyEvent(kb.Delete))
 	p.awaitNo(node("legal"))
-	p.click(`//button[@aria-label="Undo"]`)
+	p.do("undoing", chromedp.KeyEvent("z", chromedp.KeyModifiers(kb.ModifierCtrl)))
+	p.await(node("legal"))
 	p.click(node("pay"))
 	p.fill("Action", "bank.send"+kb.Enter)
 	p.press("Compare")
-	p.await(`//*[@class="diff"][count(.//code[@data-tone])=2]//code[@data-tone="good"][contains(., "bank.send")]`)
+	p.await(`//*[@class="diff"][count(.//code[@data-tone])=3]//code[@data-tone="good"][contains(., "bank.send")]`)
 	p.press("Close")
 	p.press("Publish")
 	p.confirm()
-	if after := s.source("purchase"); after != strings.Replace(before, "bank.pay", "bank.send", 1) {
+	if after := s.source("purchase"); after != strings.Replace(before, "bank.pay", "bank.send", 1)+"# mine" {
 		t.Errorf("it became\n%s", after)
 	}
 }

@@ -22,8 +22,11 @@ export function Toolbar({ name, draft, check, showYaml, onShowYaml }: Props) {
   const { undo, redo, base } = draft;
   useEffect(() => {
     function onKey(event: KeyboardEvent) {
-      const isTyping = (event.target as Element).matches("input, textarea");
-      if (!isTyping && (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") (event.shiftKey ? redo : undo)?.();
+      // A field's box has its own undo, as its text is not in the draft yet.
+      const inField = (event.target as Element).matches("input, textarea:not(.yaml *)");
+      if (inField || !(event.ctrlKey || event.metaKey) || event.key.toLowerCase() !== "z") return;
+      event.preventDefault(); // or the browser undoes the last typing in the YAML as well
+      (event.shiftKey ? redo : undo)?.();
     }
     addEventListener("keydown", onKey);
     return () => removeEventListener("keydown", onKey);

@@ -15,7 +15,8 @@ export class Boundary extends Component<{ children: ReactNode }, { error?: Error
     if (!this.state.error) return <Suspense fallback={<Loading />}>{this.props.children}</Suspense>;
     return (
       <Empty icon={TriangleAlert} title="This could not be shown">
-        <p role="alert">{this.state.error.message}</p>
+        <p role="alert">The connection may be down, or Stride may have been upgraded.</p>
+        <code className="muted text">{this.state.error.message}</code>
         <Button onClick={() => location.reload()}>Reload</Button>
       </Empty>
     );
