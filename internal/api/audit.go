@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -62,7 +63,8 @@ func (c *call) writeCSV(ctx context.Context, run string, page flow.Page[flow.Eve
 			whole, _ := jsonx.Marshal(&e) // it was JSON a moment ago
 			row := []string{
 				strconv.Itoa(e.Seq), e.At.UTC().Format(time.RFC3339Nano), strconv.Itoa(e.Superstep), string(e.Type),
-				e.Node, e.Actor, string(e.Decision), e.Comment, string(whole),
+				e.Node, e.Actor, string(e.Decision), e.Comment,
+				strings.ReplaceAll(string(whole), ";", `\u003b`), // the same JSON, in which no formula can start
 			}
 			for i, cell := range row {
 				row[i] = formulaStart.ReplaceAllString(cell, "$1'$2")
@@ -79,5 +81,5 @@ func (c *call) writeCSV(ctx context.Context, run string, page flow.Page[flow.Eve
 }
 
 // formulaStart finds where a spreadsheet would begin a formula: at the start of a
-// cell or, where the locale splits cells there, after a semicolon.
-var formulaStart = regexp.MustCompile(`(^|;)([\s\p{Z}\p{Cf}"]*[-=+@－＝＋＠])`)
+// cell or, where the locale splits cells there, after a semicolon or a line break.
+var formulaStart = regexp.MustCompile(`(^|[;\r\n])([\s\p{Z}\p{Cf}"]*[-=+@－＝＋＠])`)

@@ -54,7 +54,7 @@ func TestVersionsAndForms(t *testing.T) {
 func TestAuditTrailKeepsFormulasText(t *testing.T) {
 	s := newStack(t)
 	comments := map[string]string{
-		`=SUM(A1)`: `'=SUM(A1)`, "\t+1": "'\t+1", `@x`: `'@x`, `-2`: `'-2`, `fine;=1`: `fine;'=1`, "a, \"b\"\n1+1": "a, \"b\"\n1+1",
+		`=SUM(A1)`: `'=SUM(A1)`, "\t+1": "'\t+1", `@x`: `'@x`, `-2`: `'-2`, `fine;=1`: `fine;'=1`, "ok\n=1+1;": "ok\n'=1+1;", "a, \"b\"\n1+1": "a, \"b\"\n1+1",
 	}
 	for comment, want := range comments {
 		run := settle(s.Caller, `{"workflow": "expense", "input": {"amount": 9007199254740993}}`)

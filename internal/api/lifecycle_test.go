@@ -85,7 +85,8 @@ func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
 		}
 	}
 	tell("CONFIG", "SET", "maxmemory", 1)
-	refused(t, s.Post("/v1/tokens", `{"name": "ann", "role": "viewer"}`), http.StatusServiceUnavailable, "is full")
+	refused(t, s.Post("/v1/session/links", ""), http.StatusServiceUnavailable, "is full")
+	refused(t, s.Post("/v1/tokens", `{"name": "ann", "role": "viewer"}`), http.StatusServiceUnavailable, "not ready") // in a transaction
 	tell("CONFIG", "SET", "maxmemory", 0)
 	s.Post("/v1/runs", `{"workflow": "nap"}`).Want(http.StatusCreated)
 

@@ -78,7 +78,7 @@ func Transient(err error) bool {
 	}
 	is := func(target error) bool { return errors.Is(err, target) }
 	return slices.ContainsFunc(transientErrors, is) || moving(err) ||
-		hasPrefix(err, "LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "OOM", "UNBLOCKED", "max number of clients")
+		hasPrefix(err, "LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF", "OOM", "EXECABORT", "UNBLOCKED", "max number of clients")
 }
 
 var transientErrors = []error{io.EOF, io.ErrUnexpectedEOF, redis.ErrPoolTimeout, redis.ErrClusterTopologyUnhealthy, flow.ErrUnconfirmed}

@@ -154,10 +154,10 @@ func (a *approval) tally(all seats, starter string) (status flow.ApprovalStatus,
 }
 
 // voted returns the last vote that a person gave or had given for them, or nil.
-// Only with opinions does one of those count.
+// Only with opinions does one of those count. Another letter case gives no second vote.
 func (a *approval) voted(person string, opinions bool) *flow.Vote {
 	for i, vote := range slices.Backward(a.Votes) {
-		if (vote.Actor == person || vote.For == person) && (opinions || !vote.Opinion) {
+		if (strings.EqualFold(vote.Actor, person) || strings.EqualFold(vote.For, person)) && (opinions || !vote.Opinion) {
 			return &a.Votes[i]
 		}
 	}
