@@ -93,4 +93,16 @@ func TestBrowserSavesADefinitionAsItWas(t *testing.T) {
 	if after := s.source("purchase"); after != strings.Replace(before, "bank.pay", "bank.send", 1)+"# mine" {
 		t.Errorf("it became\n%s", after)
 	}
+
+	// A comment alone makes no new version, and must be kept all the same.
+	p.click(`//textarea[@aria-label="YAML"]`)
+	p.do("typing", chromedp.KeyEvent(kb.End, chromedp.KeyModifiers(kb.ModifierCtrl)), chromedp.KeyEvent(" too"))
+	p.press("Publish")
+	p.confirm()
+	p.open("/designer")
+	p.click(`//a[.="purchase"]`)
+	p.await(`//textarea[@aria-label="YAML"]`)
+	if text := evaluate[string](p, first(`//textarea[@aria-label="YAML"]`)+".value"); !strings.HasSuffix(text, "# mine too") {
+		t.Errorf("it opens as\n%s", text)
+	}
 }

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { path, send } from "../api/http";
-import type { Published, Workflow } from "../api/types";
+import type { Published } from "../api/types";
 import { FormDialog } from "../ui/Dialog";
 import { count } from "../ui/format";
 import { designerRoute } from "../ui/links";
@@ -28,15 +28,9 @@ export function PublishDialog({ name: opened, draft, check, onClose }: Props) {
 
   async function publish() {
     const { version } = await send<Published>("PUT", path`/v1/workflows/${name}`, draft.text);
-    const { source } = await send<Workflow>("GET", path`/v1/workflows/${name}?version=${version}`);
-    if (name === opened) draft.setBase({ version, source });
-    if (source !== draft.text) {
-      throw new Error(
-        `Version ${version} is current. It already meant the same, and has kept its own comments and layout. Yours stay in this draft.`,
-      );
-    }
     toast(`Published ${name}, version ${version}`);
-    if (name !== opened) await navigate(designerRoute(name));
+    if (name === opened) draft.setBase({ version, source: draft.text });
+    else await navigate(designerRoute(name));
   }
 
   return (
