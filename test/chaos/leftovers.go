@@ -13,8 +13,8 @@ var lasting = regexp.MustCompile(`^(` + strings.Join([]string{
 	`asynq:(queues|servers|workers)`,
 	`asynq:(servers|workers):\{.*\}`,
 	`asynq:\{.*\}:((processed|failed)(:[\d-]+)?|archived)`,
-	`stride:(meta|workflows|link_key)`,
-	`stride:\{.*\}:(current|dependencies|dependency:bank|ended|processes|process:.*|stats:.*|published|queues|reaper|workflow:\w+|wake:.*)`,
+	`stride:(meta|link_key)`,
+	`stride:\{.*\}:(current|dependencies|dependency:bank|ended|processes|process:.*|stats:.*|published|queues|reaper|replicas|workflows|workflow:\w+|wake:.*)`,
 	`stride:\{.*\}:list:(runs:(completed|rejected|cancelled)(:\w+)?|decided:.*)`,
 }, "|") + `)$`)
 
