@@ -87,6 +87,7 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 }
 
 // Authenticate returns the token that has this secret, or flow.ErrNotFound.
+// It is for Stride's own API, and may change in any release.
 func (c *Client) Authenticate(ctx context.Context, secret string) (flow.Token, error) {
 	return c.engine.Authenticate(ctx, secret)
 }

@@ -11,7 +11,7 @@ x-stride: &stride
   depends_on: [redis, jaeger]
 
 x-settings: &settings
-  STRIDE_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379
+  STRIDE_REDIS_URL: redis://default:${REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379
   STRIDE_PUBLIC_URL: http://127.0.0.1:8480
   STRIDE_LOG_FORMAT: json
   OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
@@ -38,6 +38,7 @@ services:
   scheduler:
     <<: *stride
     command: [scheduler]
+    env_file: [{path: scheduler.env, required: false}] # the archive, OpenID Connect
     environment:
       <<: *settings
       STRIDE_LISTEN: 0.0.0.0:8480

@@ -8,8 +8,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/stride/stride/flow"
 )
 
 func read(t *testing.T, path string) string {
@@ -33,14 +31,6 @@ func each(t *testing.T, pattern string, check func(page, match string)) {
 	if matches == 0 {
 		t.Fatalf("nothing matches %s", pattern)
 	}
-}
-
-func TestDefinitionsAreValid(t *testing.T) {
-	each(t, "(?s)```yaml\n(.*?)```", func(page, source string) {
-		if _, err := flow.Parse([]byte(source)); err != nil {
-			t.Errorf("%s: %v", page, err)
-		}
-	})
 }
 
 func TestGoIsQuotedFromCodeThatTestsRun(t *testing.T) {

@@ -20,10 +20,6 @@ type Endpoint struct {
 	Limit   Limit
 }
 
-// EndpointVariable returns the variable that configures an endpoint. Names with
-// the same variable are the same endpoint: letter case and -/_ do not matter.
-func EndpointVariable(name string) string { return named.Endpoint.Variable(name) }
-
 // EndpointsFromEnv reads endpoints from a list such as os.Environ(), keyed by
 // their names in lower case with underscores. STRIDE_ENDPOINT_<NAME> is the base
 // URL, and STRIDE_ENDPOINT_<NAME>_HEADERS holds `Name: value` lines or a JSON
@@ -38,7 +34,7 @@ func EndpointsFromEnv(environ []string) (map[string]Endpoint, error) {
 	for name, setting := range settings {
 		headers, err := parseHeaders(setting.Companion)
 		if err != nil {
-			return nil, fmt.Errorf("%s%s: %w", EndpointVariable(name), named.Endpoint.Suffix, err)
+			return nil, fmt.Errorf("%s%s: %w", named.Endpoint.Variable(name), named.Endpoint.Suffix, err)
 		}
 		endpoints[name] = Endpoint{URL: setting.URL, Headers: headers, Limit: setting.Limit}
 	}

@@ -6,6 +6,7 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -38,14 +39,16 @@ type Config struct {
 	Channels  map[string]Channel        // where notifications go; see ChannelsFromEnv
 	// Limits bound the calls of all workers together, by dependency: an action's
 	// name, or a node's `breaker`. Give every worker of a dependency the same.
-	Limits  map[string]tasks.Limit
-	Breaker breaker.Settings // when breakers open, and for how long
+	Limits map[string]tasks.Limit
+	// Breaker says when breakers open, and for how long. It takes no OnChange, as
+	// these are shared: the log, the metrics and client.Breakers tell of them.
+	Breaker breaker.Settings
 	// PublicURL is where people reach a scheduler, for the links in mail:
 	// http://127.0.0.1:8480.
 	PublicURL string
 
 	// DisableInline leaves every step to a scheduler. By default a worker takes
-	// the step after a lone node itself, which is about twice as fast.
+	// the step after a lone node itself, which saves a task.
 	DisableInline bool
 	// ShutdownTimeout is how long calls under way get to finish: 25 s.
 	ShutdownTimeout time.Duration
@@ -58,6 +61,9 @@ type Config struct {
 // that is not up yet, and outlasts one that restarts.
 func Run(ctx context.Context, cfg Config) error {
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
+	if cfg.Breaker.OnChange != nil {
+		return errors.New("a worker takes no Breaker.OnChange: its breakers are shared, and client.Breakers lists them")
+	}
 	notifier, err := notify.New(cfg.Channels, cfg.PublicURL, cfg.Logger)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -42,6 +43,18 @@ func TestComposeNeedsEachSecret(t *testing.T) {
 		all = append(all, name+"=secret")
 	}
 	run(t, all, config)
+
+	manual, err := os.ReadFile("../../docs/deploy.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	writing := exec.CommandContext(t.Context(), "sh", "-ec", regexp.MustCompile(`for name in .* > \.env`).FindString(string(manual)))
+	writing.Dir = t.TempDir()
+	if err := writing.Run(); err != nil {
+		t.Fatal(err)
+	}
+	run(t, nil, strings.Replace(config, os.DevNull, filepath.Join(writing.Dir, ".env"), 1))
+
 	for _, name := range secrets {
 		if output, err := try(t, append(all, name+"="), config); err == nil || !strings.Contains(output, name) {
 			t.Errorf("with no %s: %v\n%s", name, err, output)

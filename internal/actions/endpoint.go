@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/stride/stride/internal/address"
 	"github.com/stride/stride/tasks"
 )
 
@@ -45,8 +46,8 @@ type endpoint struct {
 
 // newEndpoint quotes neither the URL nor a header's value in its errors.
 func newEndpoint(name string, config tasks.Endpoint) (*endpoint, error) {
-	base, err := url.Parse(config.URL)
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" || base.Fragment != "" {
+	base, ok := address.Web(config.URL)
+	if !ok || base.Fragment != "" {
 		return nil, errors.New("expected a URL such as https://host/path")
 	}
 	query, err := url.ParseQuery(base.RawQuery)

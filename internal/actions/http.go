@@ -22,7 +22,7 @@ import (
 )
 
 type httpAction struct {
-	endpoints map[string]*endpoint // by tasks.EndpointVariable
+	endpoints map[string]*endpoint // by the variable that configures each
 	transport *http.Transport
 }
 
@@ -41,7 +41,7 @@ func HTTP(endpoints map[string]tasks.Endpoint) (tasks.Handler, error) {
 // breaker names none for an unknown endpoint, so that input cannot grow the set.
 func (a *httpAction) breaker(input json.RawMessage) string {
 	with, _ := jsonx.Members(input) // run reports bad input
-	if e := a.endpoints[tasks.EndpointVariable(jsonx.Text(with["endpoint"]))]; e != nil {
+	if e := a.endpoints[named.Endpoint.Variable(jsonx.Text(with["endpoint"]))]; e != nil {
 		return e.name
 	}
 	return ""
@@ -52,7 +52,7 @@ func (a *httpAction) run(ctx context.Context, input json.RawMessage) (json.RawMe
 	if err != nil {
 		return nil, badInput(err)
 	}
-	variable := tasks.EndpointVariable(with.endpoint)
+	variable := named.Endpoint.Variable(with.endpoint)
 	e := a.endpoints[variable]
 	if e == nil {
 		return nil, tasks.Permanent(fmt.Errorf("this worker has no endpoint %q: set %s to its base URL", with.endpoint, variable))

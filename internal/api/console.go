@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/stride/stride/internal/address"
 	"github.com/stride/stride/internal/console"
 	"github.com/stride/stride/internal/sso"
 )
@@ -60,9 +61,8 @@ func (a *API) Configure(cfg Console) error {
 
 // webAddress quotes no bad address, which may hold a password.
 func webAddress(setting, text string) (*url.URL, error) {
-	text = strings.TrimRight(strings.TrimSpace(text), "/")
-	u, err := url.Parse(text)
-	if err != nil || text != "" && (u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(text, "?#")) {
+	u, ok := address.Base(text)
+	if !ok && strings.TrimSpace(text) != "" {
 		return nil, fmt.Errorf("%s must be an address such as https://host.example.com, with no password or query", setting)
 	}
 	return u, nil

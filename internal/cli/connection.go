@@ -3,10 +3,10 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"net/url"
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/address"
 )
 
 const (
@@ -29,8 +29,7 @@ func (c *connection) remote() (*remote, error) {
 	}
 	devURL := devAddress()
 	base := cmp.Or(strings.TrimRight(strings.TrimSpace(c.URL), "/"), devURL, defaultURL)
-	u, err := url.Parse(base)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.ContainsAny(base, "?#") {
+	if _, ok := address.Base(base); !ok {
 		return nil, errors.New("STRIDE_URL (or --url) must be an address such as " + defaultURL) // it may hold a secret
 	}
 	token := strings.TrimSpace(c.Token)

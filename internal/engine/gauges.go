@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
@@ -38,10 +39,14 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		return nil, err
 	}
 	return meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
-		if err := g.observeRuns(ctx, o); err != nil {
-			return err
+		err := g.observeRuns(ctx, o)
+		if err == nil {
+			err = errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o), g.observeRedis(ctx, o))
 		}
-		return errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o), g.observeRedis(ctx, o))
+		if err != nil { // returning it would drop every other metric from an OTLP push
+			otel.Handle(err)
+		}
+		return nil
 	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked, g.approvalAge, g.memory, g.maxMemory)
 }
 
@@ -73,7 +78,9 @@ func (g *gauges) observeRedis(ctx context.Context, o metric.Observer) error {
 	for _, h := range masters {
 		label := metric.WithAttributes(attribute.String("server.address", h.Addr))
 		o.ObserveInt64(g.memory, h.UsedMemory, label)
-		o.ObserveInt64(g.maxMemory, h.MaxMemory, label)
+		if h.MaxMemory > 0 {
+			o.ObserveInt64(g.maxMemory, h.MaxMemory, label)
+		}
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/address"
 	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/link"
@@ -46,13 +47,12 @@ type Notifier struct {
 type sender func(context.Context, *flow.Notification) error
 
 // New checks the settings. Its errors quote none of them.
-func New(channels map[string]Channel, publicURL string, log *slog.Logger) (*Notifier, error) {
-	base, err := url.Parse(cmp.Or(strings.TrimSpace(publicURL), link.DefaultPublicURL))
-	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" ||
-		base.User != nil || strings.ContainsAny(publicURL, "?#") {
+func New(channels map[string]Channel, publicURL string, log *slog.Logger) (n *Notifier, err error) {
+	base, ok := address.Base(cmp.Or(strings.TrimSpace(publicURL), link.DefaultPublicURL))
+	if !ok {
 		return nil, errors.New("the public URL (STRIDE_PUBLIC_URL): expected one such as https://stride.example.com, with no user or query")
 	}
-	n := &Notifier{linkPrefix: strings.TrimRight(base.String(), "/") + link.Path}
+	n = &Notifier{linkPrefix: base.String() + link.Path}
 	n.channels, err = named.Index(named.Channel, channels, func(name string, channel Channel) (sender, error) {
 		return n.newSender(name, channel, log)
 	})

@@ -14,6 +14,8 @@ import (
 
 	"github.com/wneessen/go-mail"
 	"github.com/wneessen/go-mail/smtp"
+
+	"github.com/stride/stride/internal/address"
 )
 
 // mailServer is a checked smtp:// or smtps:// URL.
@@ -52,7 +54,7 @@ func newMailServer(target *url.URL) (*mailServer, error) {
 }
 
 func (s *mailServer) chooseTLS(mode string) error {
-	local := strings.EqualFold(s.host, "localhost") || net.ParseIP(s.host).IsLoopback()
+	local := address.IsLocal(s.host)
 	switch {
 	case s.implicitTLS && mode != "":
 		return errors.New("tls: smtps:// always uses it, so leave the parameter out")

@@ -10,6 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/stride/stride/internal/address"
 )
 
 // poolSize leaves room beside a wait on each partition, and for writers that
@@ -22,9 +24,8 @@ func newClient(redisURL string) (client redis.UniversalClient, addr string, err 
 	if err != nil { // which quotes the URL, and so its password
 		return nil, "", errors.New("it is not a URL such as redis://:password@host:6379/0")
 	}
-	// Part of a password would be read as the database or an option, which errors name.
-	if u.Scheme != "unix" && strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
-		return nil, "", errors.New("it has an @ out of place; in a password, write @ / ? # % as %40 %2F %3F %23 %25")
+	if u.Scheme != "unix" && address.HasStrayAt(redisURL) {
+		return nil, "", errors.New("it has an @ out of place; " + address.EscapeAdvice)
 	}
 	var topology string
 	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")

@@ -138,7 +138,7 @@ func (s *Server) Addr() string { return s.config.addr() }
 func (s *Server) URL() string {
 	u := url.URL{Scheme: "redis", Host: s.Addr()}
 	if s.config.Password != "" {
-		u.User = url.UserPassword("", s.config.Password)
+		u.User = url.UserPassword("default", s.config.Password) // redis-cli needs the name
 	}
 	return u.String()
 }

@@ -3,8 +3,8 @@ package sso
 
 import (
 	"errors"
-	"net"
-	"net/url"
+
+	"github.com/stride/stride/internal/address"
 )
 
 // Config describes a provider. Its zero value means none.
@@ -26,9 +26,9 @@ type Config struct {
 }
 
 func (cfg *Config) check() error {
-	issuer, err := url.Parse(cfg.Issuer)
+	issuer, ok := address.Web(cfg.Issuer)
 	switch {
-	case err != nil || issuer.Host == "" || issuer.Scheme != "https" && (issuer.Scheme != "http" || !isLocal(issuer.Hostname())):
+	case !ok || issuer.Scheme == "http" && !address.IsLocal(issuer.Hostname()):
 		return errors.New("the OpenID Connect issuer (STRIDE_OIDC_ISSUER) must be an https URL, or an http one on this machine")
 	case cfg.ClientID == "":
 		return errors.New("OpenID Connect needs a client ID (STRIDE_OIDC_CLIENT_ID)")
@@ -36,5 +36,3 @@ func (cfg *Config) check() error {
 		return nil
 	}
 }
-
-func isLocal(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
+	"github.com/stride/stride/internal/address"
 	"github.com/stride/stride/internal/archive"
 )
 
@@ -50,13 +51,10 @@ const sessionSettings = `SELECT set_config('idle_in_transaction_session_timeout'
 	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END`
 
 var errBadURL = errors.New("the archive's URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE?SETTING=VALUE, " +
-	"or has a bad setting; in a password, write @ / ? # % as %40 %2F %3F %23 %25")
+	"or has a bad setting; " + address.EscapeAdvice)
 
 func openPostgres(rest string) (*sql.DB, error) {
-	// With an "@" out of place, part of a password would be read as the host or the
-	// database, which errors name.
-	authority, slashes := strings.CutPrefix(rest, "//")
-	if at := strings.IndexByte(authority, '@'); !slashes || strings.Count(authority, "@") > 1 || at >= 0 && strings.ContainsAny(authority[:at], "/?#") {
+	if !strings.HasPrefix(rest, "//") || strings.Count(rest, "@") > 1 || address.HasStrayAt(rest) {
 		return nil, errBadURL
 	}
 	config, err := pgx.ParseConfig("postgres:" + rest)
