@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
@@ -106,7 +107,7 @@ func TestBrowserKeepsTextAndNumbersExact(t *testing.T) {
 
 func TestBrowserKeepsAnApproverOut(t *testing.T) {
 	s := newSite(t)
-	s.ask("own/1 100%", "bob", `{"item": "Lamp", "amount": 20}`)
+	s.ask("own/1%2F 100%", "bob", `{"item": "Lamp", "amount": 20}`)
 	s.ask("strangers", "erin", `{"item": "Severance", "amount": 90000}`)
 	p := s.logIn(bob)
 	p.awaitNo(`//nav/a[contains(., "Designer") or contains(., "Operations")]`)
@@ -118,7 +119,7 @@ func TestBrowserKeepsAnApproverOut(t *testing.T) {
 	}
 	p.open("/runs")
 	p.await(`//tbody[count(tr)=1]`)
-	p.click(`//a[.="own/1 100%"]`)
+	p.click(`//a[.="own/1%2F 100%"]`)
 	p.awaitNode("manager", "waiting")
 	p.awaitNo(button("Cancel"))
 
@@ -126,7 +127,26 @@ func TestBrowserKeepsAnApproverOut(t *testing.T) {
 	p.click(row("Purchase"))
 	p.press("Withdraw")
 	p.confirm()
-	s.awaitStatus("own/1 100%", flow.Cancelled)
+	s.awaitStatus("own/1%2F 100%", flow.Cancelled)
 	p.click(`//button[@aria-label="Log out"]`)
 	p.do("logging out", chromedp.WaitVisible(chromedp.CSS("#token")))
+}
+
+func TestBrowserFollowsALoginInAnotherWindow(t *testing.T) {
+	s := newSite(t)
+	s.ask("po-1", "bob", `{"item": "Lamp", "amount": 20}`)
+	p := s.logIn(alice)
+	p.await(row("Lamp"))
+	ctx, closeTab := chromedp.NewContext(p.ctx, chromedp.WithNewWindow(true))
+	defer closeTab()
+	other := &page{t, ctx}
+	// The window lasts as long as the context of its first action.
+	if err := chromedp.Do(ctx, chromedp.Navigate(s.url)); err != nil {
+		t.Fatal(err)
+	}
+	other.click(`//button[@aria-label="Log out"]`)
+	p.await(field("Access token"))
+	_, secret, err := s.CreateToken(s.Context(), dana)
+	other.do("logging in", chromedp.SendKeys(chromedp.CSS("#token"), stridetest.Must(secret, err)(t)+kb.Enter))
+	p.awaitText("dana", "Nothing is waiting for you")
 }

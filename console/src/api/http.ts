@@ -41,13 +41,14 @@ export async function send<T = unknown>(method: Method, url: string, body?: stri
   throw new ApiError(response.status, detail);
 }
 
-/** The server's pages may be short, so this reads on until it has `size` items or the list ends. */
+/** The server's pages may be short, so this reads on until it has `size` items, or has asked ten times for a page. */
 export async function readPage<T>(url: string, size: number, cursor = ""): Promise<Page<T>> {
   const items: T[] = [];
+  let asks = size === Infinity ? Infinity : 10;
   do {
     const page = await send<Page<T>>("GET", withQuery(url, { cursor, limit: String(Math.min(size, 1000)) }));
     items.push(...page.items);
     cursor = page.next ?? "";
-  } while (cursor && items.length < size);
+  } while (cursor && items.length < size && --asks > 0);
   return { items, next: cursor };
 }

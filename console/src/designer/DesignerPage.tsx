@@ -2,9 +2,9 @@ import "./designer.css";
 import { useQuery } from "@tanstack/react-query";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useMemo, useState } from "react";
-import { useParams } from "react-router";
 import { progressOf } from "../graph/progress";
 import { Boundary } from "../shell/Boundary";
+import { useNameInRoute } from "../ui/links";
 import { Loaded } from "../ui/states";
 import { Tabs } from "../ui/Tabs";
 import { Canvas } from "./Canvas";
@@ -21,7 +21,7 @@ import { YamlEditor } from "./YamlEditor";
 const tabs = { fields: "Fields", try: "Try an input" };
 
 export default function DesignerPage() {
-  const { name = "" } = useParams();
+  const name = useNameInRoute();
   const opened = useQuery({ queryKey: ["opened", name], queryFn: () => readCurrent(name), staleTime: "static", gcTime: 0 });
   return <Loaded query={opened}>{(base) => <Designer name={name} opened={base} />}</Loaded>;
 }

@@ -81,6 +81,8 @@ describe("an edit changes only what it must", () => {
 
 test("what an anchor gives is not removed in silence", () => {
   expect(() => removeAt(written, ["nodes", "more", "next"])).toThrow("comes from an anchor");
+  const overridden = setAt(written, ["nodes", "more", "next"], "ask");
+  expect(() => removeAt(overridden, ["nodes", "more", "next"])).toThrow("comes from an anchor");
 });
 
 test.each(["5000.00", "true", "null", "a: b", "#x", "[a]", "a, b", " a ", "two\nlines", "*a", "'", ""])(

@@ -100,12 +100,19 @@ export function insertAt(source: string, path: Path, value: string): string {
 }
 
 export function removeAt(source: string, path: Path): string {
+  const text = removeWritten(source, path);
+  const doc = parse(text);
+  if (isMap(walk(doc, path.slice(0, -1))) && walk(doc, path))
+    throw new Error(`${path.at(-1) ?? ""} comes from an anchor: change it in the YAML`);
+  return text;
+}
+
+function removeWritten(source: string, path: Path): string {
   const { text, parent, key } = locate(source, path);
   if (!isCollection(parent)) return source;
   const index = isMap(parent) ? parent.items.findIndex((pair) => pair === pairOf(parent, key)) : Number(key);
   const spans = spansOfItems(text, parent);
   const [before, span, after] = [spans[index - 1], spans[index], spans[index + 1]];
-  if (!span && child(parse(text), parent, key)) throw new Error(`${key} comes from an anchor: change it in the YAML`);
   if (!span) return source;
   if (!before && !after) return setAt(text, path.slice(0, -1), isMap(parent) ? "{}" : "[]");
   if (parent.flow) {

@@ -12,7 +12,7 @@ interface Props<T extends Draft> {
 }
 
 export function SchemaForm({ draft, onChange, insist = true }: Omit<Props<Draft>, "insist"> & { insist?: boolean }) {
-  const rest = { onChange, insist: insist && draft.required };
+  const rest = { onChange: (next: Draft) => onChange({ ...next, touched: true }), insist: insist && draft.required };
   if (draft.kind === "group") return <Members draft={draft} {...rest} />;
   if (draft.kind === "rows") return <RowList draft={draft} {...rest} />;
   return (

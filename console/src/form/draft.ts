@@ -8,6 +8,9 @@ interface Common {
   schema: Schema;
   label: string;
   required: boolean;
+  /** The value that it began with, which stands until it is touched. */
+  given?: Json;
+  touched?: boolean;
 }
 
 export interface Input extends Common {
@@ -37,7 +40,7 @@ export function choicesOf(schema: Schema): Json[] {
 /** A value that the schema's own kind of input could not hold whole is edited as JSON. */
 export function draftOf(schema: Schema, name: string, required: boolean, given?: Json): Draft {
   const value = given === undefined ? member(schema, "default") : given;
-  const common = { schema, required, label: textOf(member(schema, "title")) || humanize(name) };
+  const common = { schema, required, given: value, label: textOf(member(schema, "title")) || humanize(name) };
   const fits = (test: boolean) => value === undefined || test;
   const type = member(schema, "type");
   const choices = choicesOf(schema).map((choice) => JSON.stringify(choice));
@@ -69,6 +72,7 @@ export function rowOf(list: Schema, value?: Json): Draft {
 
 /** An empty input gives undefined. The server checks the schema; this throws only for what cannot be sent. */
 export function valueOf(draft: Draft): Json | undefined {
+  if (!draft.touched && (draft.given !== undefined || !draft.required)) return draft.given;
   switch (draft.kind) {
     case "text":
       return draft.text === "" ? undefined : draft.text;

@@ -39,20 +39,24 @@ interface Props {
 
 export function ActDialog({ approval, act, onActed, onClose }: Props) {
   const { verb, done, about } = acts[act];
-  const hasForm = approval.form !== undefined && (act === "approve" || act === "reject");
-  const [blank] = useState(() => draftOf(approval.form, "details", true));
-  const [form, setForm] = useState(blank);
+  const { name } = useUser();
+  const isVote = act === "approve" || act === "reject";
+  const isOpinion =
+    isVote && approval.seats.some((seat) => seat.status === "open" && seat.holder === name && seat.delegators?.length);
+  const hasForm = isVote && approval.form !== undefined;
+  const needsForm = act === "approve" && !isOpinion;
+  const [form, setForm] = useState(() => draftOf(approval.form, "details", true));
 
   async function submit(field: Fields) {
     await send("POST", path`/v1/approvals/${approval.id}/${act}`, {
       comment: field("comment"),
-      // A rejection is checked against the form only if it has data, so an untouched form is left out.
-      data: hasForm && (act === "approve" || form !== blank) ? valueOf(form) : undefined,
+      // Any other vote is checked against the form only if it has data, so an untouched form is left out.
+      data: hasForm && (needsForm || form.touched) ? valueOf(form) : undefined,
       to: field("to").trim() || undefined,
       node: field("node") || undefined,
       seat: Number(field("seat")) || undefined,
     });
-    toast(`${done}: ${approval.title}`);
+    toast(`${isOpinion ? "Opinion given" : done}: ${approval.title}`);
     onActed();
   }
 
@@ -61,9 +65,11 @@ export function ActDialog({ approval, act, onActed, onClose }: Props) {
       <p>
         <strong className="text">{approval.title}</strong>
         <br />
-        <span className="muted">{about}</span>
+        <span className="muted">
+          {isOpinion ? "This is an opinion. The request then goes back to whoever asked you." : about}
+        </span>
       </p>
-      {hasForm && <SchemaForm draft={form} onChange={setForm} insist={act === "approve"} />}
+      {hasForm && <SchemaForm draft={form} onChange={setForm} insist={needsForm} />}
       {act === "return" && <ReturnField approval={approval} />}
       {(act === "transfer" || act === "delegate") && (
         <Field label="To" hint={act === "transfer" ? "A person's name, or group:NAME." : "A person's name."}>
@@ -99,7 +105,8 @@ function ReturnField({ approval }: { approval: Approval }) {
 /** An admin may transfer anyone's seat, and so has to name it. Others may choose if several are open. */
 function SeatField({ approval, act }: { approval: Approval; act: Act }) {
   const mustName = useUser().role === "admin" && act === "transfer";
-  const open = approval.seats.filter(({ status }) => status === "open");
+  // Fixed when the dialog opens: if the chosen option went, the browser would choose another in silence.
+  const [open] = useState(() => approval.seats.filter(({ status }) => status === "open"));
   if (open.length < 2 && !mustName) return null;
   return (
     <Field label="In the place of">

@@ -32,7 +32,7 @@ export function ApprovalList({ box, open }: { box: keyof typeof whenEmpty; open:
   }
 
   function rows(approvals: Approval[]) {
-    if (approvals.length === 0) {
+    if (approvals.length === 0 && !list.hasNextPage) {
       return (
         <Empty {...whenEmpty[box]}>
           <p>{whenEmpty[box].text}</p>

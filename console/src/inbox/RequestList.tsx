@@ -20,7 +20,7 @@ export function RequestList({ open }: { open: string | null }) {
   return (
     <Loaded query={list}>
       {(runs) =>
-        runs.length === 0 ? (
+        runs.length === 0 && !list.hasNextPage ? (
           <Empty icon={Send} title="You have not asked for anything">
             <p>Choose “New request” to begin.</p>
           </Empty>

@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
 import { useMemo, useState } from "react";
-import { Link, useParams } from "react-router";
+import { Link } from "react-router";
 import type { Json } from "../api/json";
 import { useRun, useVersion } from "../api/queries";
 import type { Run, RunEvent } from "../api/types";
@@ -10,6 +10,7 @@ import { progressOf } from "../graph/progress";
 import { Boundary } from "../shell/Boundary";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
+import { useNameInRoute } from "../ui/links";
 import { Loaded } from "../ui/states";
 import { Tabs } from "../ui/Tabs";
 import { AuditTrail } from "./AuditTrail";
@@ -22,7 +23,7 @@ import { Variables } from "./Variables";
 const tabs = { overview: "Overview", timeline: "Timeline", variables: "Variables", audit: "Audit trail" };
 
 export default function RunPage() {
-  const { id = "" } = useParams();
+  const id = useNameInRoute();
   return <Loaded query={useRun(id)}>{(run) => <RunView run={run} />}</Loaded>;
 }
 

@@ -77,7 +77,10 @@ export function RunsPage() {
               {items.length > 0 ? (
                 <Table columns={columns} rows={items} keyOf={(run) => run.id} />
               ) : (
-                <Empty icon={ListTree} title={filtered ? "No run matches" : "No runs yet"}>
+                <Empty
+                  icon={ListTree}
+                  title={next ? "None so far: older runs may match" : filtered ? "No run matches" : "No runs yet"}
+                >
                   {filtered ? (
                     <Button onClick={() => setParams({})}>Clear the filters</Button>
                   ) : (

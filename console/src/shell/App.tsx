@@ -1,16 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import { useEffect } from "react";
 import { useLocation, useNavigate } from "react-router";
-import { sessionPath, useGet } from "../api/queries";
-import type { Session } from "../api/types";
 import { Loaded, Loading } from "../ui/states";
 import { Login } from "./Login";
-import { logIn, UserContext } from "./session";
+import { logIn, UserContext, useSession } from "./session";
 import { Shell } from "./Shell";
 
 /** Shows the console to whoever is logged in, or follows a link that logs in, or asks. */
 export function App() {
-  const session = useGet<Session>(sessionPath);
+  const session = useSession();
   const navigate = useNavigate();
   const link = /^\/login=(.+)/.exec(useLocation().pathname)?.[1];
   const { mutate: followLink, isPending, error } = useMutation({ mutationFn: logIn });

@@ -1,12 +1,17 @@
 import { ExternalLink } from "lucide-react";
 import type { ReactNode } from "react";
-import { Link } from "react-router";
+import { Link, useLocation } from "react-router";
 import { path } from "../api/http";
 
 export const runRoute = (id: string) => path`/runs/${id}`;
 export const approvalRoute = (id: string) => path`/inbox?open=${id}`;
 export const requestRoute = (run: string) => path`/inbox?box=mine&open=${run}`;
 export const designerRoute = (workflow: string) => path`/designer/${workflow}`;
+
+/** The name that ends the route. The router's own parameters are decoded twice, which turns `%2F` in a name into `/`. */
+export function useNameInRoute(): string {
+  return decodeURIComponent(useLocation().pathname.split("/").findLast(Boolean) ?? "");
+}
 
 /** A queue of Stride's, in the queue monitor. */
 export const monitorUrl = (queue: string) => path`/asynq/queues/stride.${queue}`;
