@@ -33,7 +33,7 @@ func BenchmarkScaleBatchDecisions(b *testing.B) {
 		b.ReportMetric(medianMillis(batches, func() {
 			body := stridetest.Must(jsonx.Marshal(flow.Values{"decision": "approve", "ids": ids[:size]}))(b)
 			reply := f.api.As("signer", "signers").Post("/v1/approvals/batch", string(body)).Want(http.StatusOK)
-			if decided := strings.Count(string(reply.Body), `"status":200`); decided != size {
+			if decided := strings.Count(reply.Body, `"status":200`); decided != size {
 				b.Fatalf("%d of %d were decided", decided, size)
 			}
 			ids = ids[size:]

@@ -30,7 +30,7 @@ func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
 	p.ID, p.PID, p.Version, p.Concurrency = s.Token(), os.Getpid(), Version(), s.Concurrency
 	p.Host, _ = os.Hostname() // the ID tells processes apart without it
 	p.StartedAt = s.Now(ctx).UTC().Truncate(time.Millisecond)
-	for _, name := range slices.Sorted(maps.Keys(s.ServerConfig.Queues)) {
+	for _, name := range slices.Sorted(maps.Keys(s.Queues)) {
 		p.Queues = append(p.Queues, strings.TrimPrefix(name, tasks.QueuePrefix))
 	}
 	ctx, stop := context.WithCancel(ctx)

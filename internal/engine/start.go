@@ -52,14 +52,14 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 	// A repeated start stands, even if the current version would refuse its input
 	// or there is no room for another.
 	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) || named && errors.Is(err, flow.ErrOverloaded) {
-		existing, readErr := e.Read(ctx, req.ID)
-		if readErr == nil {
+		switch existing, readErr := e.Read(ctx, req.ID); {
+		case readErr == nil:
 			if state, err = existing, e.checkRepeat(ctx, existing, &req); err == nil {
 				err = e.confirmExisting(ctx, &state.Head)
 			}
-		} else if !errors.Is(readErr, flow.ErrNotFound) {
+		case !errors.Is(readErr, flow.ErrNotFound):
 			err = readErr
-		} else if errors.Is(err, store.ErrRace) { // a retention has just deleted it
+		case errors.Is(err, store.ErrRace): // a retention has just deleted it
 			return e.Start(ctx, req)
 		}
 	}

@@ -94,7 +94,7 @@ func (c *Cluster) Owner(slot int) (owner *Server) {
 }
 
 func (c *Cluster) believes(node *Server, slot int, owner *Server) bool {
-	return slices.ContainsFunc(node.client.ClusterSlots(c.tb.Context()).Val(), func(r redis.ClusterSlot) bool {
+	return slices.ContainsFunc(node.client.ClusterSlots(c.tb.Context()).Val(), func(r redis.ClusterSlot) bool { //nolint:staticcheck // it is what Stride's client goes by
 		return r.Start <= slot && slot <= r.End && r.Nodes[0].ID == c.ids[owner]
 	})
 }

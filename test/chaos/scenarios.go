@@ -81,7 +81,7 @@ func driveApproval(ctx context.Context, l *Load, r *run) error {
 		for i, err := range answers {
 			if err == nil {
 				r.voters = append(r.voters, voters[i])
-			} else if !errors.Is(err, flow.ErrConflict) && !(l.FailsOver && errors.Is(err, flow.ErrNotFound)) {
+			} else if !errors.Is(err, flow.ErrConflict) && (!l.FailsOver || !errors.Is(err, flow.ErrNotFound)) {
 				return err
 			}
 		}
