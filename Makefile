@@ -16,7 +16,7 @@ test: ## Run every test with the race detector; installs the servers that are mi
 	@$(TOOLS) bash .ci/install mailpit
 	@$(TOOLS) bash .ci/install postgres
 	@$(TOOLS) bash .ci/install commands
-	@$(TOOLS) go test -race ./...
+	@$(TOOLS) go test -race ./test ./... # ./test mostly waits, so it starts first
 
 test-browser: ## Check the console and the queue monitor in headless Chromium; installs it if it is missing
 	@$(TOOLS) bash .ci/install redis-server

@@ -104,3 +104,9 @@ func (f *fleet) redisInfo(section string, fields ...string) (sum float64) {
 func (f *fleet) redisCPU() time.Duration {
 	return time.Duration(f.redisInfo("CPU", "used_cpu_user", "used_cpu_sys") * float64(time.Second))
 }
+
+// shutDown frees the machine for the next fleet of a benchmark.
+func (f *fleet) shutDown() {
+	_ = f.client.Close() // or it would go on asking for Redis
+	f.killAll()
+}

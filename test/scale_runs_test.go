@@ -112,7 +112,7 @@ nodes: {call: {type: action, action: http, with: {endpoint: slow, path: /}}}`,
 				"STRIDE_ENDPOINT_SLOW="+slow.URL, "STRIDE_CONCURRENCY=32")
 			rates[workers] = f.runMany(b, 3000*workers, flow.Completed, "job")
 			b.ReportMetric(rates[workers], fmt.Sprint("runs/s-of-", workers))
-			f.killAll()
+			f.shutDown()
 		}
 		b.ReportMetric(rates[4]/rates[1], "times")
 	}
@@ -145,7 +145,7 @@ func BenchmarkScaleRedisCost(b *testing.B) {
 			f.runMany(b, runs, flow.Completed, "job")
 			micros[length] = float64((f.redisCPU() - cpu).Microseconds()) / runs
 			bytes[length] = (f.redisInfo("Memory", "used_memory") - memory) / runs
-			f.killAll()
+			f.shutDown()
 		}
 		for unit, cost := range map[string][]float64{"µs": micros[:], "B": bytes[:]} {
 			node := (cost[long] - cost[short]) / (long - short)
