@@ -40,9 +40,9 @@ RUNS ?= 20000
 CHAOS ?= TestChaos
 FUZZTIME ?= 1m
 
-chaos: ## Run real processes under random faults, four seeds at a time; takes SEEDS, RUNS and CHAOS
+chaos: ## Run real processes under random faults, five seeds at a time; takes SEEDS, RUNS and CHAOS
 	@$(TOOLS) bash .ci/install redis-server
-	@$(TOOLS) go test ./test -v -count 1 -timeout 0 -parallel 4 -run '^$(CHAOS)$$' -seeds $(SEEDS) -runs $(RUNS)
+	@$(TOOLS) go test ./test -v -count 1 -timeout 0 -parallel 5 -run '^$(CHAOS)$$' -seeds $(SEEDS) -runs $(RUNS)
 
 chaos-patched: ## Run the chaos test with no fencing, to which its checker must object, and with skewed clocks
 	@$(TOOLS) bash .ci/install redis-server

@@ -57,6 +57,8 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *queue.Slot
 		return s.startChild(&j.Claim, task)
 	case task.Call != nil:
 		report = s.call(ctx, j)
+	case task.NotBefore != 0: // someone may have run it early, in the monitor
+		report.Lost = !s.PartitionOf(task.Run).HasCome(ctx, time.UnixMilli(task.NotBefore))
 	}
 	// Whatever keeps the step from being taken here, the mailbox takes the report
 	// unless it is in already.

@@ -103,21 +103,32 @@ func (p *Partition) lost(ctx context.Context) {
 }
 
 // reading pairs Redis's time with a moment on the local monotonic clock.
-type reading struct{ local, remote time.Time }
+type reading struct {
+	local, remote time.Time
+	margin        time.Duration // by how much remote may be ahead
+}
 
 const clockMaxAge = 5 * time.Second
 
 // Now is the time by the partition's server, which all processes go by so that
-// their own may be wrong. It errs late, by at most a round trip: nothing gets due early.
+// their own may be wrong. It is ahead by at most a round trip, so no wait is set too short.
 func (p *Partition) Now(ctx context.Context) time.Time {
 	last := p.clock.Load()
 	if age := time.Since(last.local); age > clockMaxAge {
-		if p.clock.CompareAndSwap(last, &reading{last.local.Add(age), last.remote.Add(age)}) {
+		if p.clock.CompareAndSwap(last, &reading{last.local.Add(age), last.remote.Add(age), last.margin}) {
 			_ = p.readClock(ctx) // the old reading is still the best there is
 		}
 		last = p.clock.Load()
 	}
 	return last.remote.Add(time.Since(last.local))
+}
+
+// HasCome reports whether a time has come for certain. If only the error of Now
+// leaves that open, it first waits that out.
+func (p *Partition) HasCome(ctx context.Context, t time.Time) bool {
+	past := p.Now(ctx).Sub(t)
+	doubt := p.clock.Load().margin - past
+	return past >= 0 && (doubt <= 0 || Sleep(ctx, doubt))
 }
 
 // readClock keeps the better of two readings, as the first may wait for a
@@ -136,7 +147,7 @@ func (p *Partition) readClock(ctx context.Context) error {
 		}
 		if took := time.Since(sent); took < best || p.clock.Load() == nil {
 			best = took
-			p.clock.Store(&reading{sent, remote})
+			p.clock.Store(&reading{sent, remote, took})
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package queue
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -63,6 +64,19 @@ func TestAMasterThatLosesReplicasWaitsOutAFailover(t *testing.T) {
 		if err != nil || needed != reading.needed {
 			t.Errorf("%+v: got %d, %v", reading, needed, err)
 		}
+	}
+}
+
+func TestATimeHasNotComeUntilASlowReadingOfTheClockIsSure(t *testing.T) {
+	const margin = 30 * time.Millisecond
+	var p Partition
+	began := time.Now()
+	p.clock.Store(&reading{began, began.Add(margin), margin})
+	if p.HasCome(t.Context(), began.Add(time.Hour)) {
+		t.Error("a time in an hour has come")
+	}
+	if due := began.Add(margin); !p.HasCome(t.Context(), due) || time.Now().Before(due) {
+		t.Errorf("it came %v early, or never", time.Until(due))
 	}
 }
 

@@ -294,7 +294,7 @@ func (w *commitWriter) lineUp(task *queue.Task, c *step.Call) {
 }
 
 func (w *commitWriter) keep(t *step.Task, task *queue.Task, message []byte) {
-	w.kept = Kept{ID: task.ID, Message: message, State: w.State, Task: Payload{subjectOf(w.head), *t}}
+	w.kept = Kept{ID: task.ID, Message: message, State: w.State, Task: Payload{Subject: subjectOf(w.head), Task: *t}}
 	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, holder: taskEntry(t, task.Queue)}
 	if t.Call != nil {
 		w.kept.Claim.holder += " " + w.store.Token()

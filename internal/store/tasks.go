@@ -37,6 +37,7 @@ func subjectOf(h *step.Head) Subject { return Subject{h.Workflow, h.ID, h.Trace}
 type Payload struct {
 	Subject
 	step.Task
+	NotBefore int64 `json:"not_before,omitempty"` // a timer's Due, in Unix milliseconds
 }
 
 // QueueOf is the Asynq queue of a task.
@@ -48,7 +49,11 @@ func QueueOf(t *step.Task) string {
 }
 
 func nodeTask(subject Subject, t *step.Task) (queue.Task, error) {
-	payload, err := jsonx.Marshal(&Payload{subject, *t})
+	p := Payload{Subject: subject, Task: *t}
+	if t.Call == nil && !t.Due.IsZero() {
+		p.NotBefore = t.Due.UnixMilli()
+	}
+	payload, err := jsonx.Marshal(&p)
 	task := queue.Task{
 		Queue: QueueOf(t), ID: asynqID(subject.Run, taskField(t.TaskID)), Type: TypePrefix + string(t.Type),
 		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,

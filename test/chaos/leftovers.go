@@ -43,6 +43,9 @@ func (l *Load) leftovers(ctx context.Context) []string {
 			_, shelved := l.shelved.Load(found[1])
 			return (shelved || runs[id] != nil && runs[id].skipped) && l.Redis.Client().HGet(ctx, key, "state").Val() == "archived"
 		}
+		if home, ok := strings.CutSuffix(key, "troubled"); ok { // a breaker stays open until a call probes it
+			return l.Redis.Client().HGet(ctx, home+"dependency:bank", "state").Val() == "open"
+		}
 		return lasting.MatchString(key)
 	})
 }
