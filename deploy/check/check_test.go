@@ -22,7 +22,7 @@ import (
 func try(t *testing.T, env []string, line string) (string, error) {
 	words := strings.Fields(line)
 	command := exec.CommandContext(t.Context(), words[0], words[1:]...)
-	command.Dir, command.Env = "..", append(env, "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir())
+	command.Dir, command.Env = "..", append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir()}, env...)
 	output, err := command.CombinedOutput()
 	return string(output), err
 }
