@@ -55,10 +55,9 @@ func writeFile(t *testing.T, dir, name, text string) (path string) {
 }
 
 // noFencing lets a task's holder commit even if the task has been given to another.
-var noFencing = patch{"../internal/store/lua/commit.lua", "local i = 6\n", `local i = 6
-if ARGV[6] == 'guard' and ARGV[7] == tasks and ARGV[8] ~= 'drain' then
-  i, version = 10, found[1]
-end
+var noFencing = patch{"../internal/store/lua/commit.lua", "  if kind == 't' then\n", `  if kind == 't' and words[i + 3] ~= 'drain' then
+    input, version, i = words[i + 3], found[1], i + 2
+  elseif kind == 't' then
 `}
 
 func TestThePatchThatTakesFencingOutStillApplies(t *testing.T) { noFencing.apply(t) }

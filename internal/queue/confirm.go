@@ -29,38 +29,43 @@ func (p *Partition) Quorum(ctx context.Context, h *Health) (int, error) {
 	return quorumScript.try(ctx, p, p.redis.Pool, []string{p.Prefix + "replicas"}, h.history, h.Replicas, plannedFailoverSeconds, unplannedFailoverSeconds).Int()
 }
 
-// Confirming sends a script, and then waits on the same connection until replicas
-// have what it wrote.
-type Confirming struct {
-	Partition *Partition
-	Replicas  int
-	// Err is set after each script. It wraps flow.ErrUnconfirmed.
-	Err error
+// Confirming sends a script, and then waits on the same connection until so many
+// replicas have what it wrote. If they do not, the reply keeps its value, and has
+// an error that wraps flow.ErrUnconfirmed.
+func (p *Partition) Confirming(replicas int) Conn {
+	if replicas == 0 {
+		return p.redis.Pool
+	}
+	return &confirming{p, replicas}
 }
 
-// Eval is for Conn.
-func (c *Confirming) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
+type confirming struct {
+	partition *Partition
+	replicas  int
+}
+
+func (c *confirming) Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd {
 	return c.send(ctx, func(pipe redis.Pipeliner) *redis.Cmd { return pipe.Eval(ctx, script, keys, args...) })
 }
 
-// EvalSha is for Conn.
-func (c *Confirming) EvalSha(ctx context.Context, hash string, keys []string, args ...any) *redis.Cmd {
+func (c *confirming) EvalSha(ctx context.Context, hash string, keys []string, args ...any) *redis.Cmd {
 	return c.send(ctx, func(pipe redis.Pipeliner) *redis.Cmd { return pipe.EvalSha(ctx, hash, keys, args...) })
 }
 
-func (c *Confirming) send(ctx context.Context, script func(redis.Pipeliner) *redis.Cmd) *redis.Cmd {
-	master, err := c.Partition.Master(ctx)
+func (c *confirming) send(ctx context.Context, script func(redis.Pipeliner) *redis.Cmd) *redis.Cmd {
+	master, err := c.partition.Master(ctx)
 	if err != nil {
 		return redis.NewCmdResult(nil, err)
 	}
 	pipe := master.Pipeline()
-	reply, wait := script(pipe), pipe.Do(ctx, "WAIT", c.Replicas, confirmTimeout.Milliseconds())
+	reply, wait := script(pipe), pipe.Do(ctx, "WAIT", c.replicas, confirmTimeout.Milliseconds())
 	_, _ = pipe.Exec(ctx) // each command has its own error
-	c.Err = nil
-	if replicas, err := wait.Int(); err != nil {
-		c.Err = fmt.Errorf("%w: WAIT: %w", flow.ErrUnconfirmed, err)
-	} else if replicas < c.Replicas {
-		c.Err = fmt.Errorf("%w: %d of Redis's %d replicas have it, so a failover could undo it", flow.ErrUnconfirmed, replicas, c.Replicas)
+	switch replicas, err := wait.Int(); {
+	case reply.Err() != nil:
+	case err != nil:
+		reply.SetErr(fmt.Errorf("%w: WAIT: %w", flow.ErrUnconfirmed, err))
+	case replicas < c.replicas:
+		reply.SetErr(fmt.Errorf("%w: %d of Redis's %d replicas have it, so a failover could undo it", flow.ErrUnconfirmed, replicas, c.replicas))
 	}
 	return reply
 }

@@ -19,9 +19,6 @@ var (
 // leaseSeconds is Asynq's. A live server renews its leases every 5 s.
 const leaseSeconds = 30
 
-// LeaseEnd is the score of a lease that is taken now.
-func LeaseEnd(now time.Time) int64 { return now.Unix() + leaseSeconds }
-
 // conn is the Redis client that Asynq's server gets. It tells Asynq's scripts
 // apart by their keys; a call that it does not know passes through.
 type conn struct {
@@ -74,7 +71,7 @@ func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redi
 		return c.UniversalClient.ZAddXX(ctx, key, members...)
 	}
 	p, queue := c.redis.locate(queueOf(key))
-	args := append(make([]any, 0, 2+len(members)), queue, leaseSeconds)
+	args := append(make([]any, 0, 1+len(members)), queue)
 	for _, lease := range members {
 		args = append(args, lease.Member)
 	}

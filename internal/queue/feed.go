@@ -31,7 +31,7 @@ const (
 type OnTake struct {
 	// Lua defines on_take(queue, id), whose result goes to the handler.
 	Lua string
-	// Args gives ARGV from the fourth on, anew for each dequeue.
+	// Args gives ARGV from the third on, anew for each dequeue.
 	Args func() []any
 }
 
@@ -154,7 +154,7 @@ func (f *feed) run(p *Partition, log *slog.Logger) {
 
 // fetch first waits for one of the bells, if it is given any.
 func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, bells []string) (got int, err error) {
-	args := append([]any{queue, want, leaseSeconds}, f.args()...)
+	args := append([]any{queue, want}, f.args()...)
 	var reply *redis.Cmd
 	if bells != nil {
 		// The dequeue is sent with the wait, so that it runs the moment the wait ends.

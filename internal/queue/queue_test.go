@@ -55,7 +55,7 @@ func (f *fixture) lua(call string, args ...any) {
 
 func (f *fixture) enqueue(queue, id string) {
 	task := Task{Queue: queue, ID: id, Type: "job", Timeout: time.Minute}
-	f.lua("enqueue(unpack(ARGV))", queue, id, task.Message(f.redis.Home()), time.Now().UnixNano())
+	f.lua("enqueue(unpack(ARGV))", queue, id, task.Message(f.redis.Home()))
 }
 
 func (f *fixture) serve(cfg ServerConfig, handle asynq.HandlerFunc) (stop func()) {
@@ -118,7 +118,7 @@ func TestEnqueueDequeueAndDoneWriteWhatAsynqWrites(t *testing.T) {
 			options = append(options, asynq.ProcessAt(due))
 			ours.lua("enqueue_at(unpack(ARGV))", "q", id, task.Message(ours.redis.Home()), "scheduled", Score(due))
 		} else {
-			ours.lua("enqueue(unpack(ARGV))", "q", id, task.Message(ours.redis.Home()), time.Now().UnixNano())
+			ours.lua("enqueue(unpack(ARGV))", "q", id, task.Message(ours.redis.Home()))
 		}
 		_, err := stock.client.Enqueue(asynq.NewTaskWithHeaders(task.Type, task.Payload, map[string]string{TraceHeader: task.Trace}), options...)
 		stock.check(err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -11,10 +12,11 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Library is the Lua that a script needs before it to work on queues.
-//
 //go:embed lua/library.lua
-var Library string
+var librarySource string
+
+// Library is the Lua that a script needs before it to work on queues.
+var Library = strings.Replace(librarySource, "<lease>", strconv.Itoa(leaseSeconds), 1)
 
 // AnyPartition stands, in the text of a Script, for the one that it runs on.
 var AnyPartition = &Partition{Prefix: "<prefix>", tag: "<tag>"}
@@ -30,7 +32,7 @@ type variant struct{ source, hash string }
 // NewScript returns a script.
 func NewScript(source string) *Script { return &Script{source: source} }
 
-// Conn is what sends a script: Redis.Shared, Redis.Pool or a Confirming.
+// Conn is what sends a script: Redis.Shared, Redis.Pool or what Confirming returns.
 type Conn interface {
 	Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd
 	EvalSha(ctx context.Context, hash string, keys []string, args ...any) *redis.Cmd

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -46,50 +45,55 @@ func (s *Store) FollowReplicas(ctx context.Context) error {
 
 // confirmed runs a script that writes, and returns once replicas have that.
 func (s *Store) confirmed(ctx context.Context, script *queue.Script, p *queue.Partition, keys []string, args ...any) *redis.Cmd {
-	conn, err := s.confirming(ctx, p)
-	switch {
-	case err != nil:
+	replicas, err := s.quorum(ctx, p)
+	if err != nil {
 		return redis.NewCmdResult(nil, err)
-	case conn == nil:
-		return script.Run(ctx, p, s.Pool, keys, args...)
 	}
-	reply := script.Run(ctx, p, conn, keys, args...)
-	reply.SetErr(cmp.Or(reply.Err(), conn.Err))
-	return reply
+	return script.Run(ctx, p, p.Confirming(replicas), keys, args...)
 }
 
-// confirming returns nil if no replica has to confirm a write to the partition.
-// It refuses before the write if the replicas that have to are known to be away.
-func (s *Store) confirming(ctx context.Context, p *queue.Partition) (*queue.Confirming, error) {
+// quorum is how many replicas have to confirm a write to the partition. It refuses
+// before the write if they are known to be away.
+func (s *Store) quorum(ctx context.Context, p *queue.Partition) (int, error) {
 	counts, err := s.replication.get(ctx)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
-	switch count := (*counts)[p.Index]; {
-	case count.needed == 0:
-		return nil, nil
-	case count.present < count.needed:
-		return nil, fmt.Errorf("%w: Redis has just lost a replica, and may be failing over", flow.ErrUnconfirmed)
-	default:
-		return &queue.Confirming{Partition: p, Replicas: count.needed}, nil
+	count := (*counts)[p.Index]
+	if count.present < count.needed {
+		return 0, fmt.Errorf("%w: Redis has just lost a replica, and may be failing over", flow.ErrUnconfirmed)
 	}
+	return count.needed, nil
 }
 
 // Confirm returns once replicas have a run as it was read. It is for a call that
 // repeats an earlier one, which may not have been confirmed.
 func (s *Store) Confirm(ctx context.Context, h *step.Head) error {
 	p := s.PartitionOf(h.ID)
-	conn, err := s.confirming(ctx, p)
-	if conn == nil {
+	replicas, err := s.quorum(ctx, p)
+	if replicas == 0 {
 		return err
 	}
-	stands, err := confirmScript.Run(ctx, p, conn, []string{runKey(p, h.ID), eventsKey(p, h.ID)}, h.Seq, strconv.FormatInt(h.Updated, 36)).Bool()
-	switch {
-	case err != nil:
-		return err
-	case !stands:
+	keys := []string{runKey(p, h.ID), eventsKey(p, h.ID)}
+	stands, err := confirmScript.Run(ctx, p, p.Confirming(replicas), keys, h.Seq, strconv.FormatInt(h.Updated, 36)).Bool()
+	if err == nil && !stands {
 		return fmt.Errorf("%w: Redis has failed over", flow.ErrUnconfirmed)
-	default:
-		return conn.Err
 	}
+	return err
+}
+
+// ConfirmClaim returns once replicas have a claim, and so all that led to it. A
+// failover could otherwise undo the approval behind a call that has been made. It
+// gives ErrStale if the claim no longer stands.
+func (s *Store) ConfirmClaim(ctx context.Context, c *Claim) error {
+	p := s.PartitionOf(c.Run)
+	replicas, err := s.quorum(ctx, p)
+	if replicas == 0 {
+		return err
+	}
+	reply, err := s.claims.Do(ctx, p, queue.Call{Words: []any{tasksKey(p, c.Run), taskField(c.TaskID), c.holder}, Replicas: replicas})
+	if reply == "stale" {
+		return ErrStale
+	}
+	return err
 }

@@ -77,22 +77,21 @@ func mailKey(p *queue.Partition, run string) string { return p.Prefix + "mail:" 
 // listKey is a sorted set, ordered by member: see listMember.
 func listKey(p *queue.Partition, list string) string { return p.Prefix + "list:" + list }
 
-func runKeys(p *queue.Partition, run string) []string {
-	return []string{runKey(p, run), tasksKey(p, run), mailKey(p, run)}
-}
-
 // tellPrefix and the start of a process's tokens name its channel.
 const tellPrefix = "stride:tell:"
 
-// luaKeys lets a script reach runs other than those in its KEYS.
-var luaKeys = fmt.Sprintf("local run_prefix, tasks_prefix, mail_prefix, checks, tell_prefix = '%s', '%s', '%s', '%s', '%s'\n",
-	runKey(queue.AnyPartition, ""), tasksKey(queue.AnyPartition, ""), mailKey(queue.AnyPartition, ""), checksKey(queue.AnyPartition), tellPrefix)
+// luaKeys follows queue.Library, and lets a script reach any run of its partition.
+var luaKeys = func(p *queue.Partition) string {
+	return fmt.Sprintf(`local run_prefix, tasks_prefix, mail_prefix, events_prefix = %q, %q, %q, %q
+local checks, ended, tell_prefix = %q, %q, %q
+local function next_check() return clock() + %g end
+`, runKey(p, ""), tasksKey(p, ""), mailKey(p, ""), eventsKey(p, ""), checksKey(p), endedKey(p), tellPrefix, checkEvery.Seconds())
+}(queue.AnyPartition)
 
 // The store's own fields in a run's hash. The scripts name them too, and have
-// more: _recent, _doomed, _needy and _followers.
+// more: _turn, _recent, _doomed, _needy and _followers.
 const (
 	versionField  = "_version"  // the seq of the last event
-	turnField     = "_turn"     // see turn.lua
 	largeField    = "_large"    // some record is too large to load unasked
 	barrierField  = "_barrier"  // the superstep whose reports are held, or 0
 	awaitedField  = "_awaited"  // how many of them are still to come

@@ -9,10 +9,9 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
-
-var loadScript = script("", "snapshot", "turn", "load")
 
 // The outcomes of a load or commit that call for something other than giving up.
 var (
@@ -20,12 +19,6 @@ var (
 	ErrRace = errors.New("the run has changed")
 	// ErrStale says that the task has been reported on, reissued or revoked.
 	ErrStale = errors.New("the task is stale")
-)
-
-// One drain takes no more of the mailbox than this.
-const (
-	maxDrainReports = 1000
-	maxDrainBytes   = 8 << 20
 )
 
 // Loading says who loads a run, and what for.
@@ -39,19 +32,18 @@ type Loading struct {
 
 // Load reads a run for a step.
 func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports, error) {
-	args := []any{l.Token, l.Turn.Milliseconds(), l.Drain, maxDrainReports, maxDrainBytes, step.PathField(0)}
+	call := queue.Call{Words: []any{l.Run, l.Token, l.Turn.Milliseconds(), l.Drain, step.PathField(0)}}
 	for _, hint := range l.Hints {
-		args = append(args, hint)
+		call.Words = append(call.Words, hint)
 	}
-	conn := s.connFor(0)
-	if l.Drain != "" {
-		conn = s.Pool
+	if l.Drain != "" { // a mailbox may be large
+		call.Bytes = queue.LargeCall + 1
 	}
-	p := s.PartitionOf(l.Run)
-	reply, err := loadScript.Run(ctx, p, conn, runKeys(p, l.Run), args...).Slice()
+	answer, err := s.loads.Do(ctx, s.PartitionOf(l.Run), call)
 	if err != nil {
 		return nil, nil, err
 	}
+	reply, _ := answer.([]any)
 	switch reply[0] {
 	case "stale":
 		return nil, nil, ErrStale

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	dueChecksScript = script(queue.Library, "due_checks")
+	dueChecksScript = script(queue.Library+luaKeys, "due_checks")
 	checkScript     = script(queue.Library+luaKeys, "drain", "check")
 )
 
@@ -20,17 +20,15 @@ const checkEvery = 10 * time.Second
 // only for people are never among them, nor are those with only timers until
 // one is due.
 func (s *Store) DueChecks(ctx context.Context, p *queue.Partition, limit int) ([]string, error) {
-	now := p.Now(ctx)
-	return dueChecksScript.Run(ctx, p, s.Pool, []string{checksKey(p)}, now.Unix(), now.Add(checkEvery).Unix(), limit).StringSlice()
+	return dueChecksScript.Run(ctx, p, s.Pool, nil, limit).StringSlice()
 }
 
 // LostTasks returns a claim on each task of a run that Asynq will never deliver.
 func (s *Store) LostTasks(ctx context.Context, run string) ([]Claim, error) {
 	p := s.PartitionOf(run)
-	now, subject := p.Now(ctx), Subject{Run: run}
+	subject := Subject{Run: run}
 	drainID, drainMessage := s.drainTask(subject)
-	lost, err := checkScript.Run(ctx, p, s.Pool, runKeys(p, run),
-		run, now.Add(checkEvery).Unix(), drainID, drainMessage, now.UnixNano()).StringSlice()
+	lost, err := checkScript.Run(ctx, p, s.Pool, []string{tasksKey(p, run)}, run, drainID, drainMessage).StringSlice()
 	if err != nil {
 		return nil, err
 	}

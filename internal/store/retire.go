@@ -20,7 +20,7 @@ import (
 var (
 	takeEndedScript = script(queue.Library+luaKeys, "leaving", "take_ended")
 	evictScript     = script(queue.Library+luaKeys, "leaving", "evict")
-	unmarkScript    = script(luaKeys, "leaving", "unmark")
+	unmarkScript    = script(queue.Library+luaKeys, "leaving", "unmark")
 )
 
 const (

@@ -49,10 +49,11 @@ type Store struct {
 	watch       watchers
 	conditions  poll[Conditions]
 	replication poll[replication]
-	claims      []claimLine      // by partition
 	archive     *archive.Archive // nil with no access to one
 	open        context.Context  // ends with Close
 	close       context.CancelFunc
+
+	commits, loads, posts, claims *queue.Bundler
 }
 
 // Open connects to Redis, and refuses data of a format that it does not know.
@@ -61,7 +62,11 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{Redis: r, process: rand.Text()[:12], claims: make([]claimLine, len(r.Partitions))}
+	s := &Store{Redis: r, process: rand.Text()[:12]}
+	s.commits = queue.NewBundler(luaKeys + luaOperations + lua("turn", "drain", "operations", "commit"))
+	s.loads = queue.NewBundler(luaKeys + lua("snapshot", "turn", "load"))
+	s.posts = queue.NewBundler(luaKeys + lua("drain", "post"))
+	s.claims = queue.NewBundler(lua("confirm_claims"))
 	s.open, s.close = context.WithCancel(context.Background())
 	s.conditions.open, s.conditions.read = s.open, s.readConditions
 	s.replication.open, s.replication.read = s.open, s.readReplication
@@ -104,13 +109,3 @@ func (s *Store) Close() error {
 
 // Token returns a string that no other call in any process returns.
 func (s *Store) Token() string { return s.process + "." + strconv.FormatUint(s.tokens.Add(1), 36) }
-
-// sharedBytes is the most that one call may send on the shared connection.
-const sharedBytes = 64 << 10
-
-func (s *Store) connFor(bytes int) queue.Conn {
-	if bytes > sharedBytes {
-		return s.Pool
-	}
-	return s.Shared
-}

@@ -11,8 +11,6 @@ import (
 	"github.com/stride/stride/tasks"
 )
 
-var postScript = script(queue.Library, "drain", "post")
-
 // A node's task has the type TypePrefix plus the node's type. A task of
 // TypeDrain applies the reports in a run's mailbox.
 const (
@@ -149,12 +147,11 @@ func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
 	if err != nil {
 		return err
 	}
-	p := s.PartitionOf(c.Run)
-	now := p.Now(ctx)
 	drainID, drainMessage := s.drainTask(c.Subject)
-	posted, err := postScript.Run(ctx, p, s.connFor(len(report)), runKeys(p, c.Run), taskField(c.TaskID), c.holder,
-		report, c.Superstep, drainID, drainMessage, now.UnixNano(), queue.Score(now.Add(step.ReleaseAfter))).Bool()
-	if err == nil && !posted {
+	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), queue.Call{Bytes: len(report), Words: []any{
+		c.Run, taskField(c.TaskID), c.holder, report, c.Superstep, drainID, drainMessage, step.ReleaseAfter.Milliseconds(),
+	}})
+	if reply == "stale" {
 		return ErrStale
 	}
 	return err

@@ -66,7 +66,7 @@ func main() {
 
 	var parked sync.Map // run ID -> *flow.Run
 	bench.Measure(bench.Peer{
-		InFlight: map[string]int{bench.Purchase: 256, bench.PurchaseNodes: 256, bench.Chain: 256, bench.Fanout: 16, bench.Approval: 512},
+		InFlight: map[string]int{bench.Purchase: 256, bench.PurchaseNodes: 256, bench.Chain: 256, bench.Fanout: 16, bench.Approval: 1024},
 		Start: func(ctx context.Context, workload, id string, in bench.Value) (bench.Wait, error) {
 			started, err := c.Start(ctx, workload, in, client.WithID(id), client.WithWait(patience))
 			if err != nil || started.Status != flow.Waiting {

@@ -3,7 +3,6 @@
 -- Reply: for each its name; its pending, active, scheduled, retry and archived
 --        tasks; the milliseconds that the oldest pending one has waited; 1 if paused
 
-local time = redis.call('TIME')
 local reply = {}
 for _, queue in ipairs(redis.call('SMEMBERS', prefix .. 'queues')) do
   local oldest = redis.call('LINDEX', queue_key(queue, 'pending'), -1)
@@ -15,7 +14,7 @@ for _, queue in ipairs(redis.call('SMEMBERS', prefix .. 'queues')) do
     redis.call('ZCARD', queue_key(queue, 'scheduled')),
     redis.call('ZCARD', queue_key(queue, 'retry')),
     redis.call('ZCARD', queue_key(queue, 'archived')),
-    since and math.max(math.floor(time[1] * 1000 + time[2] / 1000 - since / 1000000), 0) or 0,
+    since and math.max(math.floor(now_millis() - since / 1000000), 0) or 0,
     redis.call('EXISTS', queue_key(queue, 'paused')),
   }) do
     reply[#reply + 1] = value

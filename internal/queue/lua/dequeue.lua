@@ -1,7 +1,7 @@
 -- Does for several tasks what Asynq's dequeue script does for one. The server's
 -- own Lua comes before it, and defines on_take(queue, id).
 --
--- ARGV: queue, the most tasks to take, seconds of lease, then on_take's own
+-- ARGV: queue, the most tasks to take, then on_take's own
 -- Reply: for each task its ID, its message, and what on_take returned
 
 local queue, most = ARGV[1], tonumber(ARGV[2])
@@ -14,7 +14,7 @@ if not ids then
   return {}
 end
 
-local expiry = tostring(redis.call('TIME')[1] + ARGV[3])
+local expiry = lease_end()
 local taken, leases, reply = {}, {}, {}
 for _, id in ipairs(ids) do
   local key = task_key(queue, id)

@@ -4,11 +4,10 @@
 
 local queue, id, cause = ARGV[1], ARGV[2], ARGV[3]
 if redis.call('LREM', queue_key(queue, 'active'), '-1', id) == 1 then
-  local time = redis.call('TIME')
   redis.call('ZREM', queue_key(queue, 'lease'), id)
   redis.call('HSET', task_key(queue, id), 'state', 'scheduled')
-  redis.call('ZADD', queue_key(queue, 'scheduled'), time[1] + ARGV[4], id)
-  line_up(queue, id, prefix .. 'held:' .. cause, time[1] .. string.format('%06d', time[2]))
+  redis.call('ZADD', queue_key(queue, 'scheduled'), clock() + ARGV[4], id)
+  line_up(queue, id, prefix .. 'held:' .. cause, table.concat({ clock() }))
   redis.call('SADD', prefix .. 'held', cause)
 end
 return 0

@@ -9,6 +9,40 @@ local function go_past_maxmemory()
   redis.call('DEL', prefix)
 end
 
+-- refusal_of_memory is the error with which a full Redis would refuse the script's
+-- first write, or nil. It changes nothing.
+local function refusal_of_memory()
+  local reply = redis.pcall('ZADD', prefix, 'XX', '0', '')
+  return type(reply) == 'table' and reply.err or nil
+end
+
+local time
+
+-- clock is Redis's time when a script first asks: whole seconds, and six digits of
+-- microseconds. They are text, as Lua would round a longer number.
+local function clock()
+  if not time then
+    time = redis.call('TIME')
+    time[2] = string.format('%06d', time[2])
+  end
+  return time[1], time[2]
+end
+
+local function now_millis()
+  local seconds, micros = clock()
+  return seconds * 1000 + math.floor(micros / 1000)
+end
+
+local function now_nanos()
+  local seconds, micros = clock()
+  return seconds .. micros .. '000'
+end
+
+-- lease_end is the score of a lease that is taken now.
+local function lease_end()
+  return tostring(clock() + <lease>)
+end
+
 local function queue_key(queue, name)
   return 'asynq:{<tag>' .. queue .. '}:' .. name
 end
@@ -27,23 +61,20 @@ local function ring(queue)
 end
 
 -- A server waits only after it has seen the queue empty, so only the first
--- task needs to ring.
-local function make_pending(queue, id)
-  if redis.call('LPUSH', queue_key(queue, 'pending'), id) == 1 then
+-- tasks need to ring.
+local function make_pending(queue, ...)
+  if redis.call('LPUSH', queue_key(queue, 'pending'), ...) == select('#', ...) then
     ring(queue)
   end
 end
 
-local function enqueue(queue, id, message, nanos)
-  redis.call('HSET', task_key(queue, id), 'msg', message, 'state', 'pending', 'pending_since', nanos)
-  make_pending(queue, id)
+local function store_pending(queue, id, message)
+  redis.call('HSET', task_key(queue, id), 'msg', message, 'state', 'pending', 'pending_since', now_nanos())
 end
 
--- activate enqueues a task and dequeues it at once, for the caller's own server.
-local function activate(queue, id, message, lease_end)
-  redis.call('HSET', task_key(queue, id), 'msg', message, 'state', 'active')
-  redis.call('LPUSH', queue_key(queue, 'active'), id)
-  redis.call('ZADD', queue_key(queue, 'lease'), lease_end, id)
+local function enqueue(queue, id, message)
+  store_pending(queue, id, message)
+  make_pending(queue, id)
 end
 
 -- state is 'scheduled' or 'retry'.
@@ -67,10 +98,10 @@ local function leave_line(queue, id)
 end
 
 -- expedite makes a delayed task pending, if it still is in that state.
-local function expedite(queue, id, state, nanos)
+local function expedite(queue, id, state)
   if redis.call('ZREM', queue_key(queue, state), id) == 1 then
     leave_line(queue, id)
-    redis.call('HSET', task_key(queue, id), 'state', 'pending', 'pending_since', nanos)
+    redis.call('HSET', task_key(queue, id), 'state', 'pending', 'pending_since', now_nanos())
     make_pending(queue, id)
   end
 end

@@ -5,15 +5,13 @@
 -- Reply: 1 if more are due, else 0
 
 go_past_maxmemory()
-local time = redis.call('TIME')
-local micros = string.format('%06d', time[2])
-local now, nanos = time[1] .. '.' .. micros, time[1] .. micros .. '000'
+local now = table.concat({ clock() }, '.')
 local more = 0
 for _, queue in ipairs(redis.call('SMEMBERS', prefix .. 'queues')) do
   for _, state in ipairs({ 'scheduled', 'retry' }) do
     local due = redis.call('ZRANGEBYSCORE', queue_key(queue, state), '-inf', now, 'LIMIT', '0', ARGV[1])
     for _, id in ipairs(due) do
-      expedite(queue, id, state, nanos)
+      expedite(queue, id, state)
     end
     if #due == tonumber(ARGV[1]) then
       more = 1

@@ -17,7 +17,7 @@ if redis.call('HGET', seen, 'history') ~= history then
   redis.call('HSET', seen, 'history', history)
 end
 
-local now, needed = tonumber(redis.call('TIME')[1]), present
+local now, needed = tonumber((clock())), present
 for count = 1, math.max(present, redis.call('HLEN', seen) - 1) do
   local age = now - (redis.call('HGET', seen, count) or 0)
   if count <= present and age ~= 0 then

@@ -8,7 +8,7 @@
 
 go_past_maxmemory()
 local lease, silence, gap = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
-local now = tonumber(redis.call('TIME')[1])
+local now = tonumber((clock()))
 local seen = redis.call('HMGET', KEYS[1], 'last', 'since')
 local since = tonumber(seen[2])
 if not seen[1] or math.abs(now - seen[1]) > gap then

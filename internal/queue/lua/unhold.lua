@@ -3,10 +3,9 @@
 -- ARGV: queue, the cause, the most tasks
 
 local queue, line = ARGV[1], prefix .. 'held:' .. ARGV[2]
-local time = redis.call('TIME')
 for _, id in ipairs(redis.call('ZRANGE', line, 0, ARGV[3] - 1)) do
   redis.call('ZREM', line, id)
-  expedite(queue, id, 'scheduled', time[1] .. string.format('%06d', time[2]) .. '000')
+  expedite(queue, id, 'scheduled')
 end
 if redis.call('EXISTS', line) == 0 then
   redis.call('SREM', prefix .. 'held', ARGV[2])

@@ -4,8 +4,7 @@
 -- ARGV: what parked.lua gave for the other partitions
 -- Reply: for each its name, state, since, time until a probe may start, and parked tasks
 
-local time = redis.call('TIME')
-local now = time[1] * 1000 + time[2] / 1000
+local now = now_millis()
 local elsewhere = {}
 for i = 1, #ARGV, 2 do
   go_past_maxmemory()

@@ -2,14 +2,13 @@
 -- archived, or active with no lease. It replaces a lost drain itself. A run whose
 -- tasks are all delayed is next checked when the first is due.
 --
--- KEYS: run, tasks, mail
--- ARGV: the run's ID, the time of its next check, the ID and message for a drain
---       task, now in nanoseconds
+-- KEYS: tasks
+-- ARGV: the run's ID, the ID and message for a drain task
 -- Reply: the field and value of each lost task
 
 go_past_maxmemory()
-local tasks = KEYS[2]
-local run, next_check, drain_id, drain_message, nanos = unpack(ARGV)
+local tasks = KEYS[1]
+local run, drain_id, drain_message = unpack(ARGV)
 
 -- due_time is 0 for a task that is not delayed, and nil for one that is lost.
 local function due_time(queue, id)
@@ -37,7 +36,7 @@ for i = 1, #entries, 2 do
   if field == 'drain' then
     due = due_time(scheduler_queue, value)
     if not due then
-      enqueue_drain(tasks, drain_id, drain_message, nanos)
+      enqueue_drain(tasks, drain_id, drain_message)
     end
   else
     due = due_time(string.match(value, ':(%S+)'), run .. ':' .. field)
@@ -48,5 +47,5 @@ for i = 1, #entries, 2 do
   end
   first_due = math.min(first_due, due or 0)
 end
-redis.call('ZADD', checks, math.max(math.ceil(first_due), tonumber(next_check)), run)
+redis.call('ZADD', checks, math.max(math.ceil(first_due), next_check()), run)
 return lost

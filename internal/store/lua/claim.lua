@@ -9,10 +9,12 @@ local function is_doomed(run)
   return false
 end
 
+local flags = {} -- by run, as its branches come together
+
 -- on_take claims a node's task as it is dequeued. Only a call is marked as
 -- claimed, since any other task can safely be done twice.
 --
--- ARGV[4]: the claim's token; ARGV[5]: '1' to read the run of a task that is alone
+-- ARGV[3]: the claim's token; ARGV[4]: '1' to read the run of a task that is alone
 -- Result: nil if there is nothing to do, or else one of these and the task's entry:
 --   'taken'  another worker has claimed it
 --   'held'   its run is paused
@@ -33,17 +35,18 @@ local function on_take(queue, id)
   elseif superstep ~= '' and is_doomed(run) then
     return nil
   end
-  local paused = superstep ~= '' and redis.call('HGET', key, '_paused')
-  if paused and paused ~= superstep then
+  flags[run] = flags[run] or redis.call('HMGET', key, '_paused', '_large')
+  local paused, is_large = unpack(flags[run])
+  if paused and superstep ~= '' and paused ~= superstep then
     return { 'held', entry }
   end
 
   if calls == '1' then
-    entry = entry .. ' ' .. ARGV[4]
+    entry = entry .. ' ' .. ARGV[3]
     redis.call('HSET', tasks, field, entry)
   end
-  if alone == '1' and ARGV[5] == '1' and not found[2] then
-    return snapshot({ 'ok', entry }, key, 'p' .. path)
+  if alone == '1' and ARGV[4] == '1' and not found[2] then
+    return snapshot({ 'ok', entry }, key, is_large, 'p' .. path)
   end
   return { 'ok', entry }
 end

@@ -1,17 +1,19 @@
 -- Checks claims, and writes without changing anything, so that a WAIT on this
 -- connection covers them and all that came before.
 --
--- ARGV: for each claim its run's tasks, its field and its entry
--- Reply: for each 1, or 0 if it has been given up on, or lost in a failover
+-- Words of a call: a run's tasks, the claim's field and its entry
+-- Reply: 'ok', or 'stale' if it has been given up on, or lost in a failover
 
-local reply, written = {}, false
-for i = 1, #ARGV, 3 do
-  local stands = redis.call('HGET', ARGV[i], ARGV[i + 1]) == ARGV[i + 2]
-  if stands and not written then
+local written = false
+return each_call(function(first, last)
+  local tasks, field, entry = unpack(ARGV, first, last)
+  if redis.call('HGET', tasks, field) ~= entry then
+    return 'stale'
+  end
+  if not written then
     go_past_maxmemory()
-    redis.call('HSET', ARGV[i], ARGV[i + 1], ARGV[i + 2])
+    redis.call('HSET', tasks, field, entry)
     written = true
   end
-  reply[#reply + 1] = stands and 1 or 0
-end
-return reply
+  return 'ok'
+end)

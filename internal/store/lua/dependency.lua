@@ -5,8 +5,7 @@
 go_past_maxmemory()
 local name = ARGV[1]
 local record, leases, released = dependency_prefix .. name, leases_prefix .. name, released_prefix .. name
-local time = redis.call('TIME')
-local now = time[1] * 1000 + time[2] / 1000
+local now = now_millis()
 local found = redis.call('HMGET', record, 'state', 'until', 'probe')
 local state, open_until, probe = found[1] or 'closed', tonumber(found[2]) or 0, found[3]
 
@@ -44,7 +43,7 @@ local function change(to, till)
   redis.call('HDEL', record, 'probe')
   redis.call('HSET', record, 'state', to, 'until', till)
   if to ~= state then
-    redis.call('HSET', record, 'since', math.floor(now))
+    redis.call('HSET', record, 'since', now)
   end
   if state == 'open' or state == 'forced_open' then
     redis.call('HSET', record, 'ramp', 0, 'ramp_due', now + slack)

@@ -15,7 +15,7 @@ local rooms, first_offer = rooms_prefix .. name, 5
 
 -- room_by_queue sums what the live workers of each queue have said.
 local function room_by_queue(coming)
-  redis.call('HSET', rooms, ARGV[2], math.floor(now + room_lasts) .. ' ' .. ARGV[3] .. ' ' .. ARGV[4])
+  redis.call('HSET', rooms, ARGV[2], (now + room_lasts) .. ' ' .. ARGV[3] .. ' ' .. ARGV[4])
   redis.call('PEXPIRE', rooms, room_lasts)
   local sums, said = {}, redis.call('HGETALL', rooms)
   for i = 1, #said, 2 do

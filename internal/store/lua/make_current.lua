@@ -12,8 +12,7 @@ local number, last = tonumber(ARGV[4]), tonumber(redis.call('HGET', KEYS[2], ARG
 if number == 0 then
   redis.call('ZADD', KEYS[4], 0, ARGV[1])
   -- A time, so that it rises even if a failover has lost the last.
-  local time = redis.call('TIME')
-  number = math.max(last + 1, time[1] * 1000 + math.floor(time[2] / 1000))
+  number = math.max(last + 1, now_millis())
 end
 if number > last then
   redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])

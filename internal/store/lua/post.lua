@@ -2,27 +2,32 @@
 -- sees that a drain task follows: at once, or at the release time while other
 -- members of the report's superstep are still to come.
 --
--- KEYS: run, tasks, mail
--- ARGV: the task's field, the entry that it must have, the report, its superstep,
---       the ID and message for a drain task, now in nanoseconds, the release time
--- Reply: 1, or 0 if the task has been reported on, reissued or revoked
+-- Words of a call: the run's ID, the task's field, the entry that it must have,
+--       the report, its superstep, the ID and message for a drain task, and the
+--       milliseconds until the release
+-- Reply: 'ok', or 'stale' if the task has been reported on, reissued or revoked
 
-local run, tasks, mail = KEYS[1], KEYS[2], KEYS[3]
-local field, entry, report, superstep, drain_id, drain_message, nanos, release = unpack(ARGV)
+local barriers = {} -- by run
 
-local found = redis.call('HMGET', tasks, field, 'drain')
-if found[1] ~= entry then
-  return 0
-end
-redis.call('HDEL', tasks, field) -- first, so that a full Redis lets the rest through
-redis.call('RPUSH', mail, report)
+go_past_maxmemory()
+return each_call(function(first, last)
+  local id, field, entry, report, superstep, drain_id, drain_message, release = unpack(ARGV, first, last)
+  local run, tasks = run_prefix .. id, tasks_prefix .. id
 
-local hold = superstep ~= '0' and redis.call('HGET', run, '_barrier') == superstep
-  and redis.call('HINCRBY', run, '_awaited', '-1') > 0
-if not hold then
-  drain_now(tasks, drain_id, drain_message, nanos)
-elseif not found[2] then
-  redis.call('HSET', tasks, 'drain', drain_id)
-  enqueue_at(scheduler_queue, drain_id, drain_message, 'scheduled', release)
-end
-return 1
+  local found = redis.call('HMGET', tasks, field, 'drain')
+  if found[1] ~= entry then
+    return 'stale'
+  end
+  redis.call('RPUSH', mail_prefix .. id, report)
+  redis.call('HDEL', tasks, field)
+
+  barriers[id] = barriers[id] or redis.call('HGET', run, '_barrier')
+  local hold = superstep ~= '0' and barriers[id] == superstep and redis.call('HINCRBY', run, '_awaited', '-1') > 0
+  if not hold then
+    drain_now(tasks, drain_id, drain_message)
+  elseif not found[2] then
+    redis.call('HSET', tasks, 'drain', drain_id)
+    enqueue_at(scheduler_queue, drain_id, drain_message, 'scheduled', string.format('%.3f', (now_millis() + release) / 1000))
+  end
+  return 'ok'
+end)

@@ -6,10 +6,10 @@
 -- Reply: {'ok', snapshot...} or {'later', its version}
 
 local run = KEYS[1]
-local found = redis.call('HMGET', run, '_version', '_settled', '_needy')
+local found = redis.call('HMGET', run, '_version', '_settled', '_needy', '_large')
 local settled = math.max(tonumber(found[2]) or 0, math.min(tonumber(found[3]) or 0, 1))
 if found[1] and settled < tonumber(ARGV[1]) then
   enlist(run, '_watchers', ARGV[2])
   return { 'later', found[1] }
 end
-return snapshot({ 'ok' }, run)
+return snapshot({ 'ok' }, run, found[4])

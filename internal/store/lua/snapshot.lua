@@ -1,8 +1,8 @@
 -- snapshot appends a run's fields to a reply: 'all' and then every field and
 -- value if the run is small, else 'some' and only its head and the named ones.
-local function snapshot(reply, run, ...)
+local function snapshot(reply, run, is_large, ...)
   local n = #reply + 1
-  if redis.call('HEXISTS', run, '_large') == 0 and redis.call('HLEN', run) <= 48 then
+  if not is_large and redis.call('HLEN', run) <= 48 then
     reply[n], reply[n + 1] = 'all', redis.call('HGETALL', run)
     return reply
   end

@@ -1,0 +1,72 @@
+-- ARGV holds a bundle of calls: for each the number of its words, and the words.
+--
+-- The calls write to the same few lists and sorted sets. What they add and remove
+-- there is gathered, and written at the end with one command a key.
+
+local removals, additions, actives, pendings = {}, {}, {}, {}
+
+local function gather(by_key, key, word, second)
+  local words = by_key[key]
+  if words then
+    local n = #words
+    words[n + 1], words[n + 2] = word, second
+  else
+    by_key[key] = { word, second }
+  end
+end
+
+-- Removals come before additions, and an addition never raises a score.
+local function remove_later(key, member)
+  gather(removals, key, member)
+end
+
+local function add_later(key, score, member)
+  gather(additions, key, score, member)
+end
+
+local function enqueue_later(queue, id, message)
+  store_pending(queue, id, message)
+  gather(pendings, queue, id)
+end
+
+local lease
+
+-- activate enqueues a task and dequeues it at once, for the caller's own server.
+local function activate(queue, id, message)
+  redis.call('HSET', task_key(queue, id), 'msg', message, 'state', 'active')
+  lease = lease or lease_end()
+  gather(actives, queue, id)
+  add_later(queue_key(queue, 'lease'), lease, id)
+end
+
+-- A key that refuses its words keeps no other from being written.
+local function write_gathered()
+  local refusal
+  local function write(by_key, command)
+    for key, words in pairs(by_key) do
+      for first = 1, #words, 1000 do
+        local ok, why = pcall(command, key, unpack(words, first, math.min(first + 999, #words)))
+        refusal = not ok and why or refusal
+      end
+    end
+  end
+  write(removals, function(key, ...) redis.call('ZREM', key, ...) end)
+  write(additions, function(key, ...) redis.call('ZADD', key, 'LT', ...) end)
+  write(actives, function(queue, ...) redis.call('LPUSH', queue_key(queue, 'active'), ...) end)
+  write(pendings, make_pending)
+  return refusal and redis.error_reply(refusal)
+end
+
+-- each_call gives handle the first and last index of each call's words, and
+-- returns its replies. A call that fails gets {'error', why}, and the rest go on.
+local function each_call(handle)
+  local replies, i = {}, 1
+  while ARGV[i] do
+    local last = i + ARGV[i]
+    local ok, reply = pcall(handle, i + 1, last)
+    replies[#replies + 1] = ok and reply or { 'error', reply }
+    i = last + 1
+  end
+  return write_gathered() or replies
+end
+
