@@ -23,16 +23,35 @@ import (
 type lister func(queue string, options ...asynq.ListOption) ([]*asynq.TaskInfo, error)
 
 // only waits until a list holds exactly one task.
-func only(t *testing.T, list lister, queue string) (task *asynq.TaskInfo) {
+func only(t *testing.T, f *stridetest.Fleet, list lister, queue string) *asynq.TaskInfo {
 	t.Helper()
+	var found []*asynq.TaskInfo
 	redistest.Eventually(t, "there is one such task in "+queue, func() bool {
-		found, err := list(queue)
-		if err == nil && len(found) == 1 {
-			task = found[0]
+		found = nil
+		for _, name := range f.Queues(queue) {
+			some, _ := list(name) // Asynq may not know the queue yet
+			found = append(found, some...)
 		}
-		return task != nil
+		return len(found) == 1
 	})
-	return task
+	return found[0]
+}
+
+// processed counts the tasks that Asynq has acknowledged.
+func processed(f *stridetest.Fleet, queue string) (count int) {
+	for _, name := range f.Queues(queue) {
+		if info, err := f.Inspector().GetQueueInfo(name); err == nil {
+			count += info.ProcessedTotal
+		}
+	}
+	return count
+}
+
+// register tells Asynq of queues, as a scheduler would.
+func register(t *testing.T, f *stridetest.Fleet, queues ...string) {
+	for _, queue := range queues {
+		check(t, f.Redis.Client().SAdd(t.Context(), "asynq:queues", f.Queues(queue)).Err())
+	}
 }
 
 func open(t *testing.T, f *stridetest.Fleet) *engine.Engine {
@@ -75,17 +94,17 @@ nodes:
 		}
 	}
 	e := open(t, f)
-	check(t, f.Redis.Client().SAdd(t.Context(), "asynq:queues", control, heavy).Err()) // a scheduler would
+	register(t, f, control, heavy)
 	for _, want := range [][3]string{
 		{"check", "condition", control}, {"split", "parallel", control}, {"work", "action", heavy},
 		{"join", "merge", control}, {"ask", "approval", control},
 	} {
-		seen(only(t, inspector.ListPendingTasks, want[2]), want[0], want[1])
+		seen(only(t, f, inspector.ListPendingTasks, want[2]), want[0], want[1])
 		serveOne(t, f, e, want[2])
 	}
 
 	check(t, f.Approve(t.Context(), f.Require(id, flow.Waiting).WaitingOn[0].ID, flow.Decision{Actor: flow.Actor{Name: "ann"}}))
-	timer := only(t, inspector.ListScheduledTasks, control)
+	timer := only(t, f, inspector.ListScheduledTasks, control)
 	seen(timer, "nap", "timer")
 	if due := stridetest.Must(f.Run(t.Context(), id))(t).WaitingOn[0].Until; timer.NextProcessAt.Unix() != due.Unix() || time.Until(*due) < 59*time.Minute {
 		t.Errorf("the task is due at %v and the timer at %v", timer.NextProcessAt, due)
@@ -94,7 +113,7 @@ nodes:
 	f.RequireTidy()
 
 	id = f.Begin(f.Define("{name: tour, start: done, nodes: {done: {type: end}}}"), nil)
-	seen(only(t, inspector.ListPendingTasks, control), "done", "end")
+	seen(only(t, f, inspector.ListPendingTasks, control), "done", "end")
 }
 
 func TestAsynqProcessesAsManyTasksAsNodesRan(t *testing.T) {
@@ -112,7 +131,7 @@ nodes:
 	f.Require(id, flow.Completed)
 	f.RequireTidy()
 	for queue, want := range map[string]int{tasks.DefaultQueue: 2, tasks.SchedulerQueue: 3} {
-		if got := stridetest.Must(f.Inspector().GetQueueInfo(queue))(t).ProcessedTotal; got != want {
+		if got := processed(f, queue); got != want {
 			t.Errorf("%s processed %d tasks, want %d", queue, got, want)
 		}
 	}
@@ -132,10 +151,10 @@ nodes:
 
 	meddle := func(list lister, queue string, with func(queue, id string) error) {
 		t.Helper()
-		old := only(t, list, queue)
-		check(t, with(queue, old.ID))
+		old := only(t, f, list, queue)
+		check(t, with(old.Queue, old.ID))
 		check(t, e.Repair(t.Context(), id, f.Logger()))
-		if again := only(t, list, queue); again.ID == old.ID || again.State == asynq.TaskStateScheduled && again.NextProcessAt != old.NextProcessAt {
+		if again := only(t, f, list, queue); again.ID == old.ID || again.State == asynq.TaskStateScheduled && again.NextProcessAt != old.NextProcessAt {
 			t.Fatalf("%+v was replaced by %+v", old, again)
 		}
 	}
@@ -155,11 +174,11 @@ func TestASchedulerFindsDeletedTasksByItself(t *testing.T) {
 	f.DisableInline = true
 	name, inspector := f.Define(echoFlow), f.Inspector()
 	lostNode := f.Begin(name, nil)
-	check(t, f.Redis.Client().SAdd(t.Context(), "asynq:queues", tasks.DefaultQueue, tasks.SchedulerQueue).Err())
-	check(t, inspector.DeleteTask(tasks.DefaultQueue, only(t, inspector.ListPendingTasks, tasks.DefaultQueue).ID))
+	register(t, f, tasks.DefaultQueue, tasks.SchedulerQueue)
+	check(t, inspector.DeleteTask(f.QueueOf(lostNode, tasks.DefaultQueue), only(t, f, inspector.ListPendingTasks, tasks.DefaultQueue).ID))
 	f.AddWorker(worker.Config{})
 	lostDrain := f.Begin(name, nil)
-	check(t, inspector.DeleteTask(tasks.SchedulerQueue, only(t, inspector.ListPendingTasks, tasks.SchedulerQueue).ID))
+	check(t, inspector.DeleteTask(f.QueueOf(lostDrain, tasks.SchedulerQueue), only(t, f, inspector.ListPendingTasks, tasks.SchedulerQueue).ID))
 
 	f.AddScheduler()
 	f.Require(lostNode, flow.Completed)
@@ -192,7 +211,7 @@ func TestPlainAsynqStarts(t *testing.T) {
 		fmt.Sprintf(`{"workflow": "w", "input": {"s": %q}}`, strings.Repeat("x", 5<<20)): "4 MiB",
 	} {
 		id := enqueue(payload)
-		if task := only(t, f.Inspector().ListArchivedTasks, tasks.SchedulerQueue); !strings.Contains(task.LastErr, reason) {
+		if task := only(t, f, f.Inspector().ListArchivedTasks, tasks.SchedulerQueue); !strings.Contains(task.LastErr, reason) {
 			t.Errorf("%.60s was archived with %q", payload, task.LastErr)
 		}
 		check(t, f.Inspector().DeleteTask(tasks.SchedulerQueue, id))
@@ -217,11 +236,11 @@ func TestAnEndlessLoopSharesItsWorkerAndStopsAtAPausedQueue(t *testing.T) {
 	f.Until(loop, "the loop runs", func(run flow.Run) bool { return run.Superstep > 3 })
 	f.Require(f.Begin(f.Define(echoFlow), nil), flow.Completed)
 
-	check(t, f.Inspector().PauseQueue(tasks.DefaultQueue))
-	only(t, f.Inspector().ListPendingTasks, tasks.DefaultQueue)
+	check(t, f.Inspector().PauseQueue(f.QueueOf(loop, tasks.DefaultQueue)))
+	only(t, f, f.Inspector().ListPendingTasks, tasks.DefaultQueue)
 	requireReplay(t, f, loop)
 	paused := stridetest.Must(f.Run(t.Context(), loop))(t)
-	check(t, f.Inspector().UnpauseQueue(tasks.DefaultQueue))
+	check(t, f.Inspector().UnpauseQueue(f.QueueOf(loop, tasks.DefaultQueue)))
 	f.Until(loop, "the loop goes on", func(run flow.Run) bool { return run.Superstep > paused.Superstep })
 	stridetest.Must(f.Cancel(t.Context(), loop, client.Cancellation{}))(t)
 	if failed := f.History(loop, flow.NodeFailed); len(failed) > 0 {

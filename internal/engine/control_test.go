@@ -130,7 +130,7 @@ nodes:
 	if len(inbox) != 1 || inbox[0].Run != fork.ID || inbox[0].Title != "Pay 9999" {
 		t.Fatalf("got %+v", inbox)
 	}
-	only(t, f.Inspector().ListScheduledTasks, tasks.SchedulerQueue)
+	only(t, f, f.Inspector().ListScheduledTasks, tasks.SchedulerQueue)
 	check(t, f.Approve(t.Context(), inbox[0].ID, ann))
 	f.Require(fork.ID, flow.Completed)
 	f.RequireTidy()
@@ -229,12 +229,12 @@ func TestACancelStopsAGrandchildsCallWithNoSchedulerUp(t *testing.T) {
 	f.Define(gateFlow(1))
 	f.Define(`{name: middle, start: a, nodes: {a: {type: workflow, workflow: gated}}}`)
 	id := f.Begin(f.Define(`{name: top, start: a, nodes: {a: {type: workflow, workflow: middle}}}`), nil)
-	only(t, f.Inspector().ListPendingTasks, tasks.DefaultQueue)
+	only(t, f, f.Inspector().ListPendingTasks, tasks.DefaultQueue)
 	stop()
 	stridetest.Must(f.Cancel(t.Context(), id, client.Cancellation{}))(t)
 	f.AddWorker(worker.Config{Actions: []tasks.Handler{calls.handler()}})
 	redistest.Eventually(t, "the worker has dropped the task", func() bool {
-		return stridetest.Must(f.Inspector().GetQueueInfo(tasks.DefaultQueue))(t).ProcessedTotal == 1
+		return processed(f, tasks.DefaultQueue) == 1
 	})
 	f.AddScheduler()
 	if f.RequireTidy(); len(calls) > 0 {
@@ -266,7 +266,7 @@ nodes:
   fast: {type: action, action: echo, set: {won: fast}}
   join: {type: merge, wait: any}`), nil), open(t, f)
 	serveOne(t, f, e, tasks.SchedulerQueue)
-	only(t, f.Inspector().ListPendingTasks, tasks.SchedulerQueue) // no scheduler is up to promote one that is held
+	only(t, f, f.Inspector().ListPendingTasks, tasks.SchedulerQueue) // no scheduler is up to promote one that is held
 	f.AddScheduler()
 	if run := f.Require(id, flow.Completed); string(run.Vars["won"]) != `"fast"` {
 		t.Errorf("got %s", run.Output)

@@ -34,9 +34,6 @@ func (e *Engine) DecideAndWait(ctx context.Context, d Decision) (flow.Run, error
 	if err != nil {
 		return flow.Run{}, err
 	}
-	if seq == 0 {
-		return e.Wait(ctx, d.Run, store.NeedsSomeone)
-	}
 	return watch.Until(ctx, store.NeedsSomeone, seq)
 }
 

@@ -5,7 +5,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -53,37 +52,6 @@ func Open(ctx context.Context, redisURL string) (*Engine, error) {
 		return nil, err
 	}
 	return &Engine{Store: s, meters: meters, graphs: graphs}, nil
-}
-
-func (e *Engine) graphOf(ctx context.Context, h *step.Head) (*graph.Graph, error) {
-	return e.graph(ctx, revisionOf(&h.Origin))
-}
-
-func revisionOf(h *flow.Origin) store.Revision {
-	return store.Revision{Workflow: h.Workflow, Version: h.Version, Digest: h.Digest}
-}
-
-func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, error) {
-	if g, ok := e.graphs.Get(r.Digest); ok {
-		return g, nil
-	}
-	compiled, err, _ := e.compiling.Do(fmt.Sprint(r), func() (any, error) {
-		source, err := e.Source(context.WithoutCancel(ctx), r.Workflow, r.Version)
-		if err != nil {
-			return nil, err
-		}
-		g, problems := graph.Compile(r.Workflow, source)
-		if len(problems) > 0 {
-			return nil, fmt.Errorf("this build cannot read version %d of workflow %q: %s", r.Version, r.Workflow, problems[0])
-		}
-		if r.Digest != "" && r.Digest != step.ShortDigest(g) {
-			return nil, fmt.Errorf("version %d of workflow %q is not what it was: Redis has lost that one, and given its number again", r.Version, r.Workflow)
-		}
-		e.graphs.Add(step.ShortDigest(g), g)
-		return g, nil
-	})
-	g, _ := compiled.(*graph.Graph)
-	return g, err
 }
 
 func (e *Engine) plan(ctx context.Context, scratch *step.Scratch, state *step.State, in step.Input) (*step.Plan, error) {
@@ -185,4 +153,18 @@ func (e *Engine) command(ctx context.Context, run string, c store.Commit, in ste
 		c.State = state
 		return e.step(ctx, in, c)
 	})
+}
+
+// Retry is Command for a retry that may name a version.
+func (e *Engine) Retry(ctx context.Context, run string, in step.Retry) error {
+	if in.Version != 0 {
+		state, err := e.Read(ctx, run)
+		if err != nil {
+			return err
+		}
+		if in.Version, in.Graph, err = e.version(ctx, state.Workflow, in.Version); err != nil {
+			return err
+		}
+	}
+	return e.Command(ctx, run, in)
 }

@@ -57,9 +57,9 @@ nodes:
 // redeliver does to the active task what a scheduler does when its worker has
 // gone silent.
 func redeliver(t *testing.T, f *stridetest.Fleet) {
-	id, db := only(t, f.Inspector().ListActiveTasks, tasks.DefaultQueue).ID, f.Redis.Client()
-	check(t, db.LMove(t.Context(), "asynq:{stride.default}:active", "asynq:{stride.default}:pending", "LEFT", "RIGHT").Err())
-	t.Log("redelivered", id)
+	task := only(t, f, f.Inspector().ListActiveTasks, tasks.DefaultQueue)
+	prefix := "asynq:{" + task.Queue + "}:"
+	check(t, f.Redis.Client().LMove(t.Context(), prefix+"active", prefix+"pending", "LEFT", "RIGHT").Err())
 }
 
 func TestAFrozenWorkerIsFencedWhenItThaws(t *testing.T) {

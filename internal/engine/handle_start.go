@@ -3,11 +3,10 @@ package engine
 import (
 	"context"
 	"errors"
-	"slices"
+	"net/http"
 
 	"github.com/hibiken/asynq"
 
-	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/wire"
 )
@@ -37,6 +36,6 @@ func (s *Server) handleStart(ctx context.Context, t *asynq.Task, slot *queue.Slo
 
 // refused reports whether asking again would get the same answer.
 func refused(err error) bool {
-	return slices.ContainsFunc([]error{flow.ErrInvalid, flow.ErrNotFound, flow.ErrConflict, flow.ErrTooLarge},
-		func(refusal error) bool { return errors.Is(err, refusal) })
+	status, _ := wire.StatusOf(err)
+	return status < http.StatusTooManyRequests
 }

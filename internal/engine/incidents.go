@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 )
@@ -82,31 +81,4 @@ func (e *Engine) describeCauses(ctx context.Context, causes []store.Cause) ([]fl
 		}
 	}
 	return groups, err
-}
-
-// Retry is Command for a retry that may name a version.
-func (e *Engine) Retry(ctx context.Context, run string, in step.Retry) error {
-	if in.Version != 0 {
-		state, err := e.Read(ctx, run)
-		if err != nil {
-			return err
-		}
-		if in.Version, in.Graph, err = e.version(ctx, state.Workflow, in.Version); err != nil {
-			return err
-		}
-	}
-	return e.Command(ctx, run, in)
-}
-
-// version finds a version of a workflow by its number, or flow.CurrentVersion.
-func (e *Engine) version(ctx context.Context, workflow string, number int) (int, *graph.Graph, error) {
-	// Only the digest of the current version is known. Any other is compiled afresh.
-	r := store.Revision{Workflow: workflow, Version: number}
-	if current, err := e.Current(ctx, workflow); err != nil {
-		return 0, nil, err
-	} else if number == flow.CurrentVersion || number == current.Version {
-		r = current
-	}
-	g, err := e.graph(ctx, r)
-	return r.Version, g, err
 }

@@ -80,7 +80,7 @@ nodes:
   a: {type: action, action: echo, compensate: {action: gate}, next: b}
   b: {type: action, action: echo, queue: nobody, compensate: {action: gate}}`)
 	id := f.Begin(f.Define(`{name: outer, start: a, nodes: {a: {type: workflow, workflow: inner}}}`), nil)
-	only(t, f.Inspector().ListPendingTasks, "stride.nobody")
+	only(t, f, f.Inspector().ListPendingTasks, "stride.nobody")
 	child := stridetest.Must(f.Cancel(t.Context(), id, client.Cancellation{}))(t).Children[0]
 	(<-calls).answer <- ""
 	f.Require(child, flow.Cancelled)
@@ -95,10 +95,10 @@ func TestRetryingAndDeadTasksShowAsSuch(t *testing.T) {
 	t.Parallel()
 	f := stridetest.Running(t, tasks.Define[struct{}, int]("fail").Handle(func(context.Context, struct{}) (int, error) { return 0, errors.New("boom") }))
 	id := f.Begin(f.Define(`{name: fails, start: a, nodes: {a: {type: action, action: fail, retry: {attempts: 2, backoff: 1h}}}}`), nil)
-	retrying := only(t, f.Inspector().ListRetryTasks, tasks.DefaultQueue)
-	check(t, f.Inspector().RunTask(tasks.DefaultQueue, retrying.ID))
+	retrying := only(t, f, f.Inspector().ListRetryTasks, tasks.DefaultQueue)
+	check(t, f.Inspector().RunTask(retrying.Queue, retrying.ID))
 	f.Require(id, flow.Blocked)
-	if dead := only(t, f.Inspector().ListArchivedTasks, tasks.DefaultQueue); retrying.LastErr != "boom" || dead.LastErr != "boom" {
+	if dead := only(t, f, f.Inspector().ListArchivedTasks, tasks.DefaultQueue); retrying.LastErr != "boom" || dead.LastErr != "boom" {
 		t.Errorf("retrying with %q, dead with %q", retrying.LastErr, dead.LastErr)
 	}
 }

@@ -96,10 +96,7 @@ func TestRetriesRunOutTheCauseIsFixedAndAnOperatorRetries(t *testing.T) {
 	f := stridetest.Running(t, o.action())
 	id := f.Begin(f.Define(fmt.Sprintf(shipping, 2)), map[string]int{"i": 1})
 	f.Require(id, flow.Blocked)
-	redistest.Eventually(t, "the task to be archived", func() bool {
-		archived, _ := f.Inspector().ListArchivedTasks("stride.default")
-		return len(archived) == 1
-	})
+	only(t, f, f.Inspector().ListArchivedTasks, tasks.DefaultQueue)
 	o.mended.Store(true)
 	stridetest.Must(f.Retry(t.Context(), id, client.Retrying{}))(t)
 	f.Require(id, flow.Completed)
@@ -165,7 +162,7 @@ func TestBatchActsOnceOnTheRunsThatMatchedWhenItBegan(t *testing.T) {
 
 	// A scheduler that dies before it counts leaves the batch as it was.
 	redis, ctx := f.Redis.Client(), t.Context()
-	keys := append(redis.Keys(ctx, queue.Prefix+"batch_runs:*").Val(), queue.Prefix+"batch:b", queue.Prefix+"batches")
+	keys := append(stridetest.Must(f.Redis.Keys(queue.Prefix+"batch_runs:*"))(t), queue.Prefix+"batch:b", queue.Prefix+"batches")
 	for _, key := range keys {
 		check(t, redis.Copy(ctx, key, "saved "+key, 0, false).Err())
 	}
@@ -178,7 +175,7 @@ func TestBatchActsOnceOnTheRunsThatMatchedWhenItBegan(t *testing.T) {
 		if again := startBatch(t, f, how); again.Status != flow.BatchDone {
 			t.Errorf("sent again: %+v", again)
 		}
-		if left := redis.Keys(ctx, queue.Prefix+"batch*").Val(); len(left) != 1 || redis.TTL(ctx, left[0]).Val() < 24*time.Hour {
+		if left := stridetest.Must(f.Redis.Keys(queue.Prefix + "batch*"))(t); len(left) != 1 || redis.TTL(ctx, left[0]).Val() < 24*time.Hour {
 			t.Errorf("left %q", left)
 		}
 		stop()

@@ -10,7 +10,6 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/randflow"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
@@ -22,7 +21,7 @@ import (
 // requireReplay compares a run's records in Redis with those that its history gives.
 func requireReplay(t *testing.T, f *stridetest.Fleet, id string) {
 	t.Helper()
-	stored := stridetest.Must(f.Redis.Client().HGetAll(t.Context(), queue.Prefix+"run:"+id).Result())(t)
+	stored := stridetest.Must(f.Redis.Client().HGetAll(t.Context(), f.PrefixOf(id)+"run:"+id).Result())(t)
 	var seq int
 	stridetest.Must(fmt.Sscan(stored["_version"], &seq))(t)
 	maps.DeleteFunc(stored, func(field, _ string) bool { return strings.HasPrefix(field, "_") })

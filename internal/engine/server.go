@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/hibiken/asynq"
-	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/queue"
@@ -46,7 +45,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	s.alive = alive
-	if err := queue.Persist(ctx, func() error { return s.listen(ctx) }); err != nil {
+	if err := queue.Persist(ctx, func() error { return s.Listen(ctx) }); err != nil {
 		return UnlessStopped(ctx, err)
 	}
 	if s.Executor == nil {
@@ -63,17 +62,6 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
 	defer s.handlers.Unlock()
 	return err
-}
-
-// listen subscribes later if it must. A full Redis 8 refuses that, and needs this
-// server to drain it; until then, a revoked call just runs on.
-func (s *Server) listen(ctx context.Context) error {
-	err := s.Listen(ctx)
-	if !redis.IsOOMError(err) {
-		return err
-	}
-	go func() { _ = queue.Persist(ctx, func() error { return s.Listen(ctx) }) }()
-	return nil
 }
 
 func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (err error) {
@@ -127,12 +115,3 @@ type deadError struct{ error }
 func (deadError) Is(target error) bool { return target == asynq.SkipRetry }
 
 func dead(cause error) error { return deadError{cause} }
-
-// UnlessStopped drops the error of a process that was told to stop while it
-// waited for Redis.
-func UnlessStopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
-}

@@ -206,3 +206,16 @@ func eventAttributes(e *flow.Event) []attribute.KeyValue {
 	}
 	return all
 }
+
+// TraceID returns that of a run's spans, or "" if this run or process has none.
+func (e *Engine) TraceID(ctx context.Context, run string) (string, error) {
+	first, err := e.Events(ctx, run, 0, 1)
+	if err != nil || len(first) == 0 || telemetry.Unsampled(first[0].Run.Trace) {
+		return "", err
+	}
+	span := trace.SpanContextFromContext(e.inTrace(context.Background(), run, first[0].Run.Trace))
+	if !span.HasTraceID() {
+		return "", nil
+	}
+	return span.TraceID().String(), nil
+}

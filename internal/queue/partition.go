@@ -66,6 +66,9 @@ func (r *Redis) locate(name string) (p *Partition, queue string) {
 	return r.Partitions[index], queue
 }
 
+// AsynqName is the name that a queue of the partition has in Asynq.
+func (p *Partition) AsynqName(queue string) string { return p.tag + queue }
+
 // PlainName is a queue's name in Asynq, less its partition.
 func PlainName(name string) string { return name[strings.IndexByte(name, '}')+1:] }
 

@@ -82,7 +82,7 @@ func (cfg *ServerConfig) asynq(f *feed) asynq.Config {
 	queues := map[string]int{}
 	for _, p := range f.partitions() {
 		for queue, weight := range f.queuesIn(p) {
-			queues[p.tag+queue] = weight
+			queues[p.AsynqName(queue)] = weight
 		}
 	}
 	return asynq.Config{
@@ -111,7 +111,7 @@ func register(ctx context.Context, p *Partition, queues []string) error {
 	pipe := p.redis.Pool.Pipeline()
 	pipe.SAdd(ctx, p.Prefix+"queues", queues)
 	for _, queue := range queues {
-		pipe.SAdd(ctx, "asynq:queues", p.tag+queue)
+		pipe.SAdd(ctx, "asynq:queues", p.AsynqName(queue))
 	}
 	if _, err := pipe.Exec(ctx); !hasPrefix(err, "OOM") { // a server must be able to help drain a full Redis
 		return err

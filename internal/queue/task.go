@@ -48,7 +48,7 @@ func (t *Task) Message(p *Partition) []byte {
 	b = appendString(b, fieldType, t.Type)
 	b = protowire.AppendBytes(protowire.AppendTag(b, fieldPayload, protowire.BytesType), t.Payload)
 	b = appendString(b, fieldID, t.ID)
-	b = appendString(b, fieldQueue, p.tag+t.Queue)
+	b = appendString(b, fieldQueue, p.AsynqName(t.Queue))
 	b = appendInt(b, fieldMaxRetry, min(t.MaxRetry, 1<<31-1))
 	b = appendInt(b, fieldRetried, t.Retried)
 	b = appendString(b, fieldError, t.LastError)

@@ -170,9 +170,3 @@ func (s *Store) CountBatch(ctx context.Context, b *Batch, progress flow.BatchPro
 	args := s.batchArgs(ctx, "count", b.ID, b.counted(), data, progress.Done+progress.Failed, due.UnixMilli())
 	return batchScript.Run(ctx, s.Home(), s.Pool, batchKeys(b.ID), args...).Err()
 }
-
-// Committed reports whether one of a run's latest commands had this token.
-func (s *Store) Committed(ctx context.Context, run, token string) (bool, error) {
-	recent, err := s.Shared.HMGet(ctx, runKey(s.PartitionOf(run), run), "_recent").Result()
-	return err == nil && strings.Contains(text(recent[0]), token+" "), err
-}

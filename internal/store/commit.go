@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
@@ -82,4 +83,10 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	default:
 		return ErrStale
 	}
+}
+
+// Committed reports whether one of a run's latest commands had this token.
+func (s *Store) Committed(ctx context.Context, run, token string) (bool, error) {
+	recent, err := s.Shared.HMGet(ctx, runKey(s.PartitionOf(run), run), "_recent").Result()
+	return err == nil && strings.Contains(text(recent[0]), token+" "), err
 }

@@ -60,10 +60,7 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 			return nil, makeCurrent(p, time.Time{}, number).Err()
 		})
 	}
-	if err != nil {
-		return r, err
-	}
-	return r, nil
+	return r, err
 }
 
 // Current returns the revision with which new runs of a workflow start.
@@ -110,4 +107,9 @@ func (s *Store) Workflows(ctx context.Context, after string, limit int) ([]Revis
 		}
 	}
 	return revisions, nil
+}
+
+// LastVersion returns the highest version of a published workflow. None below it is missing.
+func (s *Store) LastVersion(ctx context.Context, workflow string) (int, error) {
+	return s.Pool.HGet(ctx, workflowKey(workflow), "last").Int()
 }

@@ -129,12 +129,3 @@ func parseTaskField(field string) (id step.TaskID, err error) {
 
 // asynqID is the ID of a task in Asynq. The scripts build it the same way.
 func asynqID(run, field string) string { return run + ":" + field }
-
-const listTimeDigits = 9
-
-// listMember sorts by time and then by ID, which makes it its own cursor.
-func listMember(l step.Listing) string {
-	var digits [16]byte
-	at := strconv.AppendInt(digits[:0], l.At, 36)
-	return "000000000"[min(len(at), listTimeDigits):] + string(at) + l.ID
-}

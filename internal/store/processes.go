@@ -71,9 +71,3 @@ func (s *Store) Processes(ctx context.Context) ([]flow.Process, error) {
 	})
 	return alive, err
 }
-
-// Installed reports whether Stride has used a Redis, and writes nothing to it.
-func Installed(ctx context.Context, r *queue.Redis) (bool, error) {
-	n, err := r.Pool.Exists(ctx, metaKey).Result()
-	return n > 0, err
-}

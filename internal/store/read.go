@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,14 +10,12 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
 
 var (
 	readScript   = script("", "snapshot", "enlist", "read")
 	followScript = script("", "enlist", "follow")
-	listScript   = script("", "list")
 )
 
 // Read returns a run's whole state, as it stood at one moment, from Redis or else
@@ -152,42 +149,4 @@ func texts(reply any) []string {
 		all[i] = text(list[i])
 	}
 	return all
-}
-
-// List merges lists, newest first, and returns one page of their IDs. It reads
-// Redis before the archive, so it finds a run that moves meanwhile at least once.
-func (s *Store) List(ctx context.Context, lists []string, cursor string, limit int) (page flow.Page[string], err error) {
-	from := "+"
-	before, err := base64.RawURLEncoding.DecodeString(cursor)
-	if cursor != "" {
-		if err != nil || len(before) <= listTimeDigits {
-			return page, fmt.Errorf("%w cursor: pass the `next` of the page before", flow.ErrInvalid)
-		}
-		from = "(" + string(before)
-	}
-	members, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
-		keys := make([]string, len(lists))
-		for i, list := range lists {
-			keys[i] = listKey(p, list)
-		}
-		return listScript.Run(ctx, p, s.Pool, keys, from, limit+1).StringSlice()
-	})
-	if err != nil {
-		return page, err
-	}
-	archived, err := s.archivedMembers(ctx, lists, string(before), limit+1)
-	if err != nil {
-		return page, err
-	}
-	members = append(members, archived...)
-	slices.Sort(members)
-	slices.Reverse(members)
-	if members = slices.Compact(members); len(members) > limit {
-		members = members[:limit]
-		page.Next = base64.RawURLEncoding.EncodeToString([]byte(members[limit-1]))
-	}
-	for _, member := range members {
-		page.Items = append(page.Items, member[listTimeDigits:])
-	}
-	return page, nil
 }

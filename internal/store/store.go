@@ -109,3 +109,9 @@ func (s *Store) Close() error {
 
 // Token returns a string that no other call in any process returns.
 func (s *Store) Token() string { return s.process + "." + strconv.FormatUint(s.tokens.Add(1), 36) }
+
+// Installed reports whether Stride has used a Redis, and writes nothing to it.
+func Installed(ctx context.Context, r *queue.Redis) (bool, error) {
+	n, err := r.Pool.Exists(ctx, metaKey).Result()
+	return n > 0, err
+}

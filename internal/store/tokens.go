@@ -40,7 +40,7 @@ func tokenMember(t *flow.Token) string {
 }
 
 func holderKeys(t *flow.Token) []string {
-	keys := []string{holdersKey("user:" + t.Name)}
+	keys := []string{holdersKey(step.User(t.Name))}
 	for _, group := range t.Groups {
 		keys = append(keys, holdersKey("group:"+group))
 	}

@@ -63,21 +63,40 @@ const viewSeparator = "\n"
 
 func (s *Store) channel() string { return tellPrefix + s.process }
 
-// Listen subscribes to this process's channel, unless it has.
+// Listen subscribes to this process's channel, unless it has. A full Redis 8 refuses
+// that, and needs this process to drain it, so then it subscribes when it can.
 func (s *Store) Listen(ctx context.Context) error {
 	all := &s.watch
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.subscription != nil {
+	if all.byRun != nil {
 		return nil
 	}
+	if err := s.subscribe(ctx); redis.IsOOMError(err) {
+		go s.subscribeLater()
+	} else if err != nil {
+		return err
+	}
+	all.byRun = map[string][]*Watch{}
+	return nil
+}
+
+func (s *Store) subscribe(ctx context.Context) error {
 	subscription := s.Pool.Subscribe(ctx, s.channel())
 	if _, err := subscription.ReceiveTimeout(ctx, recheckEvery); err != nil {
 		return errors.Join(err, subscription.Close())
 	}
-	all.subscription, all.byRun = subscription, map[string][]*Watch{}
-	go all.deliver(subscription.ChannelWithSubscriptions(redis.WithChannelSize(4096)))
+	s.watch.subscription = subscription
+	go s.watch.deliver(subscription.ChannelWithSubscriptions(redis.WithChannelSize(4096)))
 	return nil
+}
+
+func (s *Store) subscribeLater() {
+	_ = queue.Persist(s.open, func() error { // until it has, each wait reads its run now and then
+		s.watch.mu.Lock()
+		defer s.watch.mu.Unlock()
+		return s.subscribe(s.open)
+	})
 }
 
 // OnRevoke has stop called if a claimed task is revoked, until forget is called.

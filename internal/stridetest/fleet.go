@@ -15,6 +15,7 @@ import (
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/scheduler"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"
@@ -29,7 +30,8 @@ type Fleet struct {
 	// DisableInline holds for the processes that are added afterwards.
 	DisableInline bool
 
-	tb testing.TB
+	tb    testing.TB
+	store *store.Store
 }
 
 // New returns a fleet with no scheduler or worker yet. It is on a cluster if the
@@ -47,7 +49,8 @@ func On(tb testing.TB, redis *redistest.Deployment) *Fleet {
 	tb.Helper()
 	f := &Fleet{tb: tb, Redis: redis}
 	f.Client = Must(client.Connect(tb.Context(), f.Redis.URL()))(tb)
-	tb.Cleanup(func() { _ = f.Close() })
+	f.store = Must(store.Open(tb.Context(), f.Redis.URL()))(tb)
+	tb.Cleanup(func() { _, _ = f.Close(), f.store.Close() })
 	return f
 }
 
@@ -101,6 +104,23 @@ func (f *Fleet) Logger() *slog.Logger { return slog.New(slog.NewTextHandler(f.tb
 func (f *Fleet) Inspector() *asynq.Inspector {
 	return asynq.NewInspectorFromRedisClient(f.Redis.Client())
 }
+
+// Queues returns the names that a queue has in Asynq: on a cluster, many.
+func (f *Fleet) Queues(name string) (names []string) {
+	for _, p := range f.store.Partitions {
+		names = append(names, p.AsynqName(name))
+	}
+	if name == tasks.SchedulerQueue && len(names) > 1 {
+		names = append(names, name)
+	}
+	return names
+}
+
+// QueueOf returns the one of them that holds a run's tasks.
+func (f *Fleet) QueueOf(run, name string) string { return f.store.PartitionOf(run).AsynqName(name) }
+
+// PrefixOf returns what the keys of a run start with.
+func (f *Fleet) PrefixOf(run string) string { return f.store.PartitionOf(run).Prefix }
 
 // Context ends with the test, or after a minute.
 func (f *Fleet) Context() context.Context {

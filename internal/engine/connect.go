@@ -39,3 +39,12 @@ func (e *Engine) checkRedis(ctx context.Context) error {
 	}
 	return err
 }
+
+// UnlessStopped drops the error of a process that was told to stop while it
+// waited for Redis.
+func UnlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,91 @@
+package store
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/step"
+)
+
+var listScript = script("", "list")
+
+// ListSize is the number of entries in a list.
+func (s *Store) ListSize(ctx context.Context, list string) (size int64, err error) {
+	replies, err := s.Pool.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for _, p := range s.Partitions {
+			pipe.ZCard(ctx, listKey(p, list))
+		}
+		return nil
+	})
+	for _, reply := range replies {
+		size += reply.(*redis.IntCmd).Val()
+	}
+	return size, err
+}
+
+// Oldest returns the time of a list's oldest entry, or the zero time if it is empty.
+func (s *Store) Oldest(ctx context.Context, list string) (time.Time, error) {
+	first, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+		return s.Shared.ZRange(ctx, listKey(p, list), 0, 0).Result()
+	})
+	if err != nil || len(first) == 0 {
+		return time.Time{}, err
+	}
+	millis, err := strconv.ParseInt(slices.Min(first)[:listTimeDigits], 36, 64)
+	return time.UnixMilli(millis), err
+}
+
+// List merges lists, newest first, and returns one page of their IDs. It reads
+// Redis before the archive, so it finds a run that moves meanwhile at least once.
+func (s *Store) List(ctx context.Context, lists []string, cursor string, limit int) (page flow.Page[string], err error) {
+	from := "+"
+	before, err := base64.RawURLEncoding.DecodeString(cursor)
+	if cursor != "" {
+		if err != nil || len(before) <= listTimeDigits {
+			return page, fmt.Errorf("%w cursor: pass the `next` of the page before", flow.ErrInvalid)
+		}
+		from = "(" + string(before)
+	}
+	members, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+		keys := make([]string, len(lists))
+		for i, list := range lists {
+			keys[i] = listKey(p, list)
+		}
+		return listScript.Run(ctx, p, s.Pool, keys, from, limit+1).StringSlice()
+	})
+	if err != nil {
+		return page, err
+	}
+	archived, err := s.archivedMembers(ctx, lists, string(before), limit+1)
+	if err != nil {
+		return page, err
+	}
+	members = append(members, archived...)
+	slices.Sort(members)
+	slices.Reverse(members)
+	if members = slices.Compact(members); len(members) > limit {
+		members = members[:limit]
+		page.Next = base64.RawURLEncoding.EncodeToString([]byte(members[limit-1]))
+	}
+	for _, member := range members {
+		page.Items = append(page.Items, member[listTimeDigits:])
+	}
+	return page, nil
+}
+
+const listTimeDigits = 9
+
+// listMember sorts by time and then by ID, which makes it its own cursor.
+func listMember(l step.Listing) string {
+	var digits [16]byte
+	at := strconv.AppendInt(digits[:0], l.At, 36)
+	return "000000000"[min(len(at), listTimeDigits):] + string(at) + l.ID
+}
