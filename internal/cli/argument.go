@@ -16,26 +16,26 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-// readJSON reads a flag that holds JSON, @FILE (YAML too, by its ending), or - for standard input. It
-// gives nil for a flag that was left out. An empty one is an error, since it is
-// more likely an unset shell variable than a wish for no value.
-func (t *terminal) readJSON(flag string, argument *string) (json.RawMessage, error) {
-	if argument == nil {
+// readJSON reads a flag that holds JSON, @FILE (YAML too, by its ending), or - for
+// standard input. It gives nil for a flag that was left out.
+func (t *terminal) readJSON(flag, argument string) (json.RawMessage, error) {
+	if argument == "" {
 		return nil, nil
 	}
-	var source io.Reader = strings.NewReader(*argument)
+	var source io.Reader = strings.NewReader(argument)
 	fix := fmt.Sprintf("\nQuote JSON for the shell, as in %s '{\"amount\": 120}', or name a file as @FILE", flag)
-	if path, isFile := strings.CutPrefix(*argument, "@"); isFile {
+	path, isFile := strings.CutPrefix(argument, "@")
+	if isFile {
 		file, err := os.Open(path)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", flag, err)
 		}
 		defer file.Close()
-		source, flag, fix = file, flag+" "+*argument, ""
-	} else if *argument == "-" {
+		source, flag, fix = file, flag+" "+argument, ""
+	} else if argument == "-" {
 		source, fix = t.in, ""
 	}
-	value, err := readValue(source, slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(*argument))))
+	value, err := readValue(source, isFile && slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(path))))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w%s", flag, err, fix)
 	}

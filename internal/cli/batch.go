@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -32,44 +31,33 @@ func (c *incidentsCommand) Run(ctx context.Context, t *terminal, api *remote) er
 	}.print(ctx, t, api)
 }
 
-// target is one run, or all that match a filter. The filter's flags are pointers,
-// so that an unset shell variable is refused and does not widen it.
+// target is one run, or all that match a filter.
 type target struct {
 	ID string `arg:"" optional:"" name:"run" help:"The run's ID. Leave it out to act on all that match a filter."`
 
-	Workflow    *string `group:"In place of a run:" placeholder:"NAME" help:"Only runs of this workflow."`
-	FromVersion *int    `group:"In place of a run:" placeholder:"N" help:"Only runs that are on this version of it."`
-	Status      *string `group:"In place of a run:" placeholder:"STATUS" help:"Only runs with this status."`
-	Node        *string `group:"In place of a run:" placeholder:"NAME" help:"Only runs with an incident at this node."`
-	Cause       *string `group:"In place of a run:" placeholder:"CAUSE" help:"Only runs with an incident of this cause, as stride incidents lists it, or of this kind."`
-	DryRun      bool    `group:"In place of a run:" help:"Change nothing: count the runs, and say which would be refused."`
-	Rate        int     `group:"In place of a run:" placeholder:"N" help:"Runs a second; 100 by default."`
-	BatchID     string  `group:"In place of a run:" name:"id" placeholder:"ID" help:"Name the batch, which makes this command safe to repeat."`
+	Workflow    string `group:"In place of a run:" placeholder:"NAME" help:"Only runs of this workflow."`
+	FromVersion *int   `group:"In place of a run:" placeholder:"N" help:"Only runs that are on this version of it."`
+	Status      string `group:"In place of a run:" placeholder:"STATUS" help:"Only runs with this status."`
+	Node        string `group:"In place of a run:" placeholder:"NAME" help:"Only runs with an incident at this node."`
+	Cause       string `group:"In place of a run:" placeholder:"CAUSE" help:"Only runs with an incident of this cause, as stride incidents lists it, or of this kind."`
+	DryRun      bool   `group:"In place of a run:" help:"Change nothing: count the runs, and say which would be refused."`
+	Rate        int    `group:"In place of a run:" placeholder:"N" help:"Runs a second; 100 by default."`
+	BatchID     string `group:"In place of a run:" name:"id" placeholder:"ID" help:"Name the batch, which makes this command safe to repeat."`
 }
 
-func flagValue[T comparable](name string, flag *T, into *T) error {
-	var empty T
-	if flag == nil {
-		return nil
-	} else if *into = *flag; *into == empty {
-		return fmt.Errorf("--%s is empty", name)
+func (on *target) filter() flow.Filter {
+	f := flow.Filter{Workflow: on.Workflow, Status: flow.Status(strings.ToLower(on.Status)), Node: on.Node, Cause: on.Cause}
+	if on.FromVersion != nil {
+		f.Version = *on.FromVersion
 	}
-	return nil
-}
-
-func (on *target) filter() (f flow.Filter, err error) {
-	var status string
-	err = cmp.Or(flagValue("workflow", on.Workflow, &f.Workflow), flagValue("from-version", on.FromVersion, &f.Version),
-		flagValue("status", on.Status, &status), flagValue("node", on.Node, &f.Node), flagValue("cause", on.Cause, &f.Cause))
-	f.Status = flow.Status(strings.ToLower(status))
-	return f, err
+	return f
 }
 
 // Validate is called by kong, which makes its error one of usage.
 func (on *target) Validate() error {
-	switch filter, err := on.filter(); {
-	case err != nil:
-		return err
+	switch filter := on.filter(); {
+	case on.FromVersion != nil && filter.Version == 0: // which would match every version
+		return errors.New("--from-version must be 1 or more")
 	case on.ID == "" && filter == flow.Filter{}:
 		return errors.New("expected <run>, or a filter such as --workflow")
 	case on.ID != "" && (filter != flow.Filter{} || on.DryRun || on.Rate != 0 || on.BatchID != ""):
@@ -86,7 +74,7 @@ type batchRequest struct {
 	DryRun  bool            `json:"dry_run,omitempty"`
 	ID      string          `json:"id,omitempty"`
 	Comment string          `json:"comment,omitempty"`
-	Version *string         `json:"version,omitempty"`
+	Version string          `json:"version,omitempty"`
 	Vars    json.RawMessage `json:"vars,omitempty"`
 	Result  json.RawMessage `json:"result,omitempty"`
 }
@@ -95,14 +83,11 @@ func (on *target) send(ctx context.Context, t *terminal, api *remote, op flow.Ba
 	if on.ID != "" {
 		return o.send(ctx, t, api, on.ID, string(op))
 	}
-	filter, err := on.filter()
-	if err != nil {
-		return err
-	} else if o.Incident != "" {
+	if o.Incident != "" {
 		return errors.New("--incident names one of a single run; with a filter, use --node or --cause")
 	}
 	batch, err := post[flow.Batch](ctx, api, route(nil, "runs", "batch"),
-		batchRequest{op, filter, on.Rate, on.DryRun, on.BatchID, o.Comment, o.Version, o.Vars, o.Result})
+		batchRequest{op, on.filter(), on.Rate, on.DryRun, on.BatchID, o.Comment, o.Version, o.Vars, o.Result})
 	if err != nil {
 		return err
 	}

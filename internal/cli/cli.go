@@ -8,7 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
@@ -92,9 +94,6 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
-	if err == nil {
-		err = refuseEmptyArguments(command)
-	}
 	if err != nil {
 		t.report(fmt.Errorf("%w\nAdd --help to see what a command takes", err))
 		return exitUsage
@@ -110,15 +109,28 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	return 0
 }
 
-// refuseEmptyArguments catches an unset shell variable in the place of an ID.
-func refuseEmptyArguments(command *kong.Context) error {
+// mayBeEmpty are the flags that lose nothing by it.
+var mayBeEmpty = []string{"comment", "cursor", "groups"}
+
+// BeforeApply is called by kong. It refuses an empty argument or flag, which is
+// most likely an unset shell variable. Taken as left out, it would widen a filter,
+// drop the ID that makes a command safe to repeat, or start a run for no one.
+func (*root) BeforeApply(command *kong.Context) error {
 	for _, step := range command.Path {
-		if step.Positional == nil {
-			continue
-		}
-		if list, _ := step.Positional.Target.Interface().([]string); step.Positional.Target.IsZero() || slices.Contains(list, "") {
+		switch {
+		case step.Positional != nil && isBlank(command.Value(step)):
 			return fmt.Errorf("<%s> is empty", step.Positional.Name)
+		case step.Flag != nil && !slices.Contains(mayBeEmpty, step.Flag.Name) && isBlank(command.Value(step)):
+			return fmt.Errorf("--%s is empty: give it a value, or leave it out", step.Flag.Name)
 		}
 	}
 	return nil
+}
+
+func isBlank(value reflect.Value) bool {
+	texts, _ := value.Interface().([]string)
+	if value.Kind() == reflect.String {
+		texts = []string{value.String()}
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.TrimSpace(text) == "" })
 }

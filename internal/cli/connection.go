@@ -18,7 +18,7 @@ const (
 type connection struct {
 	URL    string   `env:"STRIDE_URL" placeholder:"URL" help:"The scheduler's address: that of stride dev in this directory, or else http://127.0.0.1:8480."`
 	Token  string   `env:"STRIDE_TOKEN" placeholder:"TOKEN" help:"The token to call it with. Prefer the variable: other users can see a flag."`
-	As     *string  `placeholder:"NAME" help:"The person to act for."`
+	As     string   `placeholder:"NAME" help:"The person to act for."`
 	Groups []string `placeholder:"GROUP" help:"The groups that this person is in."`
 }
 
@@ -40,13 +40,8 @@ func (c *connection) remote() (*remote, error) {
 }
 
 func (c *connection) actor() (flow.Actor, error) {
-	switch {
-	case c.As == nil && len(c.Groups) > 0:
+	if c.As == "" && len(c.Groups) > 0 {
 		return flow.Actor{}, errors.New("--groups needs --as NAME, to say who is in them")
-	case c.As == nil:
-		return flow.Actor{}, nil
-	case strings.TrimSpace(*c.As) == "": // a run with no starter is one that its requester may approve
-		return flow.Actor{}, errors.New("--as must name a person, or be left out")
 	}
-	return flow.Actor{Name: *c.As, Groups: c.Groups}, nil
+	return flow.Actor{Name: c.As, Groups: c.Groups}, nil
 }

@@ -64,12 +64,12 @@ func namedVerdict(command *kong.Context) flow.Verdict { return flow.Verdict(comm
 type voteCommand struct {
 	IDs    []string `arg:"" name:"id" sep:"none" help:"The approval's ID, as inbox lists it. Several are decided each on its own."`
 	acting `embed:""`
-	Data   *string `placeholder:"JSON" help:"What the workflow sees as result.data: JSON, @FILE or -."`
+	Data   string `placeholder:"JSON" help:"What the workflow sees as result.data: JSON, @FILE or -."`
 }
 
 // Validate is called by kong.
 func (c *voteCommand) Validate() error {
-	if len(c.IDs) > 1 && (c.Data != nil || c.Seat != 0 || c.For != "") {
+	if len(c.IDs) > 1 && (c.Data != "" || c.Seat != 0 || c.For != "") {
 		return errors.New("--data, --seat and --for go with only one ID")
 	}
 	return nil

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -22,24 +23,17 @@ import (
 // runCommand runs a workflow in this process.
 type runCommand struct {
 	Files    []string `arg:"" name:"file" help:"A definition, and then those of its child workflows."`
-	Input    *string  `xor:"input" placeholder:"JSON" help:"The run's input: a JSON object, @FILE, or - for standard input."`
+	Input    string   `xor:"input" placeholder:"JSON" help:"The run's input: a JSON object, @FILE, or - for standard input."`
 	ID       string   `xor:"id" placeholder:"ID" help:"Name the run. The same ID and input give the same idempotency keys."`
 	Mode     string   `enum:"offthread,lockstep,concurrent" default:"offthread" help:"One of offthread, lockstep (the same order of events every time) and concurrent."`
 	Endpoint []string `sep:"none" placeholder:"NAME=URL" help:"Base URL behind an http action's endpoint, as for a worker; repeatable ($STRIDE_ENDPOINT_<NAME>)."`
-	Save     *string  `placeholder:"FILE" help:"Keep the run's events in this new file when it stops, also after Ctrl-C."`
-	Resume   *string  `xor:"input,id" placeholder:"FILE" help:"Go on with a saved run. The file is updated, unless --save names another."`
+	Save     string   `placeholder:"FILE" help:"Keep the run's events in this new file when it stops, also after Ctrl-C."`
+	Resume   string   `xor:"input,id" placeholder:"FILE" help:"Go on with a saved run. The file is updated, unless --save names another."`
 	reply    `embed:"" group:"With --resume:"`
 }
 
 // Validate is called by kong.
-func (c *runCommand) Validate() error {
-	for flag, file := range map[string]*string{"--save": c.Save, "--resume": c.Resume} {
-		if file != nil && *file == "" {
-			return fmt.Errorf("%s is empty", flag)
-		}
-	}
-	return c.check(c.Resume != nil)
-}
+func (c *runCommand) Validate() error { return c.check(c.Resume != "") }
 
 func (c *runCommand) Run(ctx context.Context, t *terminal, flags *connection) error {
 	actor, err := flags.actor()
@@ -50,8 +44,9 @@ func (c *runCommand) Run(ctx context.Context, t *terminal, flags *connection) er
 	if err != nil {
 		return err
 	}
+	input, badInput := t.readJSON("--input", c.Input) // while Ctrl-C still ends a wait for standard input
 	send, err := c.prepare(t, actor)
-	if err != nil {
+	if err = cmp.Or(badInput, err); err != nil {
 		return err
 	}
 	file, err := reserveSaveFile(c.Save, c.Resume)
@@ -63,7 +58,7 @@ func (c *runCommand) Run(ctx context.Context, t *terminal, flags *connection) er
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	context.AfterFunc(ctx, stop) // so that a second Ctrl-C exits at once
-	run, err := c.begin(ctx, t, workflow, actor.Name)
+	run, err := c.begin(ctx, workflow, input, actor.Name)
 	if err != nil {
 		return err
 	}
@@ -97,22 +92,18 @@ func (c *runCommand) bind(t *terminal) (*inproc.Workflow, error) {
 	return workflow, err
 }
 
-func (c *runCommand) begin(ctx context.Context, t *terminal, workflow *inproc.Workflow, starter string) (*inproc.Run, error) {
+func (c *runCommand) begin(ctx context.Context, workflow *inproc.Workflow, input json.RawMessage, starter string) (*inproc.Run, error) {
 	mode := inproc.Mode(c.Mode)
-	if c.Resume == nil {
-		input, err := t.readJSON("--input", c.Input)
-		if err != nil {
-			return nil, err
-		}
+	if c.Resume == "" {
 		return mode.RunStreaming(ctx, workflow, input, inproc.WithID(c.ID), inproc.WithStarter(starter))
 	}
 	var run *inproc.Run
-	saved, err := os.ReadFile(*c.Resume)
+	saved, err := os.ReadFile(c.Resume)
 	if err == nil {
 		run, err = mode.ResumeStreaming(ctx, workflow, saved)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("--resume %s: %w", *c.Resume, err)
+		return nil, fmt.Errorf("--resume %s: %w", c.Resume, err)
 	}
 	return run, nil
 }

@@ -11,7 +11,7 @@ import (
 type operation struct {
 	Comment  string          `json:"comment,omitempty"`
 	Incident string          `json:"incident,omitempty"`
-	Version  *string         `json:"version,omitempty"`
+	Version  string          `json:"version,omitempty"`
 	Vars     json.RawMessage `json:"vars,omitempty"`
 	Input    json.RawMessage `json:"input,omitempty"`
 	Result   json.RawMessage `json:"result,omitempty"`
@@ -45,9 +45,9 @@ func (c *withdrawCommand) Run(ctx context.Context, t *terminal, api *remote) err
 }
 
 type resubmitCommand struct {
-	ID      string  `arg:"" name:"run" help:"The run's ID."`
-	Input   *string `placeholder:"JSON" help:"What changes in its input: a JSON object, @FILE or -."`
-	Comment string  `placeholder:"TEXT" help:"What has changed, for the audit trail."`
+	ID      string `arg:"" name:"run" help:"The run's ID."`
+	Input   string `placeholder:"JSON" help:"What changes in its input: a JSON object, @FILE or -."`
+	Comment string `placeholder:"TEXT" help:"What has changed, for the audit trail."`
 }
 
 func (c *resubmitCommand) Run(ctx context.Context, t *terminal, api *remote) error {
@@ -66,8 +66,8 @@ type blockedRun struct {
 
 type retryCommand struct {
 	blockedRun `embed:""`
-	Vars       *string `placeholder:"JSON" help:"Variables to assign first: a JSON object, @FILE or -."`
-	Version    *string `placeholder:"N|current" help:"Go on with this version of the workflow, if it is compatible."`
+	Vars       string `placeholder:"JSON" help:"Variables to assign first: a JSON object, @FILE or -."`
+	Version    string `placeholder:"N|current" help:"Go on with this version of the workflow, if it is compatible."`
 }
 
 func (c *retryCommand) Run(ctx context.Context, t *terminal, api *remote) error {
@@ -80,7 +80,7 @@ func (c *retryCommand) Run(ctx context.Context, t *terminal, api *remote) error 
 
 type skipCommand struct {
 	blockedRun `embed:""`
-	Result     *string `placeholder:"JSON" help:"The node's result: JSON, @FILE or -. With none, the variables that it sets become null."`
+	Result     string `placeholder:"JSON" help:"The node's result: JSON, @FILE or -. With none, the variables that it sets become null."`
 }
 
 func (c *skipCommand) Run(ctx context.Context, t *terminal, api *remote) error {

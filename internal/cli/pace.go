@@ -60,11 +60,11 @@ func (c *stepCommand) Run(ctx context.Context, t *terminal, api *remote) error {
 }
 
 type forkCommand struct {
-	Source    string  `arg:"" name:"run" help:"The run to fork, which stays as it is."`
-	Superstep int     `required:"" placeholder:"N" help:"The last superstep to keep; 0 keeps only the input. Later calls are made again."`
-	ID        string  `placeholder:"ID" help:"Name the new run, which makes this command safe to repeat."`
-	Vars      *string `placeholder:"JSON" help:"Variables to assign first: a JSON object, @FILE or -."`
-	Paused    bool    `help:"Start it paused."`
+	Source    string `arg:"" name:"run" help:"The run to fork, which stays as it is."`
+	Superstep int    `required:"" placeholder:"N" help:"The last superstep to keep; 0 keeps only the input. Later calls are made again."`
+	ID        string `placeholder:"ID" help:"Name the new run, which makes this command safe to repeat."`
+	Vars      string `placeholder:"JSON" help:"Variables to assign first: a JSON object, @FILE or -."`
+	Paused    bool   `help:"Start it paused."`
 }
 
 type forkRequest struct {

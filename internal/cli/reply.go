@@ -15,22 +15,22 @@ import (
 
 // reply holds the flags that answer what a saved run waits for.
 type reply struct {
-	Approve string  `xor:"reply" placeholder:"ID" help:"Approve this approval, or that of this node, for the person in --as."`
-	Reject  string  `xor:"reply" placeholder:"ID" help:"Reject it."`
-	Comment string  `placeholder:"TEXT" help:"The decision's comment."`
-	Data    *string `placeholder:"JSON" help:"The decision's data: JSON, @FILE or -."`
-	Signal  string  `xor:"reply" placeholder:"NAME" help:"Send this signal to the run, or to the child that waits for it."`
-	Body    *string `placeholder:"JSON" help:"The signal's body: JSON, @FILE or -."`
-	Retry   bool    `xor:"reply" help:"Try again what incidents block."`
+	Approve string `xor:"reply" placeholder:"ID" help:"Approve this approval, or that of this node, for the person in --as."`
+	Reject  string `xor:"reply" placeholder:"ID" help:"Reject it."`
+	Comment string `placeholder:"TEXT" help:"The decision's comment."`
+	Data    string `placeholder:"JSON" help:"The decision's data: JSON, @FILE or -."`
+	Signal  string `xor:"reply" placeholder:"NAME" help:"Send this signal to the run, or to the child that waits for it."`
+	Body    string `placeholder:"JSON" help:"The signal's body: JSON, @FILE or -."`
+	Retry   bool   `xor:"reply" help:"Try again what incidents block."`
 }
 
 func (r *reply) check(resuming bool) error {
 	switch {
 	case !resuming && *r != reply{}:
 		return errors.New("an answer needs --resume FILE: first run with --save FILE, to see what is asked")
-	case r.Approve+r.Reject == "" && (r.Comment != "" || r.Data != nil):
+	case r.Approve+r.Reject == "" && (r.Comment != "" || r.Data != ""):
 		return errors.New("--comment and --data need --approve or --reject")
-	case r.Signal == "" && r.Body != nil:
+	case r.Signal == "" && r.Body != "":
 		return errors.New("--body needs --signal")
 	}
 	return nil

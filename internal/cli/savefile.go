@@ -19,13 +19,12 @@ type saveFile struct {
 
 // reserveSaveFile finds out that a run cannot be saved before it makes any call.
 // The draft's name is fixed, which keeps two commands from resuming one file.
-func reserveSaveFile(save, resume *string) (*saveFile, error) {
-	target := cmp.Or(save, resume)
-	if target == nil {
+func reserveSaveFile(save, resume string) (*saveFile, error) {
+	path := cmp.Or(save, resume)
+	if path == "" {
 		return nil, nil
 	}
-	path := *target
-	if _, err := os.Lstat(path); err == nil && (resume == nil || filepath.Clean(*resume) != filepath.Clean(path)) {
+	if _, err := os.Lstat(path); err == nil && (resume == "" || filepath.Clean(resume) != filepath.Clean(path)) {
 		return nil, fmt.Errorf("--save %s: the file exists\nGo on with it by --resume, or name another", path)
 	}
 	draft, err := os.OpenFile(path+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

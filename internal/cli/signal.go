@@ -3,16 +3,14 @@ package cli
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"net/http"
-	"strings"
 )
 
 type signalCommand struct {
-	ID   string  `arg:"" name:"run" help:"The run's ID."`
-	Name string  `arg:"" help:"The signal's name."`
-	Body *string `placeholder:"JSON" help:"What the node sees as result: JSON, @FILE or -."`
-	Key  *string `placeholder:"KEY" help:"An idempotency key, which makes this command safe to repeat."`
+	ID   string `arg:"" name:"run" help:"The run's ID."`
+	Name string `arg:"" help:"The signal's name."`
+	Body string `placeholder:"JSON" help:"What the node sees as result: JSON, @FILE or -."`
+	Key  string `placeholder:"KEY" help:"An idempotency key, which makes this command safe to repeat."`
 }
 
 func (c *signalCommand) Run(ctx context.Context, t *terminal, api *remote) error {
@@ -24,11 +22,8 @@ func (c *signalCommand) Run(ctx context.Context, t *terminal, api *remote) error
 	if err != nil {
 		return err
 	}
-	if c.Key != nil {
-		if strings.TrimSpace(*c.Key) == "" { // most likely an unset shell variable
-			return errors.New("--key is empty: give one, or leave it out")
-		}
-		request.Header.Set("Idempotency-Key", *c.Key)
+	if c.Key != "" {
+		request.Header.Set("Idempotency-Key", c.Key)
 	}
 	receipt, err := exchange[json.RawMessage](api, request)
 	if err == nil {

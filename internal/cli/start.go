@@ -13,11 +13,11 @@ import (
 )
 
 type startCommand struct {
-	Workflow string  `arg:"" help:"The name of a published workflow."`
-	Input    *string `placeholder:"JSON" help:"The run's input: a JSON object, @FILE, or - for standard input."`
-	ID       string  `placeholder:"ID" help:"Name the run, which makes this command safe to repeat."`
-	Wait     bool    `help:"Wait until the run has ended or needs someone. Fails unless it completed or awaits a decision or a signal."`
-	Paused   bool    `help:"Start it paused, to step it from its first node."`
+	Workflow string `arg:"" help:"The name of a published workflow."`
+	Input    string `placeholder:"JSON" help:"The run's input: a JSON object, @FILE, or - for standard input."`
+	ID       string `placeholder:"ID" help:"Name the run, which makes this command safe to repeat."`
+	Wait     bool   `help:"Wait until the run has ended or needs someone. Fails unless it completed or awaits a decision or a signal."`
+	Paused   bool   `help:"Start it paused, to step it from its first node."`
 }
 
 type startRequest struct {
