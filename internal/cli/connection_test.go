@@ -3,6 +3,7 @@ package cli
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"github.com/stride/stride/flow"
@@ -43,6 +44,24 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	defer first.Close()
 	if _, err := get[flow.Run](t.Context(), &remote{base: first.URL, token: "secret"}, "/"); err == nil {
 		t.Error("a redirect was taken for an answer")
+	}
+}
+
+func TestOnlyAWriteThatIsInDoubtSaysSo(t *testing.T) {
+	for name, handler := range map[string]http.HandlerFunc{
+		"no reply": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
+		"503": func(w http.ResponseWriter, _ *http.Request) {
+			http.Error(w, `{"status": 503, "detail": "Redis is out of reach"}`, http.StatusServiceUnavailable)
+		},
+	} {
+		server := httptest.NewServer(handler)
+		defer server.Close()
+		for method, inDoubt := range map[string]bool{http.MethodGet: false, http.MethodPost: true} {
+			_, err := call[flow.Run](t.Context(), &remote{base: server.URL}, method, "/", nil)
+			if err == nil || strings.Contains(err.Error(), "may have taken effect") != inDoubt {
+				t.Errorf("%s, %s: %v", name, method, err)
+			}
+		}
 	}
 }
 

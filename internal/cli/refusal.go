@@ -20,7 +20,10 @@ type refusal struct {
 
 func (r *refusal) Error() string { return joinFilled([]string{safe(r.Detail), r.fix}, "\n") }
 
-func (r *remote) refused(status int, body []byte) error {
+const mayHaveTakenEffect = "The command may have taken effect. " +
+	"Repeat a start, a fork or a batch only with --id, a signal with --key, and a retry or skip with --incident"
+
+func (r *remote) refused(request *http.Request, status int, body []byte) error {
 	problem := &refusal{raw: body}
 	if json.Unmarshal(body, problem) != nil || problem.Status != status || problem.Detail == "" {
 		return r.notStride(status)
@@ -32,8 +35,8 @@ func (r *remote) refused(status int, body []byte) error {
 		problem.fix = "Check that STRIDE_TOKEN is the token of the scheduler at " + r.base
 	case status == http.StatusTooManyRequests:
 		problem.fix = "Nothing was done. Try again in a few seconds"
-	case status == http.StatusServiceUnavailable:
-		problem.fix = "The command may have taken effect. Repeat a start or a batch only with --id, a signal with --key, and a retry or skip with --incident"
+	case status == http.StatusServiceUnavailable && request.Method != http.MethodGet:
+		problem.fix = mayHaveTakenEffect
 	}
 	return problem
 }
@@ -51,12 +54,15 @@ func (r *remote) notStride(status int) error {
 		r.base, status, http.StatusText(status))
 }
 
-func (r *remote) unanswered(err error) error {
+func (r *remote) unanswered(request *http.Request, err error) error {
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err
 	}
 	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Op == "dial" {
 		return fmt.Errorf("nothing answers at %s: %w\nStart Stride with `stride dev`, or set STRIDE_URL to your scheduler", r.base, failed.Err)
+	}
+	if request.Method != http.MethodGet {
+		err = fmt.Errorf("%w\n%s", err, mayHaveTakenEffect)
 	}
 	return fmt.Errorf("call %s: %w", r.base, err)
 }

@@ -87,14 +87,14 @@ func call[T any](ctx context.Context, r *remote, method, path string, body []byt
 func exchange[T any](r *remote, request *http.Request) (a answer[T], err error) {
 	reply, err := httpClient.Do(request)
 	if err != nil {
-		return a, r.unanswered(err)
+		return a, r.unanswered(request, err)
 	}
 	defer reply.Body.Close()
 	if a.raw, err = io.ReadAll(reply.Body); err != nil {
-		return a, r.unanswered(err)
+		return a, r.unanswered(request, err)
 	}
 	if reply.StatusCode/100 != 2 {
-		return a, r.refused(reply.StatusCode, a.raw)
+		return a, r.refused(request, reply.StatusCode, a.raw)
 	}
 	if reply.StatusCode != http.StatusNoContent && json.Unmarshal(a.raw, &a.value) != nil {
 		return a, r.notStride(reply.StatusCode)

@@ -93,7 +93,7 @@ func (w *watcher) connect(ctx context.Context) (again bool, err error) {
 	request.Header.Set("Last-Event-ID", strconv.Itoa(w.seq))
 	reply, err := streamClient.Do(request)
 	if err != nil {
-		return true, w.api.unanswered(err)
+		return true, w.api.unanswered(request, err)
 	}
 	defer reply.Body.Close()
 	switch status := reply.StatusCode; {
@@ -101,18 +101,18 @@ func (w *watcher) connect(ctx context.Context) (again bool, err error) {
 		return false, nil
 	case status != http.StatusOK || !strings.HasPrefix(reply.Header.Get("Content-Type"), streamType):
 		body, _ := io.ReadAll(reply.Body) // one that is cut short reads as not Stride's
-		return status >= http.StatusInternalServerError, w.api.refused(status, body)
+		return status >= http.StatusInternalServerError, w.api.refused(request, status, body)
 	}
-	return w.read(bufio.NewReader(reply.Body), silence)
+	return w.read(request, bufio.NewReader(reply.Body), silence)
 }
 
-func (w *watcher) read(stream *bufio.Reader, silence *time.Timer) (again bool, err error) {
+func (w *watcher) read(request *http.Request, stream *bufio.Reader, silence *time.Timer) (again bool, err error) {
 	for w.out.err == nil {
 		line, err := stream.ReadBytes('\n')
 		if errors.Is(err, io.EOF) && w.final != "" {
 			break
 		} else if err != nil {
-			return true, w.api.unanswered(err)
+			return true, w.api.unanswered(request, err)
 		}
 		if data, isEvent := bytes.CutPrefix(line, []byte("data: ")); isEvent {
 			var e flow.Event
