@@ -11,9 +11,6 @@ import (
 	"github.com/stride/stride/flow"
 )
 
-// valueWidth keeps one large value from burying a history. --json has it whole.
-const valueWidth = 120
-
 func (t *terminal) showEvents(events []flow.Event) {
 	if len(events) == 0 {
 		return
@@ -82,35 +79,4 @@ func describeRequest(r *flow.Request) string { return phrase(r.Title, brief(r.Wi
 
 func describeFailure(f *flow.Failure) string {
 	return phrase(string(f.Kind)+":", f.Message, brief(f.Body))
-}
-
-func brief(value []byte) string {
-	text := fmt.Sprintf("%.*s", valueWidth, value)
-	if len(text) < len(value) {
-		text += "…"
-	}
-	return text
-}
-
-// labelled gives nothing for an empty value.
-func labelled(label, value string) string {
-	if value == "" {
-		return ""
-	}
-	return label + " " + value
-}
-
-// counted gives nothing for zero.
-func counted(label string, n int) string {
-	if n == 0 {
-		return ""
-	}
-	return label + " " + strconv.Itoa(n)
-}
-
-// phrase joins the words that are not empty.
-func phrase(words ...string) string { return joinFilled(words, " ") }
-
-func joinFilled(parts []string, separator string) string {
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }

@@ -132,16 +132,6 @@ func (c *clearProxyCommand) Run(ctx context.Context, t *terminal, api *remote) e
 	return t.remove(ctx, api, path, c.Person+" has no proxy now.")
 }
 
-// remove sends a DELETE, whose answer has no body.
-func (t *terminal) remove(ctx context.Context, api *remote, path, done string) error {
-	_, err := call[struct{}](ctx, api, http.MethodDelete, path, nil)
-	if err == nil {
-		t.emit([]byte("{}"))
-		t.say("%s", done)
-	}
-	return err
-}
-
 type handoverCommand struct {
 	Person  string `arg:"" help:"Who is leaving."`
 	To      string `required:"" placeholder:"NAME" help:"Who takes their seats."`

@@ -76,6 +76,16 @@ func send[T, Body any](ctx context.Context, r *remote, method, path string, body
 	return call[T](ctx, r, method, path, encoded)
 }
 
+// remove sends a DELETE, whose answer has no body.
+func (t *terminal) remove(ctx context.Context, api *remote, path, done string) error {
+	_, err := call[struct{}](ctx, api, http.MethodDelete, path, nil)
+	if err == nil {
+		t.emit([]byte("{}"))
+		t.say("%s", done)
+	}
+	return err
+}
+
 func call[T any](ctx context.Context, r *remote, method, path string, body []byte) (a answer[T], err error) {
 	request, err := r.request(ctx, method, path, body)
 	if err != nil {

@@ -3,11 +3,9 @@ package cli
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/stride/stride/internal/jsonx"
 )
@@ -98,23 +96,4 @@ func (t *terminal) report(err error) {
 		fmt.Fprintln(t.errors, prefix+safe(line))
 		prefix = ""
 	}
-}
-
-func localTime(at time.Time) string { return at.Local().Format("2006-01-02 15:04:05 MST") }
-
-func optionalTime(at *time.Time) string {
-	if at == nil {
-		return ""
-	}
-	return localTime(*at)
-}
-
-var needsNoQuotes = regexp.MustCompile(`^[\w./:][\w./:~@,+-]*$`)
-
-// shellWord quotes text for a command that the user may paste into a shell.
-func shellWord(text string) string {
-	if needsNoQuotes.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -1,14 +1,10 @@
 package cli
 
-import (
-	"fmt"
-
-	"github.com/stride/stride/internal/engine"
-)
+import "github.com/stride/stride/internal/engine"
 
 type versionCommand struct{}
 
 func (versionCommand) Run(t *terminal) error {
-	_, err := fmt.Fprintln(t.out, engine.Version())
-	return err
+	t.say("%s", engine.Version())
+	return emitValue(t, map[string]string{"version": engine.Version()})
 }
