@@ -4,6 +4,7 @@ package telemetry
 
 import (
 	"context"
+	"reflect"
 	"strconv"
 	"sync/atomic"
 
@@ -32,6 +33,14 @@ const (
 type tracing struct {
 	provider trace.TracerProvider
 	tracer   trace.Tracer
+	canEqual bool // OpenTelemetry allows a provider on which == panics
+}
+
+func (t *tracing) isOf(provider trace.TracerProvider) bool {
+	if t.canEqual {
+		return t.provider == provider
+	}
+	return reflect.TypeOf(t.provider) == reflect.TypeOf(provider)
 }
 
 var current atomic.Pointer[tracing]
@@ -39,10 +48,10 @@ var current atomic.Pointer[tracing]
 // Tracer is nil in a process that does not trace.
 func Tracer() trace.Tracer {
 	provider := otel.GetTracerProvider()
-	if t := current.Load(); t != nil && t.provider == provider {
+	if t := current.Load(); t != nil && t.isOf(provider) {
 		return t.tracer
 	}
-	t := &tracing{provider, provider.Tracer(scope)}
+	t := &tracing{provider, provider.Tracer(scope), reflect.ValueOf(provider).Comparable()}
 	// Only a real provider makes up IDs. The probe never ends, so it is not exported.
 	if _, probe := t.tracer.Start(context.Background(), "probe"); !probe.SpanContext().IsValid() {
 		t.tracer = nil
