@@ -29,8 +29,8 @@ type Settings struct {
 	Failures uint32
 	// OpenFor is how long calls are refused before one probes (default 5 s).
 	OpenFor time.Duration
-	// OnChange is told when a breaker opens or closes (default: it is logged). It
-	// must not use the Set.
+	// OnChange is told when a breaker opens, also after a failed probe, or closes
+	// (default: it is logged). It must not use the Set.
 	OnChange func(name string, open bool)
 }
 

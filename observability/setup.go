@@ -24,9 +24,10 @@ const shutdownTimeout = 2 * time.Second
 
 // Setup installs a global meter provider, which [Metrics] serves. If the standard
 // OTEL_* variables name an OTLP endpoint or exporter, it also exports metrics
-// there, and installs a global tracer provider that does so. OTEL_SERVICE_NAME
-// overrides service. Spans are sent in the background, and dropped when the
-// collector cannot keep up. Call it before anything connects to Redis.
+// there, and installs a global tracer provider that does so, with the W3C
+// Trace Context propagator. OTEL_SERVICE_NAME overrides service. Spans are sent
+// in the background, and dropped when the collector cannot keep up. Call it
+// before anything connects to Redis.
 //
 // shutdown sends what remains. It takes at most two seconds, and works with a
 // context that is already cancelled.

@@ -42,13 +42,14 @@ type Config struct {
 	// Metrics answers GET /metrics, behind a token: observability.Metrics, or the
 	// program's own. With none, there is no such route.
 	Metrics http.HandlerFunc
+	// Console holds the settings of the web console.
 	Console Console
 
 	// DisableInline sends the result of every control node through the mailbox.
 	DisableInline bool
 	// ShutdownTimeout is how long work under way gets to finish: 25 s.
 	ShutdownTimeout time.Duration
-	Logger          *slog.Logger
+	Logger          *slog.Logger // slog.Default()
 	// Ready is called once the scheduler takes tasks and the API answers. addr is
 	// the address that the API is bound to, or empty with no HTTP.
 	Ready func(addr string)

@@ -6,7 +6,8 @@ import (
 )
 
 // Channel is what `channel: name` stands for. Its URL is a webhook's (http,
-// https) or a mail server's (smtp, smtps), and its Secret signs webhooks.
+// https) or a mail server's (smtp, smtps), its Secret signs webhooks, and its
+// Limit is a tasks.Limit for all workers together.
 type Channel = notify.Channel
 
 // ChannelsFromEnv reads STRIDE_CHANNEL_<NAME>, with _SECRET, _RATE and _CONCURRENCY,

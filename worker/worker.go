@@ -22,19 +22,22 @@ import (
 	"github.com/stride/stride/tasks"
 )
 
-// DefaultConcurrency suits actions that mostly wait for the network.
-const DefaultConcurrency = 256
+const (
+	// defaultConcurrency suits actions that mostly wait for the network.
+	defaultConcurrency = 256
+	maxWeight          = 100
+)
 
 // Config describes a worker. Every field has a default.
 type Config struct {
 	RedisURL string // redis://127.0.0.1:6379
 	// ThrowawayRedis accepts a Redis that would lose runs.
 	ThrowawayRedis bool
-	// Queues are the `queue` names to work on, with their weights: {"default": 1}.
+	// Queues are the `queue` names to work on, with weights from 1 to 100: {"default": 1}.
 	Queues      map[string]int
-	Concurrency int // calls at a time
+	Concurrency int // calls at a time: 256
 
-	Actions   []tasks.Handler
+	Actions   []tasks.Handler           // from tasks.Define
 	Endpoints map[string]tasks.Endpoint // what `http` may reach; see tasks.EndpointsFromEnv
 	Channels  map[string]Channel        // where notifications go; see ChannelsFromEnv
 	// Limits bound the calls of all workers together, by dependency: an action's
@@ -52,7 +55,7 @@ type Config struct {
 	DisableInline bool
 	// ShutdownTimeout is how long calls under way get to finish: 25 s.
 	ShutdownTimeout time.Duration
-	Logger          *slog.Logger
+	Logger          *slog.Logger // slog.Default()
 	// Ready is called once the worker takes tasks.
 	Ready func()
 }
@@ -106,7 +109,7 @@ func (cfg *Config) server(notifier tasks.Handler) (*engine.Server, error) {
 	}
 	return &engine.Server{Executor: executor, Inline: !cfg.DisableInline, ServerConfig: queue.ServerConfig{
 		Queues:          queues,
-		Concurrency:     cmp.Or(cfg.Concurrency, DefaultConcurrency),
+		Concurrency:     cmp.Or(cfg.Concurrency, defaultConcurrency),
 		ShutdownTimeout: cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout),
 		Logger:          cfg.Logger,
 	}}, nil
@@ -128,5 +131,3 @@ func (cfg *Config) queues() (map[string]int, error) {
 	}
 	return queues, nil
 }
-
-const maxWeight = 100

@@ -16,7 +16,7 @@ import (
 	"github.com/stride/stride/observability"
 )
 
-// Run sets up logs and traces for a service, and calls serve with a context that
+// Run sets up logs, metrics and traces for a service, and calls serve with a context that
 // SIGINT or SIGTERM ends. A second signal ends the process at once.
 func Run(service string, logging Logging, serve func(context.Context, *slog.Logger) error) error {
 	log, err := observability.NewLogger(os.Stderr, logging.LogLevel, logging.LogFormat)
@@ -34,7 +34,7 @@ func Run(service string, logging Logging, serve func(context.Context, *slog.Logg
 	}
 	defer func() {
 		if err := flush(ctx); err != nil {
-			log.Warn("tracing failed", "error", err)
+			log.Warn("telemetry failed", "error", err)
 		}
 	}()
 	return serve(ctx, log)

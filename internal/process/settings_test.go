@@ -10,6 +10,7 @@ import (
 
 	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/process"
+	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/worker"
 )
 
@@ -27,9 +28,15 @@ func workerConfig(args ...string) (worker.Config, error) {
 
 func TestDefaultsAreThoseOfTheLibrary(t *testing.T) {
 	cfg, err := workerConfig()
-	if err != nil || cfg.RedisURL != engine.DefaultRedisURL || cfg.Concurrency != worker.DefaultConcurrency ||
+	if err != nil || cfg.RedisURL != engine.DefaultRedisURL ||
 		cfg.ShutdownTimeout != engine.DefaultShutdownTimeout || cfg.DisableInline || !maps.Equal(cfg.Queues, map[string]int{"default": 1}) {
 		t.Errorf("%+v: %v", cfg, err)
+	}
+	f, ready := stridetest.New(t), make(chan struct{})
+	f.AddWorker(worker.Config{Ready: func() { close(ready) }})
+	<-ready
+	if library := stridetest.Must(f.Processes(t.Context()))(t)[0]; library.Concurrency != cfg.Concurrency {
+		t.Errorf("the concurrency is %d by flag, and %d in Go", cfg.Concurrency, library.Concurrency)
 	}
 }
 

@@ -13,8 +13,7 @@ import (
 	"strings"
 )
 
-// ErrNotInstalled means that no server program is on PATH.
-var ErrNotInstalled = errors.New(`found neither redis-server nor valkey-server on PATH; install one:
+var errNotInstalled = errors.New(`found neither redis-server nor valkey-server on PATH; install one:
   Debian, Ubuntu: sudo apt-get install redis-server
   macOS:          brew install redis
   conda:          conda install -c conda-forge redis-server`)
@@ -25,14 +24,14 @@ var errPortTaken = errors.New("the port is in use")
 // between choosing it and binding it.
 const portTries = 5
 
-// Find returns the path of the server program, or ErrNotInstalled.
+// Find returns the path of the server program, or says how to install it.
 func Find() (string, error) {
 	for _, name := range []string{"redis-server", "valkey-server"} {
 		if path, err := exec.LookPath(name); err == nil {
 			return path, nil
 		}
 	}
-	return "", ErrNotInstalled
+	return "", errNotInstalled
 }
 
 // Server is one run of the server process.

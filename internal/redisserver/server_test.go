@@ -1,7 +1,6 @@
 package redisserver_test
 
 import (
-	"errors"
 	"net"
 	"strings"
 	"testing"
@@ -68,7 +67,7 @@ func TestPortInUse(t *testing.T) {
 
 func TestNotInstalled(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
-	if _, err := redisserver.Start(t.Context(), redisserver.Config{Dir: t.TempDir()}); !errors.Is(err, redisserver.ErrNotInstalled) {
+	if _, err := redisserver.Start(t.Context(), redisserver.Config{Dir: t.TempDir()}); err == nil || !strings.Contains(err.Error(), "install one") {
 		t.Fatalf("got %v", err)
 	}
 }

@@ -4,7 +4,6 @@ package archivetest
 import (
 	"crypto/rand"
 	"database/sql"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/stride/stride/internal/archive/database"
+	"github.com/stride/stride/internal/redisserver"
 	"github.com/stride/stride/internal/redistest"
 )
 
@@ -30,8 +30,9 @@ type Postgres struct {
 // StartPostgres runs an empty server, and fails the test if it cannot.
 func StartPostgres(tb testing.TB) *Postgres {
 	tb.Helper()
-	p := &Postgres{tb: tb, bin: findPrograms(tb), port: freePort(tb)}
-	var err error
+	port, err := redisserver.FreePort(tb.Context())
+	check(tb, err)
+	p := &Postgres{tb: tb, bin: findPrograms(tb), port: strconv.Itoa(port)}
 	p.dir, err = os.MkdirTemp("", "stride-postgres") // only its owner may enter tb.TempDir
 	check(tb, err)
 	tb.Cleanup(func() {
@@ -55,13 +56,6 @@ func findPrograms(tb testing.TB) (dir string) {
 		tb.Fatal("PostgreSQL's initdb is not on PATH: `make test` installs it")
 	}
 	return filepath.Dir(debian[len(debian)-1])
-}
-
-func freePort(tb testing.TB) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(tb, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
