@@ -86,9 +86,9 @@ func (in Retry) take(st *stepper) error {
 	if err != nil {
 		return err
 	}
-	upgrades := in.Version != 0 && in.Version != st.Version
-	if upgrades {
-		if err := st.checkUpgrade(&in, paths); err != nil {
+	var upgraded *flow.Event
+	if in.Version != 0 && in.Version != st.Version {
+		if upgraded, err = st.checkUpgrade(&in, paths); err != nil {
 			return err
 		}
 		st.graph = in.Graph
@@ -98,8 +98,8 @@ func (in Retry) take(st *stepper) error {
 			return err
 		}
 	}
-	if upgrades {
-		st.emit(flow.Event{Type: flow.RunUpgraded, Actor: in.Actor, Version: in.Version, ID: ShortDigest(in.Graph)})
+	if upgraded != nil {
+		st.emit(*upgraded)
 	}
 	for _, p := range paths {
 		if p.Phase == blocked { // an earlier one may have cancelled it

@@ -24,6 +24,7 @@ type State struct {
 	undos      table[undo]
 	notices    table[notice]
 	flags      table[[]flow.Flag]
+	dropped    table[[]droppedCall]
 	stored     *stored // nil when every record is in memory
 }
 

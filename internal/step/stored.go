@@ -116,6 +116,7 @@ func (s *State) Changes() (c Changes, err error) {
 	s.signalKeys.collect(s.stored, &c)
 	s.notices.collect(s.stored, &c)
 	s.flags.collect(s.stored, &c)
+	s.dropped.collect(s.stored, &c)
 	s.undos.collect(s.stored, &c)
 	c.NeededSomeone, c.WasPaused = s.stored.head.NeedsSomeone(), s.stored.head.Paused
 

@@ -28,9 +28,10 @@ func bodyKey(seq int) key              { return key{kind: 'b', id: seq} } // kep
 func sentKey(signal, id string) key    { return key{kind: 'k', name: signal + " " + id} }
 
 var (
-	namesKey  = key{kind: 'n'}
-	flagsKey  = key{kind: 'f'}
-	outputKey = key{kind: 'o'} // kept in the table of variables
+	namesKey   = key{kind: 'n'}
+	flagsKey   = key{kind: 'f'}
+	droppedKey = key{kind: 'd'}
+	outputKey  = key{kind: 'o'} // kept in the table of variables
 )
 
 func (k key) compare(other key) int {

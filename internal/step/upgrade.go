@@ -13,6 +13,9 @@ import (
 
 func (s *State) applyUpgrade(e *flow.Event) {
 	s.Version, s.Digest = e.Version, e.ID
+	if e.Value != nil {
+		s.keepDropped(e.Value)
+	}
 	s.walkAll(func(p *path) {
 		if p.Phase == blocked { // it is listed by version
 			s.paths.touch(s.stored, pathKey(p.ID))
@@ -38,17 +41,18 @@ type upgrade struct {
 	from, to *graph.Graph
 	vars     flow.Vars // that the retry assigns
 	retried  []*path
-	repeats  map[string][]*graph.Node // see callsAhead
+	outlooks map[string]outlook // by node
 }
 
 // misfit says what stands in the way, at which node.
 type misfit struct{ node, why string }
 
-func (st *stepper) checkUpgrade(in *Retry, retried []*path) error {
+// checkUpgrade returns the event that moves the run, or refuses.
+func (st *stepper) checkUpgrade(in *Retry, retried []*path) (*flow.Event, error) {
 	if in.Graph == nil {
-		return fmt.Errorf("%w version: a run in process has only the definition that it started with", flow.ErrInvalid)
+		return nil, fmt.Errorf("%w version: a run in process has only the definition that it started with", flow.ErrInvalid)
 	}
-	u := upgrade{st.State, st.graph, in.Graph, in.Vars, retried, map[string][]*graph.Node{}}
+	u := upgrade{st.State, st.graph, in.Graph, in.Vars, retried, map[string]outlook{}}
 	found := u.checkUndos(st.Unwind)
 	st.walkAll(func(p *path) {
 		if found == nil {
@@ -56,9 +60,9 @@ func (st *stepper) checkUpgrade(in *Retry, retried []*path) error {
 		}
 	})
 	if found != nil {
-		return fmt.Errorf("%w: run %q cannot move to version %d: node %q %s", flow.ErrConflict, st.ID, in.Version, found.node, found.why)
+		return nil, fmt.Errorf("%w: run %q cannot move to version %d: node %q %s", flow.ErrConflict, st.ID, in.Version, found.node, found.why)
 	}
-	return nil
+	return &flow.Event{Type: flow.RunUpgraded, Actor: in.Actor, Version: in.Version, ID: ShortDigest(in.Graph), Value: u.drops()}, nil
 }
 
 func (u *upgrade) checkPath(p *path) *misfit {

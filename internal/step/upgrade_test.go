@@ -134,11 +134,22 @@ func TestAPassedCallCannotMoveAheadUnderAnotherName(t *testing.T) {
   a: {type: action, action: pay, next: b}
   b: {type: condition, set: {x: "${typo}"}, next: c}
   c: {type: action, action: ship}`
+	const stillBlocked = `b: {type: condition, set: {x: "${other}"}, next: z}, z: {type: end}`
 	for _, versions := range [][]string{
 		{"start: a, nodes: {a: {type: action, action: ship, next: b}, b: {type: condition, next: c}, c: {type: action, action: pay}}"},
 		{"start: b, nodes: {b: {type: condition, next: c}, c: {type: action, action: pay}}"},
 		{"start: a, nodes: {a: {type: action, action: reserve, next: b}, b: {type: condition, next: d}, d: {type: action, action: pay}}"},
 		{`start: b, nodes: {b: {type: condition, set: {x: "${other}"}, next: z}, z: {type: end}}`, "start: b, nodes: {b: {type: condition, next: a}, a: {type: action, action: pay}}"},
+		{"start: b, nodes: {" + stillBlocked + "}", "start: b, nodes: {b: {type: condition, next: d}, d: {type: action, action: pay}}"},
+		{
+			"start: d, nodes: {d: {type: action, action: pay, next: b}, " + stillBlocked + "}",
+			"start: b, nodes: {b: {type: condition, next: d}, d: {type: action, action: pay}}",
+		},
+		{
+			"start: a, nodes: {a: {type: action, action: reserve, next: b}, " + stillBlocked + "}",
+			"start: b, nodes: {" + stillBlocked + "}",
+			"start: b, nodes: {b: {type: condition, next: d}, d: {type: action, action: pay}}",
+		},
 	} {
 		d := block(t, nodes)
 		for i, version := range versions {
@@ -149,8 +160,26 @@ func TestAPassedCallCannotMoveAheadUnderAnotherName(t *testing.T) {
 			} else if !last {
 				d.graph = next
 				d.finish()
+				d.requireReplay()
 			}
 		}
+	}
+}
+
+func TestARunCanGoBackToAVersionWithACallThatItHasPassed(t *testing.T) {
+	const nodes = `
+  a: {type: action, action: pay, next: b}
+  b: {type: condition, set: {x: "${typo}"}, next: c}
+  c: {type: action, action: pay}`
+	d := block(t, nodes)
+	for i, source := range []string{`{name: w, start: b, nodes: {b: {type: condition, set: {x: "${other}"}, next: z}, z: {type: end}}}`, mended(nodes)} {
+		next := parse(t, source)
+		d.must(step.Retry{Version: i + 2, Graph: next})
+		d.graph = next
+		d.finish()
+	}
+	if run := d.run(); run.Status != flow.Completed {
+		t.Errorf("%+v", run)
 	}
 }
 
