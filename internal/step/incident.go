@@ -154,9 +154,6 @@ func (in Skip) take(st *stepper) error {
 			e.Type = flow.CompensationSkipped
 			st.emitOn(p, e)
 		} else {
-			if p.Incident.Result == nil && (in.Result != nil || p.Uncertain) { // the operator says that it happened, or it may have
-				st.arm(p, flow.CompensationArmed, orNull(in.Result))
-			}
 			st.skip(p, in.Result, e)
 		}
 	}
@@ -177,15 +174,18 @@ func (st *stepper) skip(p *path, result json.RawMessage, e flow.Event) {
 	}
 	e.Type, e.Value = flow.NodeSkipped, result
 	if failure == nil {
-		failure = st.follow(sc, "next", node.Next, e)
+		e.To, failure = st.destination(sc, "next", node.Next)
 	}
-	if failure == nil {
-		return
-	}
-	// The call may have succeeded before it was skipped: never lose that.
-	var held outcome
+	var held outcome // the call may have succeeded before it was skipped: never lose that
 	if p.Incident != nil {
 		held.result = p.Incident.Result
 	}
-	st.raiseHolding(p, failure, held)
+	if failure != nil {
+		st.raiseHolding(p, failure, held)
+		return
+	}
+	if held.result == nil && (result != nil || p.Uncertain) { // the operator says that it happened, or it may have
+		st.arm(p, flow.CompensationArmed, orNull(result))
+	}
+	st.moveOn(sc, &e)
 }

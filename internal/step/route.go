@@ -50,29 +50,37 @@ func retried(p *path) int {
 	return 0
 }
 
-// follow chooses from a route and moves the path with the given event. With no
-// route, a branch goes to its merge and the main path completes the run.
+// follow chooses from a route and moves the path with the given event.
 func (st *stepper) follow(sc *scope, field string, route graph.Route, e flow.Event) (failure *flow.Failure) {
-	p := sc.path
+	if e.To, failure = st.destination(sc, field, route); failure == nil {
+		st.moveOn(sc, &e)
+	}
+	return failure
+}
+
+// destination is where a route leads. With no route, a branch goes to its merge
+// and the main path goes nowhere.
+func (st *stepper) destination(sc *scope, field string, route graph.Route) (to string, failure *flow.Failure) {
 	if route != nil {
-		e.To, failure = sc.choose(field, route)
-	} else if p.ID != mainPath {
-		e.To = st.node(st.path(p.Parent)).Parallel.Merge.Name
+		to, failure = sc.choose(field, route)
+	} else if sc.path.ID != mainPath {
+		to = st.node(st.path(sc.path.Parent)).Parallel.Merge.Name
 	}
 	if failure == nil {
 		failure = sc.checkSize()
 	}
-	if failure != nil {
-		return failure
-	}
+	return to, failure
+}
+
+// moveOn takes a path to e.To or, if that is empty, completes the run.
+func (st *stepper) moveOn(sc *scope, e *flow.Event) {
 	e.Set = sc.set
-	st.emitOn(p, e)
+	st.emitOn(sc.path, *e)
 	if e.To == "" {
 		st.end(flow.Event{Status: flow.Completed})
 	} else {
-		st.settle(p)
+		st.settle(sc.path)
 	}
-	return nil
 }
 
 // settle handles a branch whose next node is not in its block: it has arrived
