@@ -12,8 +12,8 @@ import (
 	"github.com/stride/stride/internal/graph"
 )
 
-// Mail is a report for another run, or for this one's next step. It goes with the plan that holds it, and is
-// dropped if there is no such run.
+// Mail is a report for another run, or for this one's next step. It goes with the
+// plan that holds it, and is dropped if there is no such run.
 type Mail struct {
 	To     string
 	Report Report
@@ -94,4 +94,13 @@ func (st *stepper) dismiss() {
 	if st.Final == "" && st.Closing == nil {
 		st.end(flow.Event{Status: flow.Cancelled, Message: "its parent no longer waits for it"})
 	}
+}
+
+// ChildIDs returns the IDs of all the children that the run has asked for.
+func (h *Head) ChildIDs() []string {
+	ids := make([]string, h.Children)
+	for i := range ids {
+		ids[i] = childID(h.ID, i+1)
+	}
+	return ids
 }

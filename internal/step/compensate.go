@@ -178,11 +178,3 @@ func (st *stepper) undoInput(p *path, node *graph.Node) (json.RawMessage, *flow.
 	sc.result = expr.NewValue(st.undo(p.Undoing).Result)
 	return sc.eval("compensate: with", node.Compensate.With)
 }
-
-// walkAll is walk over every path, the one that compensates included.
-func (s *State) walkAll(visit func(*path)) {
-	s.walk(s.path(mainPath), visit)
-	if s.Undoer != 0 {
-		visit(s.path(s.Undoer))
-	}
-}

@@ -13,7 +13,7 @@ import (
 // Limits on what a person attaches to a decision or a command.
 const (
 	MaxCommentBytes = 16 << 10
-	MaxDataBytes    = 256 << 10
+	maxDataBytes    = 256 << 10
 )
 
 // Decide is someone's act on an approval. A vote that is sent again does nothing.
@@ -82,8 +82,8 @@ func (in Decide) check() error {
 	switch {
 	case in.Name == "":
 		return fmt.Errorf("%w decision: it names no actor", flow.ErrInvalid)
-	case len(in.Data) > MaxDataBytes:
-		return fmt.Errorf("data %w: the limit is %d KiB", flow.ErrTooLarge, MaxDataBytes>>10)
+	case len(in.Data) > maxDataBytes:
+		return fmt.Errorf("data %w: the limit is %d KiB", flow.ErrTooLarge, maxDataBytes>>10)
 	}
 	return checkComment(in.Comment)
 }

@@ -10,19 +10,6 @@ import (
 	"github.com/stride/stride/flow"
 )
 
-// Reissue issues every unreported task of a replayed state again.
-type Reissue struct{}
-
-func (Reissue) take(st *stepper) error {
-	st.closeSuperstep()
-	st.walkAll(func(p *path) {
-		if p.Dispatch != 0 {
-			st.requeue(p)
-		}
-	})
-	return nil
-}
-
 // Fork starts a new run as another stood when a superstep completed, or before
 // the first for superstep 0. What comes after is done again, under new
 // idempotency keys.
@@ -33,6 +20,17 @@ type Fork struct {
 	Vars             flow.Vars
 	Paused           bool
 	Actor            string
+}
+
+// Origin is that of the other run, with the version that it had at the fork's superstep.
+func (in Fork) Origin() *flow.Origin {
+	origin := *in.History[0].Run
+	for _, e := range in.History[:max(forkPoint(in.History, in.Superstep), 0)] {
+		if e.Type == flow.RunUpgraded {
+			origin.Version, origin.Digest = e.Version, e.ID
+		}
+	}
+	return &origin
 }
 
 // forkPoint is the number of events that a fork from a superstep keeps, or -1

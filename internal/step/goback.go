@@ -1,10 +1,9 @@
 package step
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
@@ -50,43 +49,6 @@ func (st *stepper) passed(p *path, node *graph.Node) bool {
 		}
 	}
 	return true
-}
-
-// precedes reports whether one node leads to another without going back round a
-// loop. A run that has looped has also been at later nodes, and a return to one
-// of those would skip whatever lies between.
-func precedes(g *graph.Graph, earlier, later *graph.Node) bool {
-	leads := map[*graph.Node]bool{later: true}
-	var explore func(graph.Route) bool
-	explore = func(route graph.Route) (found bool) {
-		for _, c := range route {
-			if _, seen := leads[c.To]; !seen {
-				leads[c.To] = false // for the loops that come back to it
-				leads[c.To] = explore(exits(c.To))
-			}
-			found = found || leads[c.To]
-		}
-		return found
-	}
-	explore(g.Start)
-	return leads[earlier]
-}
-
-func exits(n *graph.Node) graph.Route {
-	all := slices.Concat(n.Next, n.OnError)
-	if n.Deadline != nil {
-		all = append(all, n.Deadline.To...)
-	}
-	if n.Approval != nil {
-		all = slices.Concat(all, n.Approval.OnReject, n.Approval.OnReturn)
-	}
-	if spec := n.Parallel; spec != nil {
-		all = append(append(all, spec.Branches...), graph.Case{To: spec.Merge})
-		if spec.Branch != nil {
-			all = append(all, graph.Case{To: spec.Branch})
-		}
-	}
-	return all
 }
 
 func (st *stepper) toStarter() []string {
@@ -136,10 +98,8 @@ type Resubmit struct {
 }
 
 func (in Resubmit) take(st *stepper) error {
-	for _, err := range []error{st.requireStarter(in.Actor, "resubmit"), st.requireUnfinished(), checkComment(in.Comment)} {
-		if err != nil {
-			return err
-		}
+	if err := cmp.Or(st.requireStarter(in.Actor, "resubmit"), st.requireUnfinished(), checkComment(in.Comment)); err != nil {
+		return err
 	}
 	p := st.path(mainPath)
 	if p.Phase != returned {
@@ -150,7 +110,7 @@ func (in Resubmit) take(st *stepper) error {
 	}
 	input := st.read(mainPath, st.mainNames()[:st.Inputs])
 	maps.Copy(input, in.Input)
-	vars, err := Start{Input: jsonx.Object(map[string]json.RawMessage(input))}.Vars(st.graph)
+	vars, err := Start{Input: jsonx.Object(input)}.Vars(st.graph)
 	if err != nil {
 		return err
 	}
@@ -164,7 +124,8 @@ func (in Resubmit) take(st *stepper) error {
 type Withdraw struct {
 	Actor   flow.Actor
 	Comment string
-	// Below says that a run below this one has just been withdrawn.
+	// Below says that a run below this one has just been withdrawn. This one then ends
+	// at once, and does not wait for that one's compensations.
 	Below bool
 }
 

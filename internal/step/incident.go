@@ -49,8 +49,8 @@ func (st *stepper) checkVars(p *path, vars flow.Vars) error {
 	if len(vars) == 0 {
 		return nil
 	}
-	if st.bytesAfter(p, vars) > MaxVarBytes {
-		return fmt.Errorf("vars %w: a run's variables are limited to %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+	if st.bytesAfter(p, vars) > maxVarBytes {
+		return fmt.Errorf("vars %w: a run's variables are limited to %d MiB", flow.ErrTooLarge, maxVarBytes>>20)
 	}
 	if st.graph.Input == nil {
 		return nil

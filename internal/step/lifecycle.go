@@ -23,8 +23,8 @@ type Start struct {
 
 // Vars checks the input against the schema, and returns the first variables.
 func (in Start) Vars(g *graph.Graph) (flow.Vars, error) {
-	if len(in.Input) > MaxVarBytes {
-		return nil, fmt.Errorf("input %w: the limit is %d MiB", flow.ErrTooLarge, MaxVarBytes>>20)
+	if len(in.Input) > maxVarBytes {
+		return nil, fmt.Errorf("input %w: the limit is %d MiB", flow.ErrTooLarge, maxVarBytes>>20)
 	}
 	vars, err := g.Input.Apply(in.Input)
 	if err != nil {
@@ -34,8 +34,8 @@ func (in Start) Vars(g *graph.Graph) (flow.Vars, error) {
 }
 
 func (in Start) take(st *stepper) error {
-	if in.Parent != "" && len(Ancestors(in.ID)) > MaxDepth {
-		return fmt.Errorf("depth of child runs %w: the limit is %d", flow.ErrTooLarge, MaxDepth)
+	if in.Parent != "" && len(Ancestors(in.ID)) > maxDepth {
+		return fmt.Errorf("depth of child runs %w: the limit is %d", flow.ErrTooLarge, maxDepth)
 	}
 	vars, err := in.Vars(st.graph)
 	if err != nil {

@@ -2,6 +2,7 @@ package step
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/stride/stride/flow"
 )
@@ -85,4 +86,26 @@ func (a *approval) listings(h *Head) (all []Listing) {
 		}
 	}
 	return all
+}
+
+// Listings returns the entries of the run, and of its approvals, in every list.
+// The state was opened with every record.
+func (s *State) Listings() (all []Listing, err error) {
+	defer s.guard(&err)
+	all = s.listings()
+	for a := range s.storedApprovals() {
+		all = append(all, a.listings(&s.Head)...)
+	}
+	return all, nil
+}
+
+// ListsEnded reports whether a list can hold a run that has ended, or one of its approvals.
+func ListsEnded(list string) bool {
+	prefixes := []string{Started(""), Decided(""), Copied("")}
+	for _, status := range flow.Statuses() {
+		if status.Final() {
+			prefixes = append(prefixes, RunList(status, ""))
+		}
+	}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(list, prefix) })
 }

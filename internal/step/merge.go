@@ -3,6 +3,7 @@ package step
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stride/stride/flow"
@@ -47,9 +48,7 @@ func (st *stepper) merge(p *path, node *graph.Node, chosen flow.Vars) {
 		}
 		set[c.Name] = jsonx.Array(values)
 	}
-	for name, value := range chosen {
-		set[name] = value
-	}
+	maps.Copy(set, chosen)
 	if failure := st.keepWrites(p.Block, branches, set); failure != nil {
 		st.raise(p, failure)
 		return

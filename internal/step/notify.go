@@ -97,18 +97,6 @@ func (st *stepper) planNotice(dispatch int) *Task {
 	return &st.plan.Tasks[len(st.plan.Tasks)-1]
 }
 
-// Resend issues again the notices of a replayed state that are still on their way.
-type Resend struct{}
-
-func (Resend) take(st *stepper) error {
-	for dispatch := range st.Seq + 1 {
-		if st.notices.get(st.stored, noticeKey(dispatch)) != nil {
-			st.planNotice(dispatch)
-		}
-	}
-	return nil
-}
-
 func (st *stepper) noticeVisit(n *notice) string { return st.Nonce + "#" + strconv.Itoa(n.Seq) }
 
 func (st *stepper) takeNoticeReport(n *notice, r *Report) {

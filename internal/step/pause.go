@@ -23,9 +23,10 @@ type Pace struct {
 }
 
 func (in Pace) take(st *stepper) error {
+	if err := st.requireUnfinished(); err != nil {
+		return err
+	}
 	switch {
-	case st.Final != "" || st.Closing != nil:
-		return st.requireUnfinished()
 	case in.Change == flow.RunStepped && !st.Paused:
 		return fmt.Errorf("%w: run %q is not paused", flow.ErrConflict, st.ID)
 	case in.Change == flow.RunPaused && st.Paused && st.Steps == 0, in.Change == flow.RunResumed && !st.Paused:

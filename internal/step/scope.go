@@ -117,11 +117,11 @@ func (sc *scope) choose(field string, route graph.Route) (string, *flow.Failure)
 }
 
 func (sc *scope) checkSize() *flow.Failure {
-	if len(sc.set) == 0 || sc.state.bytesAfter(sc.path, sc.set) <= MaxVarBytes {
+	if len(sc.set) == 0 || sc.state.bytesAfter(sc.path, sc.set) <= maxVarBytes {
 		return nil
 	}
 	return &flow.Failure{
 		Kind:    flow.FailureLimit,
-		Message: fmt.Sprintf("the variables would pass the limit of %d MiB", MaxVarBytes>>20),
+		Message: fmt.Sprintf("the variables would pass the limit of %d MiB", maxVarBytes>>20),
 	}
 }

@@ -14,7 +14,7 @@ import (
 // A run keeps no more than this for nodes that it has yet to reach.
 const (
 	maxKeptSignals = 1000
-	maxKeptBytes   = MaxVarBytes
+	maxKeptBytes   = maxVarBytes
 )
 
 const maxSignalKeyBytes = 255

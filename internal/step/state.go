@@ -10,7 +10,7 @@ import (
 )
 
 // State is the snapshot of a run's history: a head, and records that are
-// loaded and saved one by one. Only Apply changes it. The zero State is a run
+// loaded and saved one by one. Only apply changes it. The zero State is a run
 // that has not started, held in memory.
 type State struct {
 	Head
@@ -256,6 +256,14 @@ func (s *State) walk(p *path, visit func(*path)) {
 		s.walk(branch, visit)
 	}
 	visit(p)
+}
+
+// walkAll is walk over every path, the one that compensates included.
+func (s *State) walkAll(visit func(*path)) {
+	s.walk(s.path(mainPath), visit)
+	if s.Undoer != 0 {
+		visit(s.path(s.Undoer))
+	}
 }
 
 func timeOf(millis int64) time.Time { return time.UnixMilli(millis).UTC() }

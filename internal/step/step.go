@@ -20,11 +20,11 @@ const Engine = 1
 
 // A run's limits.
 const (
-	MaxVarBytes     = jsonx.MaxValueBytes
-	MaxBranches     = 10_000
-	MaxSupersteps   = 100_000
+	maxVarBytes     = jsonx.MaxValueBytes
+	maxBranches     = 10_000
+	maxSupersteps   = 100_000
 	MaxHistoryBytes = 64 << 20
-	MaxDepth        = 32 // of child runs
+	maxDepth        = 32 // of child runs
 )
 
 // One plan holds little more than this, so that no commit holds up Redis for
@@ -164,8 +164,8 @@ func (st *stepper) hasRoom() bool {
 func (st *stepper) start(p *path) {
 	st.starts++
 	if !st.opened {
-		if st.Superstep >= MaxSupersteps && p.Undoing == 0 {
-			st.fail(fmt.Sprintf("the run reached the limit of %d supersteps at node %q", MaxSupersteps, p.Node))
+		if st.Superstep >= maxSupersteps && p.Undoing == 0 {
+			st.fail(fmt.Sprintf("the run reached the limit of %d supersteps at node %q", maxSupersteps, p.Node))
 			return
 		}
 		st.closeSuperstep()

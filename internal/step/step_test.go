@@ -72,7 +72,7 @@ func TestTheSuperstepLimitFailsTheRun(t *testing.T) {
 			in = step.Reports{{TaskID: task.TaskID, Result: []byte("null")}}
 		}
 	}
-	if s.Final != flow.Failed || s.Superstep != step.MaxSupersteps || !strings.Contains(s.Message, "100000 supersteps") {
+	if s.Final != flow.Failed || s.Superstep != 100_000 || !strings.Contains(s.Message, "100000 supersteps") {
 		t.Errorf("ended as %s after %d supersteps: %s", s.Final, s.Superstep, s.Message)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/stride/stride/internal/jsonx"
 )
@@ -43,6 +44,17 @@ func PathField(id int) string { return pathKey(id).field() }
 
 // ApprovalField names the record of an approval.
 func ApprovalField(seq int) string { return approvalKey(seq).field() }
+
+// storedApprovals yields, in no order, the approvals whose records are at hand.
+func (s *State) storedApprovals() iter.Seq[*approval] {
+	return func(yield func(*approval) bool) {
+		for field := range s.stored.records {
+			if seq, err := strconv.Atoi(field[1:]); err == nil && field == ApprovalField(seq) && !yield(s.approval(seq)) {
+				return
+			}
+		}
+	}
+}
 
 // Loaded reports whether every record is at hand.
 func (s *State) Loaded() bool { return s.stored == nil || s.stored.complete() }

@@ -23,17 +23,6 @@ func (s *State) applyUpgrade(e *flow.Event) {
 	})
 }
 
-// Origin is that of the other run, with the version that it had at the fork's superstep.
-func (in Fork) Origin() *flow.Origin {
-	origin := *in.History[0].Run
-	for _, e := range in.History[:max(forkPoint(in.History, in.Superstep), 0)] {
-		if e.Type == flow.RunUpgraded {
-			origin.Version, origin.Digest = e.Version, e.ID
-		}
-	}
-	return &origin
-}
-
 // upgrade checks whether a run can go on under another version. State names
 // nodes and never numbers them, so there is nothing to translate.
 type upgrade struct {

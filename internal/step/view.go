@@ -3,7 +3,6 @@ package step
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/stride/stride/flow"
 )
@@ -23,10 +22,7 @@ func (s *State) Run() (run flow.Run, err error) {
 	defer s.guard(&err)
 	run = flow.Run{
 		RunSummary: s.Summary(), Seq: s.Seq, Vars: s.visible(mainPath), Flags: s.flagged(), Returns: s.Returns,
-		WaitingOn: []flow.Wait{}, Incidents: []flow.Incident{}, Children: make([]string, s.Children),
-	}
-	for i := range run.Children {
-		run.Children[i] = childID(s.ID, i+1)
+		WaitingOn: []flow.Wait{}, Incidents: []flow.Incident{}, Children: s.ChildIDs(),
 	}
 	if s.Final != "" {
 		run.Output = s.output(run.Vars)
@@ -147,16 +143,23 @@ func (s *State) MayDecide(seq int, who Who) bool {
 	return a.Status == flow.ApprovalOpen && len(a.places(s.Starter, who)) > 0
 }
 
+// Seats reports whether a person has a seat at an approval in their own name. Then
+// it does not matter whose proxy they are. The approval's record is at hand.
+func (s *State) Seats(seq int, person string) bool {
+	var err error
+	defer s.guard(&err) // the step that follows reports it
+	a := s.approval(seq)
+	return a != nil && a.seats().naming(person) >= 0
+}
+
 // Involves reports whether someone started the run, or is known to one of its
 // approvals, past or present. The state was opened with every record.
 func (s *State) Involves(who Who) (involved bool, err error) {
 	defer s.guard(&err)
-	for field := range s.stored.records {
-		if seq, err := strconv.Atoi(strings.TrimPrefix(field, "a")); err == nil {
-			// A proxy sees what waits for their principal, and not that person's past.
-			if a := s.approval(seq); a.involves(who.Actor) || a.Status == flow.ApprovalOpen && a.known(who) {
-				return true, nil
-			}
+	for a := range s.storedApprovals() {
+		// A proxy sees what waits for their principal, and not that person's past.
+		if a.involves(who.Actor) || a.Status == flow.ApprovalOpen && a.known(who) {
+			return true, nil
 		}
 	}
 	return who.Name == s.Starter && who.Name != "", nil
