@@ -197,6 +197,23 @@ func TestWhatOpensTheBreaker(t *testing.T) {
 	}
 }
 
+func TestAnImpatientCallFailsAtAnOpenBreaker(t *testing.T) {
+	down := returning(nil, errors.New("down"))
+	e, err := exec.New(charge.Handle(down), tasks.Define[order, any](flow.NotifyAction).Handle(down))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []exec.Call{{Action: "charge", Optional: true}, {Action: flow.NotifyAction}} {
+		var last exec.Outcome
+		for range 30 {
+			last = e.Run(t.Context(), c)
+		}
+		if last.Failure == nil || !strings.Contains(last.Failure.Message, "is open") || (last.RetryAfter == 0) != c.Optional {
+			t.Errorf("%s: got %+v", c.Action, last)
+		}
+	}
+}
+
 type cancelKey struct{}
 
 func TestNothingRunsAfterTheContextHasEnded(t *testing.T) {

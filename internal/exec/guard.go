@@ -1,10 +1,13 @@
 package exec
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/stride/stride/breaker"
+	"github.com/stride/stride/flow"
 )
 
 // Dependency is what a call relies on.
@@ -15,16 +18,32 @@ type Dependency struct {
 
 // Guard decides whether a call is made now, and learns from how it goes.
 type Guard interface {
-	// Guard returns the outcome of attempt, or postpones the call without making it.
+	// Guard returns the outcome of attempt, or turns the call down without making it.
 	Guard(ctx context.Context, on Dependency, c Call, attempt func() Outcome) Outcome
+}
+
+// Impatient reports whether the call is one that does not wait out an outage.
+func (c *Call) Impatient() bool { return c.Optional || c.Action == flow.NotifyAction }
+
+// TurnAway is the outcome of an impatient call at an open breaker: a failed attempt.
+// A notification's next is put off until the breaker may let it through.
+func (c *Call) TurnAway(reason string, openFor time.Duration) Outcome {
+	outcome := failed(flow.FailureError, reason)
+	if !c.Optional {
+		outcome.RetryAfter = openFor
+	}
+	return outcome
 }
 
 // localGuard has breakers that no other process knows of.
 type localGuard struct{ breakers *breaker.Set }
 
-func (g localGuard) Guard(_ context.Context, on Dependency, _ Call, attempt func() Outcome) Outcome {
+func (g localGuard) Guard(_ context.Context, on Dependency, c Call, attempt func() Outcome) Outcome {
 	permit, err := g.breakers.Allow(on.Name)
 	if open, ok := errors.AsType[*breaker.OpenError](err); ok {
+		if c.Impatient() {
+			return c.TurnAway(open.Error(), open.RetryAfter)
+		}
 		return Outcome{Postpone: open.RetryAfter, Reason: open.Error()}
 	}
 	outcome := attempt()
@@ -40,8 +59,6 @@ func (a *action) dependency(c *Call) (on Dependency) {
 	if on.Own = a.Name; a.Breaker != nil {
 		on.Own = a.Breaker(c.Input)
 	}
-	if on.Name = c.Breaker; on.Name == "" {
-		on.Name = on.Own
-	}
+	on.Name = cmp.Or(c.Breaker, on.Own)
 	return on
 }

@@ -27,7 +27,7 @@ func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 	switch {
 	case r.Parks(callOf(p, node).Retry.Attempts):
 		st.park(p, r)
-	case node.Notify != nil && r.Failure == nil && r.Result == nil: // a run does not wait for a channel to come back
+	case node.Notify != nil && r.Failure == nil && r.Result == nil: // postponed or unoffered: a run does not wait for it
 		r.Failure, r.Permanent = &flow.Failure{Kind: flow.FailureError, Message: r.Reason}, r.Unoffered
 		st.takeFailure(p, node, r)
 	case r.Failure != nil:

@@ -109,7 +109,7 @@ func (st *stepper) takeNoticeReport(n *notice, r *Report) {
 		e.Type = flow.NotificationSent
 	case r.Unoffered:
 		e.Error = &flow.Failure{Kind: flow.FailureError, Message: r.Reason}
-	case r.Failure == nil: // it was lost, or its breaker is open
+	case r.Failure == nil: // it was lost or postponed
 		e.Error = &flow.Failure{Kind: flow.FailureNetwork, Message: cmp.Or(r.Reason, "its task was lost")}
 	}
 	if e.Error == nil || r.Permanent || r.Unoffered || n.Attempt >= noticeCall.Retry.Attempts {
