@@ -34,6 +34,7 @@ type family struct {
 	root     Run
 	children []*Run // oldest first
 	byID     map[string]*Run
+	finished int // so many of the first children are known to have ended
 
 	ready       []*job
 	spare       *job   // one that took no time, and that nothing refers to any more
@@ -78,6 +79,18 @@ func (f *family) adopt(child *Run) {
 }
 
 func (f *family) runs() []*Run { return append([]*Run{&f.root}, f.children...) }
+
+// over reports whether every run has ended. A cancelled child may still be
+// compensating when the root has.
+func (f *family) over() bool {
+	if f.root.state.Final == "" {
+		return false
+	}
+	for f.finished < len(f.children) && f.children[f.finished].state.Final != "" {
+		f.finished++
+	}
+	return f.finished == len(f.children)
+}
 
 // drive does the ready jobs, and those that follow from them.
 func (f *family) drive() {
@@ -137,7 +150,7 @@ func (f *family) conclude() {
 	f.applyPosted()
 	f.setAlarm()
 	switch {
-	case f.outstanding == 0 && (f.closed || f.root.ended()):
+	case f.outstanding == 0 && (f.closed || f.untried == 0 && f.over()):
 		f.release()
 	case f.live == 0:
 		f.deactivate()

@@ -154,7 +154,7 @@ func (f *family) runToWait(ctx context.Context) (*Run, error) {
 	f.conclude()
 	f.drive()
 	err := f.await(ctx, f.idle)
-	if f.unhook(); ctx.Err() != nil && f.root.state.Final == "" {
+	if f.unhook(); ctx.Err() != nil && !f.over() {
 		f.close()
 		err = ctx.Err()
 	}

@@ -95,3 +95,21 @@ func TestAFactoryThatPanicsFailsItsCall(t *testing.T) {
 		t.Fatalf("got %+v", incidents)
 	}
 }
+
+func TestACancelledChildCompensatesAfterItsParentHasEnded(t *testing.T) {
+	const booking = `
+name: child
+start: book
+nodes:
+  book: {type: action, action: work, compensate: {action: work}, next: wait}
+  wait: {type: signal}`
+	inEachMode(t, func(t *testing.T, mode inproc.Mode) {
+		object := &tally{takes: time.Second}
+		w := bind(t, with(work.HandlePerRun(func() tasks.Object[struct{}, int] { return object })), parent, booking)
+		run := must(mode.Run(t.Context(), w, nil))
+		check(run.Cancel(t.Context(), inproc.Cancellation{}))
+		if requireStatus(t, must(run.Child(run.State().Children[0])), flow.Cancelled); object.calls != 2 {
+			t.Errorf("%d calls", object.calls)
+		}
+	})
+}

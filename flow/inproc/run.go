@@ -122,8 +122,13 @@ func (r *Run) WatchUntilWait(ctx context.Context) iter.Seq2[flow.Event, error] {
 	return func(yield func(flow.Event, error) bool) { r.watch(ctx, &r.seen, r.atRest, yield) }
 }
 
-// ended reports whether the run has ended, and each notice has had an attempt.
-func (r *Run) ended() bool { return r.state.Final != "" && (r.family.untried == 0 || r.family.closed) }
+// ended reports whether the run has ended, and each notice has had an attempt. The
+// root also waits while its cancelled children compensate, since in Lockstep nobody
+// else would drive them, and in any mode the process may be about to exit.
+func (r *Run) ended() bool {
+	f := r.family
+	return r.state.Final != "" && (f.closed || f.untried == 0 && (r != &f.root || f.live == 0 || f.over()))
+}
 
 func (r *Run) atRest() bool { return r.ended() || r.family.idle() }
 
@@ -186,7 +191,7 @@ func (r *Run) Advance(ctx context.Context, d time.Duration) error {
 // Close stops the run and all that are above and below it, without ending them:
 // they can still be read and saved. Calls under way are interrupted, and recorded
 // as of unknown outcome. A run that has ended needs Close only to stop the retries
-// of its notifications.
+// of its notifications, or a cancelled child whose compensation is blocked.
 func (r *Run) Close() {
 	r.family.mu.Lock()
 	defer r.family.mu.Unlock()
