@@ -89,6 +89,39 @@ func TestResumeNeitherRepeatsNorLosesACall(t *testing.T) {
 	})
 }
 
+func TestAResumedRunDoesNotWaitForACancelledCallThatNeverBegan(t *testing.T) {
+	const leaving = `
+name: leaving
+start: split
+nodes:
+  split: {type: parallel, branches: [leave, slow, queued], merge: join}
+  leave: {type: action, action: work, with: {n: 0}, next: [{when: result == 0, to: done}, {to: join}]}
+  slow: {type: action, action: work, with: {n: 1}}
+  queued: {type: action, action: work, with: {n: 2}, compensate: {action: work, with: {n: 3}}}
+  join: {type: merge}
+  done: {type: end}`
+	inEachMode(t, func(t *testing.T, mode inproc.Mode) {
+		cfg := with(action("work", func(ctx context.Context, n int) (int, error) {
+			if n == 1 {
+				<-ctx.Done()
+			} else if n > 1 {
+				t.Errorf("call %d was made", n)
+			}
+			return n, ctx.Err()
+		}))
+		cfg.MaxCalls = 1
+		w := bind(t, cfg, leaving)
+		run := must(mode.RunStreaming(t.Context(), w, nil))
+		go func() { _ = run.Wait(t.Context()) }() // Lockstep needs a driver
+		synctest.Wait()
+		live := must(run.Save())
+		run.Close()
+		for _, saved := range [][]byte{live, must(run.Save())} {
+			requireStatus(t, must(mode.Resume(t.Context(), w, saved)), flow.Completed)
+		}
+	})
+}
+
 func TestAResumedRunKeepsItsDeadline(t *testing.T) {
 	inEachMode(t, func(t *testing.T, mode inproc.Mode) {
 		began, saved := time.Now(), savedAtRequests(t)

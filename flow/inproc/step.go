@@ -6,7 +6,7 @@ import (
 	"github.com/stride/stride/internal/step"
 )
 
-// step applies an input, and carries out the plan. Family.conclude must follow.
+// step applies an input, and carries out the plan. family.conclude must follow.
 func (r *Run) step(in step.Input) error {
 	now := r.family.clock.now()
 	scratch := step.Borrow()
@@ -22,11 +22,7 @@ func (r *Run) step(in step.Input) error {
 		}
 	}
 	for _, id := range plan.Recalled {
-		if j := r.jobs.get(id.Path); j != nil && j.TaskID == id && j.phase != underWay {
-			j.revoke()
-			r.inbox = append(r.inbox, step.Report{TaskID: id, Lost: true})
-			r.post()
-		}
+		r.recall(id)
 	}
 	if !r.family.closed {
 		r.accept(plan.Tasks, now)
@@ -41,6 +37,20 @@ func (r *Run) step(in step.Input) error {
 		r.post()
 	}
 	return nil
+}
+
+// recall reports a task as lost, unless its call has begun.
+func (r *Run) recall(id step.TaskID) {
+	if j := r.jobs.get(id.Path); j != nil && j.TaskID == id {
+		if j.phase == underWay {
+			return
+		}
+		j.revoke()
+	} else if !r.family.closed || slices.ContainsFunc(r.inbox, func(report step.Report) bool { return report.TaskID == id }) {
+		return // it has finished; only a closed family has tasks with neither job nor report
+	}
+	r.inbox = append(r.inbox, step.Report{TaskID: id, Lost: true})
+	r.post()
 }
 
 // mustStep is for the inputs that Step never refuses.
