@@ -2,6 +2,7 @@ package inproc
 
 import (
 	"context"
+	"errors"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
@@ -65,9 +66,28 @@ func (r *Run) Resubmit(ctx context.Context, how Resubmitting) error {
 }
 
 // Withdraw cancels the run for its requester. It gives flow.ErrConflict unless
-// the run is at an approval or with its requester.
+// the run or a child is at an approval or with its requester.
 func (r *Run) Withdraw(ctx context.Context, how Withdrawing) error {
-	return checked(ctx, r, wire.Withdraw, how)
+	in, err := wire.Withdraw(how)
+	if err != nil {
+		return err
+	}
+	return r.change(ctx, func() error { return r.withdraw(in) })
+}
+
+func (r *Run) withdraw(in step.Input) error {
+	err := r.step(in)
+	if !errors.Is(err, flow.ErrConflict) {
+		return err
+	}
+	for _, wait := range r.view().WaitingOn {
+		if child := r.family.find(wait.ID); wait.Kind == flow.WaitChild && child != nil && child.withdraw(in) == nil {
+			above := in.(step.Withdraw)
+			above.Below = true
+			return r.step(above)
+		}
+	}
+	return err
 }
 
 // Signal wakes the path that has waited longest for the signal, or keeps it for
@@ -115,6 +135,11 @@ func checked[T any](ctx context.Context, r *Run, check func(T) (step.Input, erro
 
 // command takes the lock.
 func (r *Run) command(ctx context.Context, in step.Input) error {
+	return r.change(ctx, func() error { return r.step(in) })
+}
+
+// change takes the lock for the steps of a command.
+func (r *Run) change(ctx context.Context, steps func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -125,7 +150,7 @@ func (r *Run) command(ctx context.Context, in step.Input) error {
 		return ErrClosed
 	}
 	f.expireDeadlines()
-	err := r.step(in)
+	err := steps()
 	f.conclude()
 	f.driveInBackground()
 	if err != nil || !f.commandsWait {
