@@ -11,7 +11,7 @@ import (
 )
 
 // Path returns the nodes that the run has started, in order. A node appears once
-// for each visit, however many attempts it took.
+// for each visit, however many attempts it took, and again if a Retry restarts it.
 func (r *Run) Path() (nodes []string) {
 	for _, e := range r.run.Events() {
 		if e.Type == flow.NodeStarted {

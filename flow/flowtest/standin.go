@@ -28,7 +28,8 @@ type Target struct{ kind, name string }
 // Action selects the calls of an action.
 func Action(name string) Target { return Target{"action", name} }
 
-// Node selects the calls of a node. Its stand-in takes precedence over its action's.
+// Node selects the calls of a node, its compensation included. Its stand-in takes
+// precedence over its action's.
 func Node(name string) Target { return Target{"node", name} }
 
 func (t Target) selects(node, action string) bool { return t == Node(node) || t == Action(action) }

@@ -17,8 +17,8 @@ import (
 
 // The limits of a Config that sets none.
 const (
-	DefaultMaxRuns  = 10_000
-	DefaultMaxCalls = 256
+	defaultMaxRuns  = 10_000
+	defaultMaxCalls = 256
 )
 
 // Config is what a workflow runs with.
@@ -29,10 +29,10 @@ type Config struct {
 	// Children are the workflows that `workflow` nodes name, at any depth.
 	Children []*flow.Workflow
 
-	// MaxRuns is how many runs may be active before a start has to wait. A run that
-	// has ended, or waits only for outside input, is not active.
+	// MaxRuns is how many runs may be active before a start has to wait: 10,000 if
+	// zero. A run that has ended, or waits only for outside input, is not active.
 	MaxRuns int
-	// MaxCalls is how many actions run at a time, over all runs.
+	// MaxCalls is how many actions run at a time, over all runs: 256 if zero.
 	MaxCalls int
 }
 
@@ -57,8 +57,8 @@ func Bind(workflow *flow.Workflow, cfg Config) (*Workflow, error) {
 	}
 	w := &Workflow{
 		graphs: map[string]*graph.Graph{},
-		active: make(chan struct{}, cmp.Or(cfg.MaxRuns, DefaultMaxRuns)),
-		calls:  pool{free: cmp.Or(cfg.MaxCalls, DefaultMaxCalls)},
+		active: make(chan struct{}, cmp.Or(cfg.MaxRuns, defaultMaxRuns)),
+		calls:  pool{free: cmp.Or(cfg.MaxCalls, defaultMaxCalls)},
 	}
 	if err := w.offer(slices.Clone(cfg.Actions)); err != nil {
 		return nil, err
