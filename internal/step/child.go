@@ -65,8 +65,14 @@ func (t *Task) ChildRefused(refusal error) Report {
 	return Report{TaskID: t.TaskID, Node: t.Node, Failure: failure}
 }
 
+// withdrawal is what each run above a withdrawn one records of that.
+type withdrawal struct {
+	Actor   string `json:"actor,omitempty"`
+	Comment string `json:"comment,omitempty"`
+}
+
 // tellParent reports a run's end.
-func (st *stepper) tellParent() {
+func (st *stepper) tellParent(end *flow.Event) {
 	if st.Parent == "" {
 		return
 	}
@@ -75,14 +81,17 @@ func (st *stepper) tellParent() {
 		message := cmp.Or(st.Message, fmt.Sprintf("the run of %q ended as %s", st.Workflow, st.Final))
 		report.Result, report.Failure = nil, &flow.Failure{Kind: flow.FailureKind(st.Final), Message: message, Body: report.Result}
 	}
+	if st.wasWithdrawn() {
+		report.Withdrawn = &withdrawal{end.Actor, end.Comment}
+	}
 	st.plan.Mail = append(st.plan.Mail, Mail{st.Parent, report})
 }
 
 func (st *stepper) takeChildEnd(p *path, r *Report) {
 	switch {
 	case p == nil || p.Phase != nesting || childID(st.ID, p.Child) != r.Child: // it was cancelled
-	case r.Failure != nil && r.Failure.Kind == flow.FailureCancelled && r.Failure.Message == withdrawn:
-		st.end(flow.Event{Status: flow.Cancelled, Message: withdrawn}) // the request is the whole family's
+	case r.Withdrawn != nil: // the request is the whole family's
+		st.withdraw(*r.Withdrawn)
 	case r.Failure != nil:
 		st.giveUp(p, st.node(p), flow.Event{Type: flow.NodeFailed, ID: r.Child, Error: r.Failure})
 	default:

@@ -144,8 +144,12 @@ func (in Withdraw) take(st *stepper) error {
 	if err := checkComment(in.Comment); err != nil {
 		return err
 	}
-	st.end(flow.Event{Status: flow.Cancelled, Actor: in.Actor.Name, Comment: in.Comment, Message: withdrawn})
+	st.withdraw(withdrawal{in.Actor.Name, in.Comment})
 	return nil
+}
+
+func (st *stepper) withdraw(w withdrawal) {
+	st.end(flow.Event{Status: flow.Cancelled, Actor: w.Actor, Comment: w.Comment, Message: withdrawn})
 }
 
 func (st *stepper) awaitsDecision() (awaits bool) {

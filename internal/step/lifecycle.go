@@ -125,7 +125,7 @@ func (st *stepper) finish(e flow.Event) {
 	st.announceEnd(&e)
 	e.Type = flow.RunEnded
 	st.emit(e)
-	st.tellParent()
+	st.tellParent(&e)
 }
 
 // output is the end node's, or else the variables.

@@ -98,6 +98,8 @@ type Report struct {
 	// the parent has no more use for this run.
 	Child  string `json:"child,omitempty"`
 	Cancel bool   `json:"cancel,omitempty"`
+	// Withdrawn is set if that is how the Child ended.
+	Withdrawn *withdrawal `json:"withdrawn,omitempty"`
 }
 
 // Abandoned is the report on a call that its worker claimed and never finished.
