@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 )
 
 const timedRuns = 100
@@ -37,7 +38,7 @@ func (c *Client) Timing(ctx context.Context, workflow string) (flow.Timing, erro
 	}
 	for name, times := range visits {
 		item := summarise(name, times)
-		if node := current.Graph().Node(name); node != nil {
+		if node := graph.Of(current).Node(name); node != nil {
 			item.Type = string(node.Type)
 		}
 		timing.Items = append(timing.Items, item)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 )
 
 // Published names a version of a workflow.
@@ -15,7 +16,7 @@ type Published struct {
 // Publish makes a definition the one with which new runs start, in every
 // process at once. Content that was published before keeps its version.
 func (c *Client) Publish(ctx context.Context, w *flow.Workflow) (Published, error) {
-	revision, err := c.engine.Publish(ctx, w.Graph())
+	revision, err := c.engine.Publish(ctx, graph.Of(w))
 	return Published{revision.Workflow, revision.Version}, err
 }
 

@@ -183,6 +183,3 @@ type Proxy struct {
 	From   time.Time `json:"from"`
 	Until  time.Time `json:"until"`
 }
-
-// Covers reports whether a moment is in the proxy's window.
-func (p Proxy) Covers(t time.Time) bool { return !t.Before(p.From) && t.Before(p.Until) }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 )
 
 func requireSameDefinition(t *testing.T, builder *flow.Builder, source []byte) {
@@ -21,7 +22,7 @@ func requireSameDefinition(t *testing.T, builder *flow.Builder, source []byte) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if built.Graph().Digest != parsed.Graph().Digest {
+	if graph.Of(built).Digest != graph.Of(parsed).Digest {
 		t.Errorf("digests differ:\nbuilt  %s\nparsed %s", built.Definition(), parsed.Definition())
 	}
 }

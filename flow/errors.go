@@ -15,4 +15,7 @@ var (
 	// ErrUnconfirmed says that Redis's replicas did not confirm a call, which may
 	// or may not stand. Send the same call again.
 	ErrUnconfirmed = errors.New("not confirmed")
+	// ErrArchived says that a call needs the archive, and that this process has no
+	// access to it or cannot read it now.
+	ErrArchived = errors.New("archived")
 )

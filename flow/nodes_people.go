@@ -15,8 +15,8 @@ type Approval struct {
 	// Assignees holds "user:x", "group:y", or expressions that give one or a list.
 	// Each is one seat, so a group that is listed twice has two.
 	Assignees []string
-	Rule      string // "any", "all" or "sequential"; "any" if empty
-	Quorum    int    // the approvals that settle it; overrides Rule
+	Rule      Rule // RuleAny if empty; for a quorum, set Quorum
+	Quorum    int  // the approvals that settle it; overrides Rule
 	Title     string
 	With      any    // what the approver sees
 	Form      string // the JSON Schema of a decision's data, as JSON text

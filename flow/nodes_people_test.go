@@ -42,7 +42,7 @@ nodes:
 }
 
 func TestApprovalsAndNotificationsReachTheGraph(t *testing.T) {
-	g := peopleFlow().MustBuild().Graph()
+	g := graph.Of(peopleFlow().MustBuild())
 	ask, tell := g.Node("ask").Approval, g.Node("tell")
 	for what, holds := range map[string]bool{
 		"rule":      ask.Rule == "quorum" && ask.Quorum == 2 && g.Node("all").Approval.Rule == "all",

@@ -2,8 +2,6 @@ package flow
 
 import (
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 )
 
@@ -34,9 +32,6 @@ func Statuses() []Status {
 func (s Status) Final() bool {
 	return s == Completed || s == Rejected || s == Failed || s == Cancelled
 }
-
-// Vars holds variables as JSON, so that numbers stay as they were written.
-type Vars map[string]json.RawMessage
 
 // RunSummary is what a list shows of a run.
 type RunSummary struct {
@@ -166,12 +161,6 @@ type Actor struct {
 	// Admin may change who acts on any approval, and act for a run's starter. It
 	// gives no vote.
 	Admin bool `json:"admin,omitempty"`
-}
-
-// Matches reports whether an assignee, "user:x" or "group:y", covers the actor.
-func (a Actor) Matches(assignee string) bool {
-	kind, name, _ := strings.Cut(assignee, ":")
-	return kind == "user" && name == a.Name || kind == "group" && slices.Contains(a.Groups, name)
 }
 
 // Page is one page of a list. Next is the cursor of the page after, or empty.

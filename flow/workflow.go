@@ -11,9 +11,7 @@ import (
 )
 
 // Workflow is a checked definition. It is immutable and safe to share.
-type Workflow struct {
-	graph *graph.Graph
-}
+type Workflow graph.Sealed
 
 // Parse reads a definition in YAML or JSON. Its error is a [*DefinitionError].
 func Parse(source []byte) (*Workflow, error) { return compile("", source) }
@@ -35,27 +33,35 @@ func ParseFile(path string) (*Workflow, error) {
 func compile(file string, source []byte) (*Workflow, error) {
 	g, problems := graph.Compile(file, source)
 	if g == nil {
-		return nil, &DefinitionError{Problems: problems, tooLarge: len(source) > graph.MaxBytes}
+		refusal := &DefinitionError{tooLarge: len(source) > graph.MaxBytes}
+		for _, problem := range problems {
+			refusal.Problems = append(refusal.Problems, Problem(problem))
+		}
+		return nil, refusal
 	}
-	return &Workflow{graph: g}, nil
+	return (*Workflow)(graph.Seal(g)), nil
 }
 
 // Name returns the workflow's name.
-func (w *Workflow) Name() string { return w.graph.Name }
+func (w *Workflow) Name() string { return graph.Of(w).Name }
 
 // Definition returns the definition as compact JSON, with anchors expanded.
-func (w *Workflow) Definition() json.RawMessage { return bytes.Clone(w.graph.Definition) }
+func (w *Workflow) Definition() json.RawMessage { return bytes.Clone(graph.Of(w).Definition) }
 
 // Source returns the text that the workflow was read from, in UTF-8.
-func (w *Workflow) Source() []byte { return bytes.Clone(w.graph.Source) }
+func (w *Workflow) Source() []byte { return bytes.Clone(graph.Of(w).Source) }
 
-// Graph returns the compiled form. It is for Stride's own runtimes, and may
-// change in any release.
-func (w *Workflow) Graph() *graph.Graph { return w.graph }
+// Problem is one fault in a definition. Any field but Message may be zero.
+type Problem struct {
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`   // from 1
+	Column  int    `json:"column,omitempty"` // from 1
+	Node    string `json:"node,omitempty"`
+	Message string `json:"message"`
+}
 
-// Problem is one fault in a definition. It has the fields File, Line, Column,
-// Node and Message, of which all but the last may be zero.
-type Problem = graph.Problem
+// String gives the problem on one line, in the style of a compiler.
+func (p Problem) String() string { return graph.Problem(p).String() }
 
 // DefinitionError lists every problem of a definition, in line order. It
 // matches [ErrInvalid], or [ErrTooLarge] for a source past the size limit.

@@ -36,7 +36,7 @@ func EndpointsFromEnv(environ []string) (map[string]Endpoint, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s%s: %w", named.Endpoint.Variable(name), named.Endpoint.Suffix, err)
 		}
-		endpoints[name] = Endpoint{URL: setting.URL, Headers: headers, Limit: setting.Limit}
+		endpoints[name] = Endpoint{URL: setting.URL, Headers: headers, Limit: Limit(setting.Limit)}
 	}
 	return endpoints, nil
 }

@@ -1,7 +1,8 @@
 package tasks
 
-import "github.com/stride/stride/internal/named"
-
-// Limit bounds the calls that all workers together make to one dependency: Rate
-// is calls a second, and Concurrency is calls at a time. Zero means no bound.
-type Limit = named.Limit
+// Limit bounds the calls that all workers together make to one dependency. A
+// zero field sets no bound.
+type Limit struct {
+	Rate        float64 // calls a second, from one a day to a million a second
+	Concurrency int     // calls at a time, up to a million
+}

@@ -3,6 +3,7 @@ package worker
 import (
 	"github.com/stride/stride/internal/named"
 	"github.com/stride/stride/internal/notify"
+	"github.com/stride/stride/tasks"
 )
 
 // Channel is what `channel: name` stands for. Its URL is a webhook's (http,
@@ -19,7 +20,7 @@ func ChannelsFromEnv(environ []string) (map[string]Channel, error) {
 	}
 	channels := map[string]Channel{}
 	for name, setting := range settings {
-		channels[name] = Channel{URL: setting.URL, Secret: setting.Companion, Limit: setting.Limit}
+		channels[name] = Channel{URL: setting.URL, Secret: setting.Companion, Limit: tasks.Limit(setting.Limit)}
 	}
 	return channels, nil
 }

@@ -34,7 +34,7 @@ func (cfg *Config) limits() (map[string]tasks.Limit, error) {
 		limits[name] = limit
 	}
 	for _, name := range slices.Sorted(maps.Keys(limits)) {
-		if err := limits[name].Check(); err != nil {
+		if err := named.Limit(limits[name]).Check(); err != nil {
 			return nil, fmt.Errorf("the limit of %q: %w", name, err)
 		}
 	}

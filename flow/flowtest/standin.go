@@ -11,6 +11,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/exec"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/tasks"
 )
 
@@ -84,7 +85,7 @@ func (s *script) actions(workflows []*flow.Workflow, given []tasks.Handler) (han
 		if w == nil {
 			return nil, errors.New("a workflow is nil")
 		}
-		for _, node := range w.Graph().Nodes {
+		for _, node := range graph.Of(w).Nodes {
 			for _, action := range slices.DeleteFunc(node.Actions(), exec.Instant) {
 				calls = append(calls, Call{Execution: tasks.Execution{Node: node.Name}, Action: action})
 			}

@@ -17,7 +17,7 @@ func TestHistoryKeepsEveryFieldOfAnEvent(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		graphs = append(graphs, w.Graph())
+		graphs = append(graphs, graph.Of(w))
 	}
 	for field := range reflect.TypeFor[flow.Event]().Fields() {
 		want := flow.Event{Seq: 1, At: time.UnixMilli(5).UTC(), Type: flow.NodeStarted}

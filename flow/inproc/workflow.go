@@ -68,7 +68,7 @@ func Bind(workflow *flow.Workflow, cfg Config) (*Workflow, error) {
 			return nil, err
 		}
 	}
-	w.graph = workflow.Graph()
+	w.graph = graph.Of(workflow)
 	return w, nil
 }
 
@@ -93,7 +93,7 @@ func (w *Workflow) add(definition *flow.Workflow) error {
 	if definition == nil {
 		return fmt.Errorf("%w workflow: it is nil", flow.ErrInvalid)
 	}
-	g := definition.Graph()
+	g := graph.Of(definition)
 	if other := w.graphs[g.Name]; other != nil && other.Digest != g.Digest {
 		return fmt.Errorf("%w workflows: two different ones are named %q", flow.ErrInvalid, g.Name)
 	}

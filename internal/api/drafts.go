@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/rehearsal"
 )
 
@@ -52,5 +53,5 @@ func (c *call) tryDraft(ctx context.Context, _ *struct{}) (*answer[rehearsal.Reh
 	if err != nil {
 		return nil, err
 	}
-	return ok(rehearsal.Play(ctx, w.Graph(), try.Scenario))
+	return ok(rehearsal.Play(ctx, graph.Of(w), try.Scenario))
 }

@@ -98,7 +98,7 @@ func (c *call) mayStart(ctx context.Context, name string) error {
 		return nil
 	}
 	workflow, _, err := c.client.Workflow(ctx, name, 0)
-	if err == nil && !slices.ContainsFunc(workflow.Graph().Nodes, func(n *graph.Node) bool { return n.Type == graph.Approval }) {
+	if err == nil && !slices.ContainsFunc(graph.Of(workflow).Nodes, func(n *graph.Node) bool { return n.Type == graph.Approval }) {
 		return refuse(http.StatusForbidden, "an approver's token starts only workflows that have an approval, and %q has none", name)
 	}
 	return err

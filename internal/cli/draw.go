@@ -5,6 +5,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/diagram"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/schema"
 )
 
@@ -22,7 +23,7 @@ func (c *graphCommand) Run(t *terminal) error {
 	if c.Format == "dot" {
 		draw = diagram.DOT
 	}
-	text := draw(workflow.Graph())
+	text := draw(graph.Of(workflow))
 	if t.json {
 		return emitValue(t, map[string]string{"format": c.Format, "diagram": text})
 	}

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected diagrams in testdata")
@@ -21,7 +22,7 @@ func TestDiagrams(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for path, got := range map[string]string{base + ".mmd": Mermaid(workflow.Graph()), base + ".dot": DOT(workflow.Graph())} {
+		for path, got := range map[string]string{base + ".mmd": Mermaid(graph.Of(workflow)), base + ".dot": DOT(graph.Of(workflow))} {
 			if *update {
 				if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
 					t.Fatal(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/randflow"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
@@ -107,7 +108,7 @@ func TestACommitThatIsSentTwiceCountsOnce(t *testing.T) {
 	id := f.Begin(f.Define(echoFlow), nil)
 	state, _, err := e.Load(ctx, store.Loading{Run: id})
 	check(t, err)
-	plan := stridetest.Must(step.Step(stridetest.Must(flow.Parse([]byte(echoFlow)))(t).Graph(), state, step.Cancel{}, e.Now(ctx)))(t)
+	plan := stridetest.Must(step.Step(graph.Of(stridetest.Must(flow.Parse([]byte(echoFlow)))(t)), state, step.Cancel{}, e.Now(ctx)))(t)
 	commit := store.Commit{State: state, Plan: &plan, Token: "mine"}
 	check(t, e.Commit(ctx, commit))
 	check(t, e.Commit(ctx, commit))

@@ -28,7 +28,7 @@ func parseCron(text string, zone *time.Location) (func(time.Time) time.Time, err
 		return nil, fmt.Errorf(`%q is not a cron such as "30 9 * * mon-fri", "@daily" or "@every 5m": %w`, text, err)
 	}
 	spec.Location = time.UTC
-	c := calendar{spec: spec, zone: zone, fixedHours: spec.Hour&allHours != allHours}
+	c := zonedCron{spec: spec, zone: zone, fixedHours: spec.Hour&allHours != allHours}
 	// A lone comma parses as an empty field, which would be searched for years.
 	if min(spec.Second, spec.Minute, spec.Hour) == 0 || c.firstMatch(time.Unix(0, 0)).IsZero() {
 		return nil, fmt.Errorf("%q never fires: there is no such date or time", text)
@@ -52,10 +52,10 @@ func parseEvery(text string) (func(time.Time) time.Time, error) {
 	}, nil
 }
 
-// calendar finds the ticks of a cron in a zone. The library drops or doubles a
+// zonedCron finds the ticks of a cron in a zone. The library drops or doubles a
 // tick when the clocks change, so it sees only readings of the zone's clock,
 // written as times in UTC.
-type calendar struct {
+type zonedCron struct {
 	spec *cron.SpecSchedule
 	zone *time.Location
 	// With fixedHours, a skipped reading ticks when the gap ends, and a repeated
@@ -64,7 +64,7 @@ type calendar struct {
 }
 
 // next searches one period of constant offset after another.
-func (c calendar) next(after time.Time) time.Time {
+func (c zonedCron) next(after time.Time) time.Time {
 	for from := time.Unix(after.Unix()+1, 0).In(c.zone); ; {
 		start, end := period(from)
 		earliest := from.Add(offset(from))
@@ -86,7 +86,7 @@ func (c calendar) next(after time.Time) time.Time {
 }
 
 // firstMatch returns the first reading, from this one on, that the cron names.
-func (c calendar) firstMatch(reading time.Time) time.Time {
+func (c zonedCron) firstMatch(reading time.Time) time.Time {
 	reading = reading.UTC().Add(-time.Second)
 	if match := c.spec.Next(reading); !match.IsZero() {
 		return match

@@ -11,14 +11,13 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Problem is one fault in a definition. Line and Column count from 1, and are
-// 0 when the fault has no place in a text.
+// Problem converts to flow.Problem. Line and Column count from 1, and are 0 when
+// the fault has no place in a text.
 type Problem struct {
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	Column  int    `json:"column,omitempty"`
-	Node    string `json:"node,omitempty"`
-	Message string `json:"message"`
+	File         string
+	Line, Column int
+	Node         string
+	Message      string
 }
 
 // String gives the problem on one line, in the style of a compiler.

@@ -27,13 +27,13 @@ const (
 	MaxValueBytes  = 4 << 20
 	MaxDepth       = 200
 	MaxNumberChars = 100
-	MaxExponent    = 400
+	maxExponent    = 400
 )
 
 var (
 	errTooDeep    = fmt.Errorf("nested more than %d levels deep", MaxDepth)
 	errLongNumber = fmt.Errorf("number is longer than %d characters", MaxNumberChars)
-	errExponent   = fmt.Errorf("number has an exponent beyond ±%d", MaxExponent)
+	errExponent   = fmt.Errorf("number has an exponent beyond ±%d", maxExponent)
 
 	byteOrderMark = []byte("\uFEFF")
 	keepStrings   = jsontext.PreserveRawStrings(true)
@@ -63,7 +63,7 @@ func Uncommented(text []byte) []byte {
 	return text
 }
 
-// CheckLimits refuses JSON that is past MaxDepth, MaxNumberChars or MaxExponent.
+// CheckLimits refuses JSON that nests too deeply, or holds too long or too large a number.
 func CheckLimits(raw json.RawMessage) error {
 	_, err := firstPastLimit(raw)
 	return err
@@ -118,7 +118,7 @@ func checkNumber(data []byte) (length int, err error) {
 	}
 	if exponentAt > 0 {
 		// Atoi saturates on overflow, and a malformed exponent is the parser's to report.
-		if e, _ := strconv.Atoi(string(data[exponentAt:length])); e > MaxExponent || e < -MaxExponent {
+		if e, _ := strconv.Atoi(string(data[exponentAt:length])); e > maxExponent || e < -maxExponent {
 			return 0, errExponent
 		}
 	}

@@ -16,7 +16,7 @@ const (
 	mostCalls = 1_000_000
 )
 
-// Limit is tasks.Limit.
+// Limit converts to and from tasks.Limit.
 type Limit struct {
 	Rate        float64 // calls a second
 	Concurrency int     // calls at a time

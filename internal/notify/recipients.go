@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/proxy"
 	"github.com/stride/stride/internal/store"
 )
 
@@ -51,7 +52,7 @@ func (d directory) withProxies(ctx context.Context, note *flow.Notification, to 
 		if err != nil && !errors.Is(err, flow.ErrNotFound) {
 			return nil, err
 		}
-		if standIn := "user:" + p.To; p.Covers(now) && !slices.Contains(to, standIn) && (p.To != note.Starter || note.AllowSelf) {
+		if standIn := "user:" + p.To; proxy.Covers(p, now) && !slices.Contains(to, standIn) && (p.To != note.Starter || note.AllowSelf) {
 			to = append(to, standIn)
 		}
 	}

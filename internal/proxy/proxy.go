@@ -30,6 +30,9 @@ func Checked(p flow.Proxy, now time.Time) (flow.Proxy, error) {
 	return p, nil
 }
 
+// Covers reports whether a moment is in the proxy's window.
+func Covers(p flow.Proxy, t time.Time) bool { return !t.Before(p.From) && t.Before(p.Until) }
+
 // Lookup finds proxies by a person's name.
 type Lookup func(person string) ([]flow.Proxy, error)
 
@@ -43,7 +46,7 @@ func Principals(person string, now time.Time, naming Lookup) (found []step.Princ
 			return nil, err
 		}
 		for _, p := range proxies {
-			if p.Covers(now) && !slices.Contains(people, p.Person) {
+			if Covers(p, now) && !slices.Contains(people, p.Person) {
 				people, found = append(people, p.Person), append(found, step.Principal{Name: p.Person, Proxy: p.To})
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/rehearsal"
 )
 
@@ -47,7 +48,7 @@ func play(ctx context.Context, t *testing.T, source, scenario string) (rehearsal
 	if err := errors.Join(err, json.Unmarshal([]byte(scenario), &s)); err != nil {
 		t.Fatal(err)
 	}
-	return rehearsal.Play(ctx, w.Graph(), s)
+	return rehearsal.Play(ctx, graph.Of(w), s)
 }
 
 func TestRoutes(t *testing.T) {

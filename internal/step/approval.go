@@ -54,7 +54,7 @@ func User(name string) string { return "user:" + name }
 
 // involves reports whether an actor was ever asked, copied in, or acted.
 func (a *approval) involves(actor flow.Actor) bool {
-	return slices.ContainsFunc(slices.Concat(a.Assignees, a.CC, a.Escalated, a.Others), actor.Matches)
+	return slices.ContainsFunc(slices.Concat(a.Assignees, a.CC, a.Escalated, a.Others), Who{Actor: actor}.matches)
 }
 
 // waitingFor lists the assignees who may act now.

@@ -176,16 +176,16 @@ func (a *act) whyNoSeat() error {
 		return a.forbidden(fmt.Sprintf("must wait for the opinion of %q", a.seats[own].Holder))
 	}
 	for _, seat := range a.seats {
-		if a.Matches(seat.Assignee) && pending(&seat) && seat.Holder != "" {
+		if a.matches(seat.Assignee) && pending(&seat) && seat.Holder != "" {
 			return a.forbidden(fmt.Sprintf("has no open seat: %q holds that of %s", seat.Holder, seat.Assignee))
 		}
-		if a.Matches(seat.Assignee) && seat.Status == flow.SeatWaiting {
+		if a.matches(seat.Assignee) && seat.Status == flow.SeatWaiting {
 			return a.forbidden("must wait for their turn")
 		}
 	}
-	theirs := func(s flow.Seat) bool { return pending(&s) && a.Matches(s.Assignee) }
+	theirs := func(s flow.Seat) bool { return pending(&s) && a.matches(s.Assignee) }
 	for _, vote := range slices.Backward(a.approval.Votes) {
-		if seat := a.seats[a.seats.withID(vote.Seat)]; !vote.Opinion && a.Matches(seat.Assignee) && !slices.ContainsFunc(a.seats, theirs) {
+		if seat := a.seats[a.seats.withID(vote.Seat)]; !vote.Opinion && a.matches(seat.Assignee) && !slices.ContainsFunc(a.seats, theirs) {
 			return a.conflict("already has the vote of %s in the seat of %s", voter(&vote), seat.Assignee)
 		}
 	}

@@ -34,7 +34,7 @@ func parse(tb testing.TB, source string) *graph.Graph {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return w.Graph()
+	return graph.Of(w)
 }
 
 func start(tb testing.TB, g *graph.Graph, input string) *driver {

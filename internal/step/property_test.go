@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/randflow"
 	"github.com/stride/stride/internal/step"
@@ -62,7 +63,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 	seen := map[flow.EventType]bool{}
 	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		d := start(t, randflow.New(seed, randflow.Options{Races: true, Faults: true}).Graph(), fmt.Sprintf(`{"n":%d}`, seed))
+		d := start(t, graph.Of(randflow.New(seed, randflow.Options{Races: true, Faults: true})), fmt.Sprintf(`{"n":%d}`, seed))
 		// A skipped node leaves nulls that block later nodes for good.
 		for steps := 0; !d.run().Status.Final(); steps++ {
 			if d.nudge(r, true); steps%25 == 0 {
@@ -99,7 +100,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 
 func TestTimingChangesNeitherResultsNorKeys(t *testing.T) {
 	for seed := range uint64(40) {
-		g := randflow.New(seed, randflow.Options{}).Graph()
+		g := graph.Of(randflow.New(seed, randflow.Options{}))
 		var outputs [2][]byte
 		var calls [2]map[string]string
 		for i := range outputs {

@@ -75,7 +75,7 @@ func (a *act) welcome(groups bool) (string, error) {
 
 func (a *act) claim(seat *flow.Seat) error {
 	switch {
-	case !a.Matches(occupant(seat)):
+	case !a.matches(occupant(seat)):
 		return a.forbidden("can claim only a seat of their own group")
 	case occupant(seat) != User(a.Name):
 		seat.Holder = a.Name
@@ -112,7 +112,7 @@ func (a *act) delegate(seat *flow.Seat) error {
 		return a.conflict("is with %q already", delegator)
 	}
 	holder, err := a.welcome(false)
-	if !a.delegated(seat) && occupant(seat) != User(delegator) && !a.Matches(occupant(seat)) {
+	if !a.delegated(seat) && occupant(seat) != User(delegator) && !a.matches(occupant(seat)) {
 		// Someone from the ladder takes the seat over. Its assignee is now free to
 		// fill another, so a release must not give it back to them.
 		seat.Assignee, seat.Delegators = User(delegator), nil

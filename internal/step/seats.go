@@ -182,6 +182,12 @@ type Who struct {
 	Principals []Principal
 }
 
+// matches reports whether an assignee, "user:x" or "group:y", covers the actor.
+func (who Who) matches(assignee string) bool {
+	kind, name, _ := strings.Cut(assignee, ":")
+	return kind == "user" && name == who.Name || kind == "group" && slices.Contains(who.Groups, name)
+}
+
 // Principal is someone who has named a proxy: the actor, or an earlier Principal.
 type Principal struct{ Name, Proxy string }
 
@@ -221,8 +227,8 @@ func (a *approval) places(starter string, who Who) (found []place) {
 	for _, person := range principals {
 		add(person, func(s *flow.Seat) bool { return free(person) && occupant(s) == User(person) })
 	}
-	add("", func(s *flow.Seat) bool { return who.Matches(occupant(s)) })
-	add("", func(*flow.Seat) bool { return slices.ContainsFunc(a.Escalated, who.Matches) })
+	add("", func(s *flow.Seat) bool { return who.matches(occupant(s)) })
+	add("", func(*flow.Seat) bool { return slices.ContainsFunc(a.Escalated, who.matches) })
 	for _, person := range principals {
 		add(person, func(*flow.Seat) bool {
 			return free(person) && all.naming(person) < 0 && slices.Contains(a.Escalated, User(person))
