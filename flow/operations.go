@@ -26,6 +26,8 @@ type Process struct {
 	Concurrency int         `json:"concurrency"`
 	// ClockOffsetMS is how far its clock is ahead of Redis's.
 	ClockOffsetMS int64 `json:"clock_offset_ms"`
+	// ThrowawayRedis says that it was told to accept a Redis that would lose runs.
+	ThrowawayRedis bool `json:"throwaway_redis,omitempty"`
 }
 
 // Queue counts the tasks of a queue, by its name in definitions.
