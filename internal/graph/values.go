@@ -79,7 +79,7 @@ const MaxSeats = 100
 
 // ParseAssignees reads one "user:x" or "group:y", or a list of them in which
 // lists may nest. Each entry is a seat, so repeats and the order are kept. None
-// is no error.
+// is no error. A person's name comes back as PersonName gives it.
 func ParseAssignees(raw json.RawMessage) ([]string, error) {
 	var assignees []string
 	var add func(json.RawMessage) error
@@ -94,6 +94,9 @@ func ParseAssignees(raw json.RawMessage) ([]string, error) {
 		assignee := jsonx.Text(raw)
 		if !isAssignee(assignee) {
 			return fmt.Errorf(`%s is not an assignee: write "user:NAME" or "group:NAME"`, oneLine(string(raw)))
+		}
+		if name, isPerson := strings.CutPrefix(assignee, "user:"); isPerson {
+			assignee = "user:" + PersonName(name)
 		}
 		assignees = append(assignees, assignee)
 		if len(assignees) > MaxSeats {
