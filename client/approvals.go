@@ -33,7 +33,7 @@ func (c *Client) DecideAndWait(ctx context.Context, approvalID string, verdict f
 }
 
 func (c *Client) principals(ctx context.Context, d flow.Decision) func() ([]step.Principal, error) {
-	return func() ([]step.Principal, error) { return c.engine.Principals(ctx, d.Actor.Name) }
+	return func() ([]step.Principal, error) { return c.engine.Principals(ctx, wire.Actor(d.Actor).Name) }
 }
 
 func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision, principals func() ([]step.Principal, error)) error {
@@ -119,7 +119,7 @@ func (c *Client) Withdraw(ctx context.Context, id string, how Withdrawing) (flow
 			continue
 		}
 		if _, childErr := c.Withdraw(ctx, wait.ID, how); childErr == nil {
-			if err := c.engine.Command(ctx, id, step.Withdraw{Actor: how.Actor, Comment: how.Comment, Below: true}); err != nil {
+			if err := c.engine.Command(ctx, id, step.Withdraw{Actor: wire.Actor(how.Actor), Comment: how.Comment, Below: true}); err != nil {
 				return flow.Run{}, err
 			}
 			return c.Run(ctx, id)

@@ -8,6 +8,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/wire"
 )
 
 // Approval returns one approval, open or settled.
@@ -67,8 +68,8 @@ func (c *Client) Approvals(ctx context.Context, filter ApprovalFilter) (page flo
 }
 
 func (c *Client) who(ctx context.Context, actor flow.Actor) (who step.Who, err error) {
-	if who.Actor = actor; actor.Name != "" {
-		who.Principals, err = c.engine.Principals(ctx, actor.Name)
+	if who.Actor = wire.Actor(actor); who.Name != "" {
+		who.Principals, err = c.engine.Principals(ctx, who.Name)
 	}
 	return who, err
 }

@@ -24,11 +24,19 @@ func (c *Client) SetProxy(ctx context.Context, p flow.Proxy) (flow.Proxy, error)
 
 // Proxy returns a person's proxy, or flow.ErrNotFound.
 func (c *Client) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
+	person, err := wire.Person("person", person)
+	if err != nil {
+		return flow.Proxy{}, err
+	}
 	return c.engine.Proxy(ctx, person)
 }
 
 // ClearProxy removes a person's proxy, if they have one.
 func (c *Client) ClearProxy(ctx context.Context, person string) error {
+	person, err := wire.Person("person", person)
+	if err != nil {
+		return err
+	}
 	return c.engine.SetProxy(ctx, flow.Proxy{Person: person})
 }
 
@@ -43,7 +51,7 @@ func (c *Client) HandOver(ctx context.Context, leaver string, d flow.Decision) (
 	if err := cmp.Or(badLeaver, badHeir); err != nil {
 		return nil, err
 	}
-	if !d.Actor.Admin && d.Actor.Name != d.For {
+	if !d.Actor.Admin && wire.Actor(d.Actor).Name != d.For {
 		return nil, fmt.Errorf("%w: %q can hand over only their own work", flow.ErrForbidden, d.Actor.Name)
 	}
 	lists := []string{step.Inbox(step.User(d.For)), step.Upcoming(step.User(d.For))}

@@ -84,6 +84,25 @@ func TestBoxesFollowAnApproval(t *testing.T) {
 	}
 }
 
+func TestAMailAddressIsOnePersonInAnyLetterCase(t *testing.T) {
+	o, ctx := newOffice(t), t.Context()
+	id := o.ask("1", "Sam@Example.com", "user:Ann@example.com", "user:BOB@example.com", "user:cy@example.com")
+	o.requireBox(person("aNN@example.com"), client.Waiting, "1")
+	o.requireError(o.Approve(ctx, id, flow.Decision{Actor: person("ann@example.com")}), nil)
+
+	o.requireError(o.away("Bob@example.com", "Dee@example.com", -time.Hour, time.Hour), nil)
+	o.requireError(o.Approve(ctx, id, flow.Decision{Actor: person("DEE@example.com")}), nil)
+	o.requireError(o.ClearProxy(ctx, "user:bob@EXAMPLE.com"), nil)
+	_, err := o.Proxy(ctx, "bob@example.com")
+	o.requireError(err, flow.ErrNotFound)
+
+	if runs := stridetest.Must(o.Runs(ctx, client.RunFilter{Starter: "SAM@example.com"}))(t).Items; len(runs) != 1 {
+		t.Errorf("sam started %+v", runs)
+	}
+	_, err = o.Withdraw(ctx, "1", client.Withdrawing{Actor: person("sAm@example.com")})
+	o.requireError(err, nil)
+}
+
 func TestProxies(t *testing.T) {
 	o := newOffice(t)
 	id, own := o.ask("1", "sam", "user:ann"), o.ask("2", "cy", "user:ann")

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 )
@@ -52,7 +53,7 @@ func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.Run
 		lists[i] = step.RunList(status, filter.Workflow)
 	}
 	if filter.Starter != "" {
-		lists = []string{step.Started(filter.Starter)}
+		lists = []string{step.Started(graph.PersonName(filter.Starter))}
 	}
 	ids, err := c.list(ctx, lists, filter.Paging)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/engine"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/wire"
 )
@@ -20,7 +21,9 @@ func WithID(id string) StartOption { return func(s *engine.Start) { s.ID = id } 
 
 // WithStarter names the person who asks for the run, and who therefore cannot
 // approve it.
-func WithStarter(name string) StartOption { return func(s *engine.Start) { s.Starter = name } }
+func WithStarter(name string) StartOption {
+	return func(s *engine.Start) { s.Starter = graph.PersonName(name) }
+}
 
 // WithWait holds the answer until the run has ended or needs someone, for at
 // most d. It is cheaper than calling Wait afterwards.

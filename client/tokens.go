@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/link"
 	"github.com/stride/stride/internal/wire"
 )
@@ -23,7 +24,7 @@ func (c *Client) CreateToken(ctx context.Context, t flow.Token) (created flow.To
 	if err := checkToken(&t); err != nil {
 		return flow.Token{}, "", err
 	}
-	t.Groups = slices.Compact(slices.Sorted(slices.Values(t.Groups)))
+	t.Name, t.Groups = graph.PersonName(t.Name), slices.Compact(slices.Sorted(slices.Values(t.Groups)))
 	return c.engine.CreateToken(ctx, t)
 }
 
@@ -59,11 +60,8 @@ func checkToken(t *flow.Token) error {
 
 // checkHolder refuses a name that would silently match no assignee.
 func checkHolder(field, name string) error {
-	switch {
-	case name == "" || name != strings.TrimSpace(name):
+	if name == "" || name != strings.TrimSpace(name) {
 		return fmt.Errorf("%w %s %.40q: it must not be empty, or begin or end with a space", flow.ErrInvalid, field, name)
-	case strings.HasPrefix(name, "user:") || strings.HasPrefix(name, "group:"):
-		return fmt.Errorf(`%w %s %.40q: give it without "user:" or "group:"`, flow.ErrInvalid, field, name)
 	}
 	if err := wire.CheckActor(name); err != nil {
 		return fmt.Errorf("%s: %w", field, err)

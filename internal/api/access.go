@@ -11,6 +11,7 @@ import (
 	"github.com/stride/stride/internal/link"
 	"github.com/stride/stride/internal/monitor"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/wire"
 )
 
 // access says who may call a route. The zero value lets no one.
@@ -183,7 +184,7 @@ func (c *call) seesPerson(ctx context.Context) error {
 }
 
 func (c *call) speaksForPerson(context.Context) error {
-	name, err := c.personInPath()
+	name, err := wire.Person("name", c.request.PathValue("name"))
 	if actor := c.actor(); err == nil && !actor.Admin && actor.Name != name {
 		return refuse(http.StatusForbidden, "%q cannot do this for %q: only that person or an admin can", actor.Name, name)
 	}

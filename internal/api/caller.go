@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 )
 
 const (
@@ -51,7 +52,7 @@ func (c *caller) actFor(header http.Header) error {
 	if names := header[actorHeader]; len(names) > 1 || len(names) == 1 && names[0] == "" {
 		return refuse(http.StatusBadRequest, "%s must name one person, or be left out", actorHeader)
 	}
-	person, groups := header.Get(actorHeader), splitGroups(header[groupsHeader])
+	person, groups := graph.PersonName(header.Get(actorHeader)), splitGroups(header[groupsHeader])
 	if slices.Contains(services, c.token.Role) && c.token.ID != oidcToken {
 		if c.person, c.groups = person, groups; person == "" {
 			c.groups = slices.Concat(groups, c.token.Groups)

@@ -19,6 +19,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"golang.org/x/oauth2"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/api"
 	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/redistest"
@@ -125,6 +126,16 @@ func TestOIDCGivesRolesByGroup(t *testing.T) {
 	}
 	s.WithCookies(done).Post("/v1/approvals/"+s.ask(s.As("bob"), "a")+"/approve", "").Want(http.StatusOK, `"actor":"ann@example.com"`)
 	startSchedulerOn(t, s.redis, scheduler.Config{Console: scheduler.Console{PublicURL: publicURL}}).WithCookies(done).Get("/v1/me").Want(http.StatusUnauthorized)
+}
+
+func TestAPersonDecidesWhateverTheCaseOfTheirAddress(t *testing.T) {
+	t.Parallel()
+	p := newProvider(t)
+	s := p.serve(t, redistest.Start(t), scheduler.OIDC{})
+	s.Put("/v1/workflows/ask", `{name: ask, start: a, nodes: {a: {type: approval, rule: all, assignees: ["user:ANN@example.com", "user:bob@example.com"]}}}`).Want(http.StatusOK)
+	approve := "/v1/approvals/" + settle(s.Caller, `{"workflow": "ask"}`).WaitingOn[0].ID + "/approve"
+	s.WithCookies(p.logIn(s, ann(nil))).Post(approve, "").Want(http.StatusOK, `"actor":"ann@example.com"`)
+	s.token("Bob@example.com", flow.RoleApprover).With("Stride-Actor", "BOB@example.com").Post(approve, "").Want(http.StatusOK, `"actor":"bob@example.com"`)
 }
 
 func TestOIDCReadsOtherClaims(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
-	"github.com/stride/stride/internal/wire"
 )
 
 func (a *API) addPeople() {
@@ -24,10 +23,6 @@ func (a *API) addPeople() {
 
 type personName struct {
 	Name string `path:"name" doc:"The person's name."`
-}
-
-func (c *call) personInPath() (string, error) {
-	return wire.Person("name", c.request.PathValue("name"))
 }
 
 type absence struct {
@@ -56,20 +51,12 @@ func optionalTime(field, text string) (at time.Time, err error) {
 	return at, err
 }
 
-func (c *call) getProxy(ctx context.Context, _ *personName) (*answer[flow.Proxy], error) {
-	person, err := c.personInPath()
-	if err != nil {
-		return nil, err
-	}
-	return ok(c.client.Proxy(ctx, person))
+func (c *call) getProxy(ctx context.Context, in *personName) (*answer[flow.Proxy], error) {
+	return ok(c.client.Proxy(ctx, in.Name))
 }
 
-func (c *call) clearProxy(ctx context.Context, _ *personName) (*noContent, error) {
-	person, err := c.personInPath()
-	if err != nil {
-		return nil, err
-	}
-	return nil, c.client.ClearProxy(ctx, person)
+func (c *call) clearProxy(ctx context.Context, in *personName) (*noContent, error) {
+	return nil, c.client.ClearProxy(ctx, in.Name)
 }
 
 type handover struct {

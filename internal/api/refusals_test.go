@@ -113,6 +113,7 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		})
 	}
 	refused(t, s.As("").Post("/v1/runs", `{"workflow": "expense", "input": {"amount": 1}}`), 400, "Stride-Actor")
+	refused(t, s.As("user:bob").Post("/v1/runs", `{"workflow": "expense", "input": {"amount": 1}}`), 422, `without "user:"`)
 	refused(t, s.With("Stride-Actor", "a", "b").Get("/v1/approvals"), 400, "Stride-Actor")
 	if after := s.stored(); !maps.Equal(before, after) {
 		t.Errorf("Redis changed: keys %v became %v", slices.Sorted(maps.Keys(before)), slices.Sorted(maps.Keys(after)))

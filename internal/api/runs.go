@@ -152,7 +152,7 @@ type runsQuery struct {
 
 func (c *call) listRuns(ctx context.Context, in *runsQuery) (*answer[flow.Page[flow.RunSummary]], error) {
 	if c.isApprover() {
-		if in.Starter = cmp.Or(in.Starter, c.person); in.Starter != c.person {
+		if in.Starter = cmp.Or(graph.PersonName(in.Starter), c.person); in.Starter != c.person {
 			return nil, refuse(http.StatusForbidden, "starter: an approver can list only their own runs")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/wire"
 )
 
@@ -54,13 +55,10 @@ func (c claims) name(claim string) (name string, err error) {
 	switch {
 	case json.Unmarshal(c.at(claim), &name) != nil || name == "" || name != strings.TrimSpace(name) || name == flow.System:
 		return "", fmt.Errorf("it is missing, or %.40q is no person's name", name)
-	case claim != emailClaim:
-	case strings.Trim(string(c["email_verified"]), `"`) != "true": // some providers send it as text
+	case claim == emailClaim && strings.Trim(string(c["email_verified"]), `"`) != "true": // some providers send it as text
 		return "", fmt.Errorf("the provider has not verified %.100q", name)
-	default:
-		name = strings.ToLower(name) // or one person could ask under one spelling and approve under another
 	}
-	return name, wire.CheckActor(name)
+	return graph.PersonName(name), wire.CheckActor(name)
 }
 
 // groups reads a list, or one group on its own.

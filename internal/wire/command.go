@@ -14,7 +14,7 @@ func Decide(approvalID string, verdict flow.Verdict, d flow.Decision) (run strin
 	run, seq, badID := step.SplitApprovalID(approvalID)
 	data, badData := Value("data", d.Data)
 	in = step.Decide{
-		Approval: seq, Verdict: verdict, Who: step.Who{Actor: d.Actor}, Comment: d.Comment, Data: data,
+		Approval: seq, Verdict: verdict, Who: step.Who{Actor: Actor(d.Actor)}, Comment: d.Comment, Data: data,
 		Node: d.Node, Position: flow.Position(strings.ToLower(string(d.Position))), Seat: d.Seat,
 	}
 	var badTo, badFor error
@@ -37,7 +37,7 @@ type Resubmitting struct {
 // Resubmit checks a resubmission.
 func Resubmit(how Resubmitting) (step.Input, error) {
 	input, err := Vars(how.Input)
-	return step.Resubmit{Actor: how.Actor, Comment: how.Comment, Input: input}, cmp.Or(err, CheckActor(how.Actor.Name))
+	return step.Resubmit{Actor: Actor(how.Actor), Comment: how.Comment, Input: input}, cmp.Or(err, CheckActor(how.Actor.Name))
 }
 
 // Withdrawing says who withdraws a run, and why.
@@ -48,7 +48,7 @@ type Withdrawing struct {
 
 // Withdraw checks a withdrawal.
 func Withdraw(how Withdrawing) (step.Input, error) {
-	return step.Withdraw{Actor: how.Actor, Comment: how.Comment}, CheckActor(how.Actor.Name)
+	return step.Withdraw{Actor: Actor(how.Actor), Comment: how.Comment}, CheckActor(how.Actor.Name)
 }
 
 // Cancellation says who cancels a run, and why. Both go in its history.

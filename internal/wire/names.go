@@ -34,12 +34,23 @@ func RunID(id string) (string, error) {
 	return id, nil
 }
 
-// CheckActor refuses a name that a history or a list could not hold as it is.
+// CheckActor refuses a name that a history or a list could not hold as it is, or
+// that no assignee would match.
 func CheckActor(name string) error {
-	if len(name) > maxNameBytes || !isPlainText(name) {
+	switch {
+	case len(name) > maxNameBytes || !isPlainText(name):
 		return fmt.Errorf("%w actor %.40q: it must be at most %d bytes of text with no control character", flow.ErrInvalid, name, maxNameBytes)
+	case strings.HasPrefix(name, "user:") || strings.HasPrefix(name, "group:"): // as a starter, "user:bob" would not bar bob
+		return fmt.Errorf(`%w actor %.40q: give the name without "user:" or "group:"`, flow.ErrInvalid, name)
+	default:
+		return nil
 	}
-	return nil
+}
+
+// Actor returns an actor under the name by which assignees know them.
+func Actor(a flow.Actor) flow.Actor {
+	a.Name = graph.PersonName(a.Name)
+	return a
 }
 
 // assignee reads "user:x", "group:y", or a person's bare name.
