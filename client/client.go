@@ -16,12 +16,12 @@ import (
 type Client struct{ engine *engine.Engine }
 
 // Option adjusts a client.
-type Option func(*Client)
+type Option func(*engine.Engine)
 
 // WithArchive lets the client read archived runs, from the database that the
 // schedulers' STRIDE_ARCHIVE_URL names. It only reads, and leaves closing db to
 // the caller. Without it, an archived run gives flow.ErrArchived.
-func WithArchive(db *sql.DB) Option { return func(c *Client) { c.engine.UseArchive(db) } }
+func WithArchive(db *sql.DB) Option { return func(e *engine.Engine) { e.UseArchive(db) } }
 
 // Connect connects to the Redis at a URL of the kind that STRIDE_REDIS_URL takes.
 // An empty one means redis://127.0.0.1:6379.
@@ -30,11 +30,10 @@ func Connect(ctx context.Context, redisURL string, options ...Option) (*Client, 
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{e}
 	for _, option := range options {
-		option(c)
+		option(e)
 	}
-	return c, nil
+	return &Client{e}, nil
 }
 
 // Close closes the client's connections.

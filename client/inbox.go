@@ -156,18 +156,3 @@ func appendApproval(found []flow.ApprovalTask, state *step.State, seq int, keep 
 	}
 	return found, err
 }
-
-// Involves reports whether a person started a run, or has been asked, copied in
-// or a proxy at one of its approvals.
-// It is for Stride's own API, and may change in any release.
-func (c *Client) Involves(ctx context.Context, run string, actor flow.Actor) (bool, error) {
-	who, err := c.who(ctx, actor)
-	if err != nil {
-		return false, err
-	}
-	state, err := c.engine.Read(ctx, run)
-	if err != nil {
-		return false, err
-	}
-	return state.Involves(who)
-}

@@ -77,11 +77,6 @@ func TestBoxesFollowAnApproval(t *testing.T) {
 	if runs := stridetest.Must(o.Runs(t.Context(), client.RunFilter{Starter: "sam"}))(t).Items; len(runs) != 1 || runs[0].ID != "1" {
 		t.Errorf("sam started %+v", runs)
 	}
-	for who, want := range map[string]bool{"sam": true, "ann": true, "bob": true, "sue": false, "": false} {
-		if got := stridetest.Must(o.Involves(t.Context(), "1", person(who)))(t); got != want {
-			t.Errorf("run 1 involves %q: %v", who, got)
-		}
-	}
 }
 
 func TestAMailAddressIsOnePersonInAnyLetterCase(t *testing.T) {

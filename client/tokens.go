@@ -9,7 +9,6 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
-	"github.com/stride/stride/internal/link"
 	"github.com/stride/stride/internal/wire"
 )
 
@@ -82,36 +81,4 @@ func (c *Client) Tokens(ctx context.Context, paging Paging) (flow.Page[flow.Toke
 // holder. It gives flow.ErrNotFound if there is none with this ID.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return c.engine.RevokeToken(ctx, id)
-}
-
-// Authenticate returns the token that has this secret, or flow.ErrNotFound.
-// It is for Stride's own API, and may change in any release.
-func (c *Client) Authenticate(ctx context.Context, secret string) (flow.Token, error) {
-	return c.engine.Authenticate(ctx, secret)
-}
-
-// Link is what a decision link in a mail stands for: Actor may decide Approval
-// once, until Expires.
-type Link = link.Link
-
-// Why a link does not work. Each wraps one of flow's errors.
-var (
-	ErrLinkBad     = link.ErrBad     // flow.ErrNotFound
-	ErrLinkExpired = link.ErrExpired // flow.ErrForbidden
-	ErrLinkRevoked = link.ErrRevoked // flow.ErrForbidden
-	ErrLinkUsed    = link.ErrUsed    // flow.ErrConflict
-)
-
-// OpenLink checks the token at the end of a decision link, and changes nothing.
-// A link that is expired, revoked or used is returned with its error. The
-// approval may have been settled since the link was made.
-func (c *Client) OpenLink(ctx context.Context, token string) (Link, error) {
-	return link.Open(ctx, c.engine.Store, token)
-}
-
-// UseLink checks a link as OpenLink does, and spends it on act. If act returns
-// an error, so does UseLink, and the link can be used again. While act runs,
-// other callers get ErrLinkUsed.
-func (c *Client) UseLink(ctx context.Context, token string, act func(Link) error) error {
-	return link.Use(ctx, c.engine.Store, token, act)
 }

@@ -10,19 +10,22 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/stridetest"
 )
 
 func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 	t.Parallel()
 	f, ctx := stridetest.New(t), t.Context()
+	s := stridetest.Must(store.Open(ctx, f.Redis.URL()))(t)
+	defer s.Close()
 	token, secret, err := f.CreateToken(ctx, flow.Token{
 		ID: "chosen", Name: "ann", Role: flow.RoleApprover, Groups: []string{"b", "a", "b"}, Email: "ann@example.com",
 	})
 	if err != nil || token.ID == "chosen" || !slices.Equal(token.Groups, []string{"a", "b"}) || !strings.HasPrefix(secret, "stride_") {
 		t.Fatalf("%+v, %q: %v", token, secret, err)
 	}
-	if found, err := f.Authenticate(ctx, secret); err != nil || !reflect.DeepEqual(found, token) {
+	if found, err := s.Authenticate(ctx, secret); err != nil || !reflect.DeepEqual(found, token) {
 		t.Errorf("%+v: %v", found, err)
 	}
 	stored := f.Redis.Client().HGet(ctx, "stride:{{0}:tokens", token.ID).Val()
@@ -33,7 +36,7 @@ func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, wrong := range []string{secret, "", token.ID} {
-		if _, err := f.Authenticate(ctx, wrong); !errors.Is(err, flow.ErrNotFound) {
+		if _, err := s.Authenticate(ctx, wrong); !errors.Is(err, flow.ErrNotFound) {
 			t.Errorf("%q: %v", wrong, err)
 		}
 	}

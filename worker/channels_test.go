@@ -5,10 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/link"
 	"github.com/stride/stride/internal/mailtest"
 	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/worker"
 )
@@ -25,7 +26,9 @@ nodes:
   ask: {type: approval, assignees: ["user:ann"], channel: mail}`), nil)
 	redistest.Eventually(t, "a mail", func() bool { return len(server.Mails()) > 0 })
 	token := server.Mails()[0].LinkToken()
-	err := f.UseLink(t.Context(), token, func(l client.Link) error {
+	s := stridetest.Must(store.Open(t.Context(), f.Redis.URL()))(t)
+	defer s.Close()
+	err := link.Use(t.Context(), s, token, func(l link.Link) error {
 		return f.Approve(t.Context(), l.Approval, flow.Decision{Actor: l.Actor})
 	})
 	if err != nil {

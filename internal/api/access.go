@@ -143,11 +143,23 @@ func (rule *access) check(ctx context.Context, c *call) error {
 // sees gives absent for a run that does not involve an approver, and for one that
 // does not exist, so that the two cannot be told apart.
 func (c *call) sees(ctx context.Context, run string, absent error) error {
-	involved, err := c.client.Involves(ctx, run, c.actor())
+	involved, err := c.involvedIn(ctx, run)
 	if errors.Is(err, flow.ErrNotFound) || err == nil && !involved {
 		return absent
 	}
 	return err
+}
+
+func (c *call) involvedIn(ctx context.Context, run string) (bool, error) {
+	principals, err := c.engine.Principals(ctx, c.person)
+	if err != nil {
+		return false, err
+	}
+	state, err := c.engine.Read(ctx, run)
+	if err != nil {
+		return false, err
+	}
+	return state.Involves(step.Who{Actor: c.actor(), Principals: principals})
 }
 
 func (c *call) seesRun(ctx context.Context, id string) error {

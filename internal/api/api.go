@@ -4,6 +4,7 @@ package api
 
 import (
 	"context"
+	"database/sql"
 	"io"
 	"log/slog"
 	"net/http"
@@ -14,16 +15,15 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/stride/stride/client"
+	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/store"
 )
 
 const jsonType = "application/json"
 
-// API is an http.Handler. Until Attach is called it is alive but not ready.
+// API is an http.Handler. Until Connect has succeeded it is alive but not ready.
 type API struct {
-	client  atomic.Pointer[client.Client]
-	store   atomic.Pointer[store.Store] // for sessions and the monitor
+	backend atomic.Pointer[backend]
 	admin   adminSecret
 	site    site
 	serving context.Context
@@ -32,11 +32,19 @@ type API struct {
 	huma    huma.API
 }
 
+// backend is one set of connections to Redis. Its fields are nil until Redis is up.
+type backend struct {
+	client *client.Client
+	engine *engine.Engine // the client's own, for what is no part of the public package
+}
+
 // New returns the API. When serving ends, calls that wait for a run are answered
 // with the run as it stands, and streams end.
 func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	a := &API{admin: newAdminSecret(adminToken), serving: serving, log: log}
-	if a.router = (router{a, http.NewServeMux()}); a.admin.unset {
+	a.backend.Store(&backend{})
+	a.router = router{a, http.NewServeMux()}
+	if a.admin.unset {
 		log.Warn("the API has no admin token, so only tokens made earlier get in; set STRIDE_ADMIN_TOKEN (in Go, AdminToken) to a long random text")
 	}
 	a.huma = humago.New(a.router, huma.Config{
@@ -49,6 +57,7 @@ func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	a.addRuns()
 	a.addEvents()
 	a.addCommands()
+	a.addMending()
 	a.addPacing()
 	a.addSignals()
 	a.addCallbacks()
@@ -68,11 +77,23 @@ func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 	return a
 }
 
-// Attach gives the API its connections, once Redis is up.
-func (a *API) Attach(c *client.Client, s *store.Store) {
-	a.addMonitor(s)
-	a.store.Store(s) // first, so that a call which has the client has both
-	a.client.Store(c)
+// Connect gives the API connections of its own, so that a flood of requests does
+// not queue ahead of the scheduler's tasks. archive is nil with none.
+func (a *API) Connect(ctx context.Context, redisURL string, archive *sql.DB) (err error) {
+	b := &backend{}
+	if b.client, err = client.Connect(ctx, redisURL, client.WithArchive(archive), func(e *engine.Engine) { b.engine = e }); err != nil {
+		return err
+	}
+	a.addMonitor(b.engine.Store)
+	a.backend.Store(b)
+	return nil
+}
+
+// Close must follow the last answer.
+func (a *API) Close() {
+	if c := a.backend.Load().client; c != nil {
+		_ = c.Close() // nothing is lost with an idle connection
+	}
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {

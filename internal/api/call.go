@@ -7,17 +7,13 @@ import (
 	"runtime/debug"
 
 	"github.com/danielgtaylor/huma/v2"
-
-	"github.com/stride/stride/client"
-	"github.com/stride/stride/internal/store"
 )
 
 // call is one request. Handlers are its methods.
 type call struct {
 	caller
+	backend
 	api      *API
-	client   *client.Client // nil until Redis is up
-	store    *store.Store   // the same
 	request  *http.Request
 	writer   http.ResponseWriter
 	recorder recorder

@@ -12,7 +12,6 @@ func (a *API) addCommands() {
 	route(a, post[cancellation](a, "/v1/runs/{id}/cancel", "cancel-run", "Cancel a run"), (*call).cancelRun)
 	route(a, post[retrying](a, "/v1/runs/{id}/retry", "retry-run", "Take up what an incident blocks"), (*call).retryRun)
 	route(a, post[skipping](a, "/v1/runs/{id}/skip", "skip-node", "Take a blocked node for done"), (*call).skipNode)
-	a.addMending()
 }
 
 type cancellation struct {

@@ -23,7 +23,7 @@ const (
 func (c *call) cookie(purpose string) *http.Cookie {
 	header := c.request.Header
 	cookie := &http.Cookie{
-		Name: "stride_" + purpose + "_" + strings.ToLower(c.store.Installation[:6]), Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: "stride_" + purpose + "_" + strings.ToLower(c.engine.Installation[:6]), Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: c.api.site.https || header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(header.Get("Origin"), "https:"),
 	}
 	if c.api.site.https {
@@ -60,12 +60,12 @@ func (c *call) grant(ctx context.Context, kind store.GrantKind, holder flow.Toke
 	if holder.ID == firstToken.ID {
 		g.Proof = c.api.admin.prove(secret)
 	}
-	return secret, c.store.SaveGrant(ctx, kind, secret, g, lasts)
+	return secret, c.engine.SaveGrant(ctx, kind, secret, g, lasts)
 }
 
 // holderOf gives flow.ErrNotFound for a secret that is unknown, or whose token is no longer valid.
 func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string) (flow.Token, error) {
-	g, err := c.store.UseGrant(ctx, kind, secret)
+	g, err := c.engine.UseGrant(ctx, kind, secret)
 	valid := false
 	switch {
 	case err != nil:
@@ -75,7 +75,7 @@ func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string
 		valid = c.api.site.provider != nil
 	default:
 		var stored []flow.Token
-		stored, err = c.store.ReadTokens(ctx, []string{g.Holder.ID})
+		stored, err = c.engine.ReadTokens(ctx, []string{g.Holder.ID})
 		valid = len(stored) == 1
 	}
 	if err == nil && !valid {
@@ -90,7 +90,7 @@ func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string
 // openSession replaces the session that the browser had.
 func (c *call) openSession(ctx context.Context, holder flow.Token) (err error) {
 	cookie := c.cookie(sessionCookie)
-	if err := c.store.EndSession(ctx, c.cookieValue(sessionCookie)); err != nil {
+	if err := c.engine.EndSession(ctx, c.cookieValue(sessionCookie)); err != nil {
 		return err
 	}
 	if cookie.Value, err = c.grant(ctx, store.Session, holder, sessionLasts); err != nil {
@@ -104,10 +104,10 @@ func (c *call) openSession(ctx context.Context, holder flow.Token) (err error) {
 
 // authenticateBrowser is authenticate for a request with no token.
 func (c *call) authenticateBrowser(ctx context.Context) (flow.Token, error) {
-	if c.store == nil && c.request.Header.Get("Cookie") != "" {
+	if c.engine == nil && c.request.Header.Get("Cookie") != "" {
 		return flow.Token{}, unavailable()
 	}
-	if c.store == nil || c.cookieValue(sessionCookie) == "" {
+	if c.engine == nil || c.cookieValue(sessionCookie) == "" {
 		return flow.Token{}, c.unauthorized("this call needs the header `Authorization: Bearer TOKEN`")
 	}
 	if err := c.requireSameOrigin(); err != nil {

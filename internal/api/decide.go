@@ -45,7 +45,7 @@ func (c *call) visit(ctx context.Context, view *page.Decision) error {
 		return unavailable()
 	}
 	token := c.request.PathValue("link")
-	l, err := c.client.OpenLink(ctx, token)
+	l, err := link.Open(ctx, c.engine.Store, token)
 	c.caller, c.subject = caller{token: flow.Token{ID: l.ID, Role: linkRole}, person: l.Actor.Name}, l.Approval
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (c *call) visit(ctx context.Context, view *page.Decision) error {
 		return err
 	}
 	d.Actor = l.Actor
-	err = c.client.UseLink(ctx, token, func(client.Link) error { return c.client.Decide(ctx, l.Approval, verdict, d) })
+	err = link.Use(ctx, c.engine.Store, token, func(link.Link) error { return c.client.Decide(ctx, l.Approval, verdict, d) })
 	if errors.Is(err, flow.ErrInvalid) && verdict != flow.Approve {
 		err = fmt.Errorf("%w. To %s without the details, clear them", err, verdict)
 	}
@@ -71,7 +71,7 @@ func (c *call) visit(ctx context.Context, view *page.Decision) error {
 	return nil
 }
 
-func (c *call) approvalOf(ctx context.Context, l client.Link) (*flow.ApprovalTask, error) {
+func (c *call) approvalOf(ctx context.Context, l link.Link) (*flow.ApprovalTask, error) {
 	task, err := c.client.Approval(ctx, l.Approval)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ var (
 )
 
 // offer gives the view its approval and, if the link's holder may decide now, a form.
-func (c *call) offer(ctx context.Context, l client.Link, view *page.Decision) (err error) {
+func (c *call) offer(ctx context.Context, l link.Link, view *page.Decision) (err error) {
 	if view.Approval, err = c.approvalOf(ctx, l); err != nil {
 		return err
 	}
@@ -121,13 +121,13 @@ const useYourInbox = "If the request still waits for you, decide it from your St
 func explain(view *page.Decision, err error, problem *problemDetails) {
 	say := func(heading, text string) { view.Form, view.Heading, view.Text = nil, heading, text }
 	switch {
-	case errors.Is(err, client.ErrLinkBad):
+	case errors.Is(err, link.ErrBad):
 		say("This link is not valid", "It may have been cut short. Open it from the mail again, or copy the whole of it.")
-	case errors.Is(err, client.ErrLinkExpired):
+	case errors.Is(err, link.ErrExpired):
 		say("This link has expired", useYourInbox)
-	case errors.Is(err, client.ErrLinkRevoked):
+	case errors.Is(err, link.ErrRevoked):
 		say("This link has been revoked", "Ask your administrator for access.")
-	case errors.Is(err, client.ErrLinkUsed):
+	case errors.Is(err, link.ErrUsed):
 		say("This link has been used", "A link decides once, and nothing more has changed.")
 	case errors.Is(err, errSettled):
 		say("This request is already settled", "There is nothing left for you to do.")

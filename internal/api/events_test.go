@@ -13,11 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/api"
 	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/tasks"
 )
@@ -116,12 +114,11 @@ func TestShutdownEndsStreamsEvenIfUnread(t *testing.T) {
 func TestStreamOutlivesTheServersTimeouts(t *testing.T) {
 	s := newStack(t)
 	settle(s.Caller, `{"workflow": "parcel", "id": "a"}`)
-	c := stridetest.Must(client.Connect(t.Context(), s.redis.URL()))(t)
-	t.Cleanup(func() { _ = c.Close() })
 	handler := api.New(t.Context(), apitest.Token, slog.New(slog.DiscardHandler))
-	pages := stridetest.Must(store.Open(t.Context(), s.redis.URL()))(t)
-	t.Cleanup(func() { _ = pages.Close() })
-	handler.Attach(c, pages)
+	if err := handler.Connect(t.Context(), s.redis.URL(), nil); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(handler.Close)
 	server := httptest.NewUnstartedServer(handler)
 	server.Config.WriteTimeout, server.Config.ReadTimeout, server.Config.ReadHeaderTimeout = time.Millisecond, time.Millisecond, time.Minute
 	server.Start()

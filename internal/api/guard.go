@@ -21,7 +21,7 @@ func (r router) ServeHTTP(w http.ResponseWriter, request *http.Request) { r.mux.
 func (r router) HandleFunc(pattern string, handle func(http.ResponseWriter, *http.Request)) {
 	a, rule := r.api, accessTo[pattern]
 	r.mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
-		c := &call{api: a, client: a.client.Load(), store: a.store.Load(), request: request, writer: w}
+		c := &call{api: a, backend: *a.backend.Load(), request: request, writer: w}
 		c.recorder = recorder{w, http.StatusOK}
 		ctx := request.Context()
 		if !rule.public {

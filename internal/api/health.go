@@ -35,6 +35,6 @@ func (a *API) addHealth() {
 func (a *API) ready(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
-	c := a.client.Load()
+	c := a.backend.Load().client
 	return c != nil && c.Ping(ctx) == nil
 }

@@ -31,7 +31,7 @@ func redirecting(step func(*call, context.Context) (string, error)) http.Handler
 		case c.api.site.provider == nil:
 			refuse(http.StatusNotFound, "this scheduler has no OpenID Connect provider (STRIDE_OIDC_ISSUER)").write(w)
 			return
-		case c.store == nil:
+		case c.engine == nil:
 			unavailable().write(w)
 			return
 		}

@@ -77,6 +77,12 @@ func TestApproverSeesOnlyWhatInvolvesThem(t *testing.T) {
 	cora.Get("/v1/runs/a").Want(http.StatusOK)
 	cora.Post("/v1/approvals/a~5/approve", "").Want(http.StatusForbidden)
 	cora.Post("/v1/runs/a/withdraw", "").Want(http.StatusForbidden)
+
+	s.Put("/v1/people/dan/proxy", `{"to": "eve", "until": "2130-01-01T00:00:00Z"}`).Want(http.StatusOK)
+	s.Post("/v1/approvals/a~5/transfer", `{"to": "dan"}`).Want(http.StatusOK)
+	eve.Post("/v1/approvals/a~5/reject", "").Want(http.StatusOK, `"for":"dan"`)
+	s.Send(http.MethodDelete, "/v1/people/dan/proxy", nil).Want(http.StatusNoContent)
+	eve.Get("/v1/runs/a").Want(http.StatusOK) // as someone who has voted
 }
 
 func TestBatchAnswersForEachItem(t *testing.T) {

@@ -117,7 +117,7 @@ func (c *call) logOut(ctx context.Context, _ *struct{}) (*noContent, error) {
 		return nil, err
 	}
 	c.token, _ = c.authenticateBrowser(ctx) // only for the log
-	if err := c.store.EndSession(ctx, c.cookieValue(sessionCookie)); err != nil {
+	if err := c.engine.EndSession(ctx, c.cookieValue(sessionCookie)); err != nil {
 		return nil, err
 	}
 	c.dropCookie(sessionCookie)
@@ -140,6 +140,6 @@ func (c *call) createLoginLink(ctx context.Context, _ *struct{}) (*answer[loginL
 	}
 	c.writer.Header().Set("Cache-Control", "no-store")
 	secret, err := c.grant(ctx, store.LoginLink, c.token, loginLinkLasts)
-	expires := c.store.Now(ctx).Add(loginLinkLasts).UTC().Truncate(time.Second)
+	expires := c.engine.Now(ctx).Add(loginLinkLasts).UTC().Truncate(time.Second)
 	return &answer[loginLink]{http.StatusCreated, loginLink{"/#login=" + secret, expires}}, err
 }
