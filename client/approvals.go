@@ -105,8 +105,8 @@ func (c *Client) Resubmit(ctx context.Context, id string, how Resubmitting) (flo
 type Withdrawing = wire.Withdrawing
 
 // Withdraw cancels a run for its requester. It gives flow.ErrConflict unless the
-// run or a child is at an approval or with its requester, so of a withdrawal and the last
-// approval only one succeeds.
+// run or a child is at an approval or with its requester, so of a withdrawal and
+// the last approval only one succeeds.
 func (c *Client) Withdraw(ctx context.Context, id string, how Withdrawing) (flow.Run, error) {
 	run, err := command(ctx, c, id, wire.Withdraw, how)
 	if !errors.Is(err, flow.ErrConflict) {

@@ -58,8 +58,7 @@ func (c *Client) Pause(ctx context.Context, id, actor string) (flow.Run, error) 
 }
 
 // Step lets a paused run start one more superstep. Unless the run needs someone
-// for another reason, Wait returns once that has
-// completed.
+// for another reason, Wait returns once that has completed.
 func (c *Client) Step(ctx context.Context, id, actor string) (flow.Run, error) {
 	return command(ctx, c, id, pace, step.Pace{Change: flow.RunStepped, Actor: actor})
 }

@@ -23,21 +23,6 @@ func (a *API) addAudit() {
 	op := get("/v1/runs/{id}/audit.csv", "export-events", "Get a run's whole history as CSV")
 	op.Responses = map[string]*huma.Response{"200": {Description: "A row for each event", Content: content[string](a, csvType)}}
 	route(a, op, (*call).exportEvents)
-	route(a, get("/v1/runs/{id}/trace", "get-trace", "Get the ID of a run's trace"), (*call).getTrace)
-}
-
-type runTrace struct {
-	TraceID string `json:"trace_id" doc:"Empty if the run is not traced."`
-	URL     string `json:"url,omitempty" doc:"Its page in Jaeger, if STRIDE_JAEGER_URL is set."`
-}
-
-func (c *call) getTrace(ctx context.Context, in *RunID) (*answer[runTrace], error) {
-	id, err := c.client.TraceID(ctx, in.ID)
-	found := runTrace{TraceID: id}
-	if jaeger := c.api.site.jaegerURL; jaeger != "" && id != "" {
-		found.URL = jaeger + "/trace/" + id
-	}
-	return ok(found, err)
 }
 
 func (c *call) exportEvents(ctx context.Context, in *RunID) (*answer[func(huma.Context)], error) {

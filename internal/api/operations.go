@@ -12,6 +12,7 @@ func (a *API) addOperations() {
 	route(a, get("/v1/queues", "list-queues", "List queues by name"), (*call).listQueues)
 	route(a, get("/v1/stats", "get-stats", "Get recent activity, for charts"), (*call).getStats)
 	route(a, get("/v1/workflows/{name}/timing", "get-timing", "Say where the time of a workflow's recent runs went"), (*call).getTiming)
+	route(a, get("/v1/runs/{id}/trace", "get-trace", "Get the ID of a run's trace"), (*call).getTrace)
 	route(a, get("/v1/doctor", "examine", "Check Redis, clocks and workers"), (*call).examine)
 }
 
@@ -42,4 +43,18 @@ func (c *call) getStats(ctx context.Context, in *statsQuery) (*answer[flow.Stats
 
 func (c *call) getTiming(ctx context.Context, in *WorkflowName) (*answer[flow.Timing], error) {
 	return ok(c.client.Timing(ctx, in.Name))
+}
+
+type runTrace struct {
+	TraceID string `json:"trace_id" doc:"Empty if the run is not traced."`
+	URL     string `json:"url,omitempty" doc:"Its page in Jaeger, if STRIDE_JAEGER_URL is set."`
+}
+
+func (c *call) getTrace(ctx context.Context, in *RunID) (*answer[runTrace], error) {
+	id, err := c.client.TraceID(ctx, in.ID)
+	found := runTrace{TraceID: id}
+	if jaeger := c.api.site.jaegerURL; jaeger != "" && id != "" {
+		found.URL = jaeger + "/trace/" + id
+	}
+	return ok(found, err)
 }

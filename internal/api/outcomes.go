@@ -47,7 +47,7 @@ func (c *call) outcomes(ctx context.Context, results []client.Outcome) outcomes 
 		if items[i] = (outcome{ID: result.ID, Status: http.StatusOK}); result.Err != nil {
 			p := c.api.problemOf(ctx, c.request.Pattern, cmp.Or(c.seesApproval(ctx, result.ID), result.Err))
 			items[i].Status, items[i].Detail = p.Status, p.Detail
-			c.audit(ctx, p.Status, result.ID)
+			c.logCall(ctx, p.Status, result.ID)
 		}
 	}
 	return outcomes{items}
