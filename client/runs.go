@@ -121,6 +121,7 @@ func (c *Client) WatchStream(ctx context.Context, id string, after int) iter.Seq
 			events, err := watch.Events(ctx, after, watchBatch)
 			if err != nil {
 				yield(flow.Event{}, err)
+				return
 			}
 			for _, e := range events {
 				if !yield(e, nil) {

@@ -87,6 +87,8 @@ func describeMisfit(misfit *json.SemanticError, bodyKind string) string {
 		return field + ": want a whole number"
 	case misfit.GoType.Kind() == reflect.Slice:
 		return field + ": want a list"
+	case misfit.GoType.Kind() == reflect.Struct || misfit.GoType.Kind() == reflect.Map:
+		return field + ": want an object"
 	default:
 		return fmt.Sprintf("%s: want a %s", field, misfit.GoType.Kind())
 	}

@@ -61,6 +61,8 @@ func TestBadInputCreatesNothing(t *testing.T) {
 		{"POST /v1/runs?wait=soon", `{"workflow": "expense", "input": {"amount": 1}}`, 422, "soon"},
 		{"POST /v1/runs/a/cancel", `{"coment": "x"}`, 422, `unknown field "coment"`},
 		{"POST /v1/runs/a/cancel", `{"comment": 1}`, 422, "comment: want a string"},
+		{"POST /v1/runs/batch", `{"op": "retry", "filter": "expense"}`, 422, "filter: want an object"},
+		{"POST /v1/drafts/try", `{"outcomes": []}`, 422, "outcomes: want an object"},
 		{"POST /v1/runs/a/skip", `[]`, 422, "want an object"},
 		{"POST /v1/runs/a/retry", `{"vars": 1}`, 422, "vars"},
 		{"POST /v1/runs/a/retry", ``, 404, `"a"`},

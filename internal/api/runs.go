@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/google/uuid"
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
@@ -62,9 +61,10 @@ func (c *call) startRun(ctx context.Context, in *Waiting) (*answer[flow.Run], er
 	if req.Paused && c.token.Role != flow.RoleAdmin {
 		return nil, refuse(http.StatusForbidden, "paused: only an admin token can pause a run")
 	}
-	if req.ID == "" {
-		req.ID = uuid.NewString() // chosen here, so that the start can be repeated
-	} else if err := c.mayUseID(ctx, req.ID); err != nil {
+	if req.ID, err = wire.RunID(req.ID); err != nil { // chosen here, so that the start can be repeated
+		return nil, err
+	}
+	if err := c.mayUseID(ctx, req.ID); err != nil {
 		return nil, err
 	}
 	c.subject = req.ID
@@ -98,10 +98,14 @@ func (c *call) mayStart(ctx context.Context, name string) error {
 		return nil
 	}
 	workflow, _, err := c.client.Workflow(ctx, name, 0)
-	if err == nil && !slices.ContainsFunc(graph.Of(workflow).Nodes, func(n *graph.Node) bool { return n.Type == graph.Approval }) {
+	if err == nil && !hasApproval(workflow) {
 		return refuse(http.StatusForbidden, "an approver's token starts only workflows that have an approval, and %q has none", name)
 	}
 	return err
+}
+
+func hasApproval(w *flow.Workflow) bool {
+	return slices.ContainsFunc(graph.Of(w).Nodes, func(n *graph.Node) bool { return n.Type == graph.Approval })
 }
 
 func (c *call) start(ctx context.Context, req *tasks.Start, wait time.Duration) (started client.Started, err error) {

@@ -39,12 +39,11 @@ type session struct {
 }
 
 type user struct {
-	_        struct{}  `nullable:"true"`
-	Name     string    `json:"name"`
-	Groups   []string  `json:"groups" nullable:"false"`
-	Role     flow.Role `json:"role"`
-	Personal bool      `json:"personal" doc:"It is a person, with an inbox of their own."`
-	Can      []string  `json:"can" nullable:"false" doc:"Any of start, decide, observe, cancel, operate and design."`
+	_      struct{}  `nullable:"true"`
+	Name   string    `json:"name"`
+	Groups []string  `json:"groups" nullable:"false"`
+	Role   flow.Role `json:"role"`
+	Can    []string  `json:"can" nullable:"false" doc:"Any of start, decide, observe, cancel, operate and design."`
 }
 
 // abilities name groups of calls for the console. Each goes by the rule of one of them.
@@ -66,7 +65,7 @@ func (c *call) describeSession(ctx context.Context) session {
 		return s
 	}
 	s.JaegerURL = c.api.site.jaegerURL
-	s.User = &user{Name: c.actor().Name, Groups: append([]string{}, c.groups...), Role: c.token.Role, Personal: c.starter() != "", Can: []string{}}
+	s.User = &user{Name: c.actor().Name, Groups: append([]string{}, c.groups...), Role: c.token.Role, Can: []string{}}
 	for _, ability := range abilities {
 		if rule := accessTo[ability.route]; rule.check(ctx, c) == nil {
 			s.User.Can = append(s.User.Can, ability.name)

@@ -29,7 +29,7 @@ func TestSessionWorksOnEverySchedulerUntilItEnds(t *testing.T) {
 	refused(t, s.visitor().Post("/v1/session", strings.Repeat(" ", 9<<10)), http.StatusRequestEntityTooLarge, "8 KiB")
 
 	ann := s.token("ann", flow.RoleApprover, "managers")
-	login := s.logIn(ann.Secret+"\n").Want(http.StatusOK, `"name":"ann","groups":["managers"],"role":"approver","personal":true,"can":["start","decide"]`)
+	login := s.logIn(ann.Secret+"\n").Want(http.StatusOK, `"name":"ann","groups":["managers"],"role":"approver","can":["start","decide"]`)
 	cookie := login.Cookies()[0]
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || cookie.Secure {
 		t.Errorf("got the cookie %v", cookie)
@@ -55,7 +55,7 @@ func TestSessionWorksOnEverySchedulerUntilItEnds(t *testing.T) {
 	rotated.WithCookies(second).Get("/v1/me").Want(http.StatusUnauthorized)
 	rotated.WithCookies(second).Get("/v1/session").Want(http.StatusOK, `"user":null`)
 
-	first := s.logIn(apitest.Token).Want(http.StatusOK, `"personal":false`, `"design"`)
+	first := s.logIn(apitest.Token).Want(http.StatusOK, `"design"`)
 	s.WithCookies(first).Get("/v1/tokens").Want(http.StatusOK)
 	rotated.WithCookies(first).Get("/v1/tokens").Want(http.StatusUnauthorized)
 	if s.log.has(cookie.Value) || s.log.has(ann.Secret) || !s.log.has(`actor=ann token=`+ann.ID+` role=approver operation="POST /v1/session"`) {

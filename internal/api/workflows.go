@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -91,16 +90,13 @@ func (c *call) listForms(ctx context.Context, in *Paging) (*answer[flow.Page[sta
 	all, err := c.client.Workflows(ctx, client.Paging(*in))
 	forms := flow.Page[startForm]{Items: []startForm{}, Next: all.Next}
 	for _, current := range all.Items {
-		if err := c.mayStart(ctx, current.Name); errors.As(err, new(*problemDetails)) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
 		w, _, err := c.client.Workflow(ctx, current.Name, current.Version)
 		if err != nil {
 			return nil, err
 		}
-		forms.Items = append(forms.Items, startForm{current, jsonx.Member(w.Definition(), "input")})
+		if !c.isApprover() || hasApproval(w) { // as mayStart has it
+			forms.Items = append(forms.Items, startForm{current, jsonx.Member(w.Definition(), "input")})
+		}
 	}
 	return ok(forms, err)
 }

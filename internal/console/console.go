@@ -20,8 +20,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/negotiation"
 )
 
-// AssetsPath holds every file but the page, which is at "/". Their names change
-// with their content.
+// AssetsPath holds the files that the page at "/" loads. Their names change with
+// their content.
 const AssetsPath = "/assets/"
 
 //go:embed all:dist
@@ -70,7 +70,8 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	}
 	f := read()
 	body := f.plain
-	if negotiation.SelectQValue(r.Header.Get("Accept-Encoding"), []string{"gzip"}) != "" {
+	// The first that is offered wins a tie, even at q=0.
+	if negotiation.SelectQValue(r.Header.Get("Accept-Encoding"), []string{"identity", "gzip"}) == "gzip" {
 		body = f.gzipped
 		header.Set("Content-Encoding", "gzip")
 	}

@@ -51,4 +51,7 @@ func TestFilesAreCompressedForABrowser(t *testing.T) {
 	if page, err := io.ReadAll(reader); err != nil || !bytes.Equal(page, get("/", nil).Body.Bytes()) {
 		t.Errorf("it unpacks to %q, %v", page, err)
 	}
+	if refused := get("/", http.Header{"Accept-Encoding": {"gzip;q=0"}}); refused.Header().Get("Content-Encoding") != "" {
+		t.Error("it is compressed for a client that refuses that")
+	}
 }

@@ -2,6 +2,7 @@
 package monitor
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 
@@ -65,10 +66,7 @@ func describe(taskType string, payload []byte) string {
 	if jsonx.Unmarshal(payload, &task) != nil {
 		return "(unreadable)"
 	}
-	if task.Run == "" {
-		task.Run = task.StartID
-	}
-	task.StartID = ""
+	task.Run, task.StartID = cmp.Or(task.Run, task.StartID), ""
 	shown, _ := jsonx.Marshal(&task) // strings always encode
 	return string(shown)
 }
