@@ -19,7 +19,7 @@ import (
 
 func row(title string) string { return fmt.Sprintf(`//li[@class="row"]/a[strong=%q]`, title) }
 
-func TestBrowserApprovesTwentyAtOnce(t *testing.T) {
+func TestBrowserDecidesInEveryWay(t *testing.T) {
 	s := newSite(t)
 	for i := range 21 {
 		s.ask(fmt.Sprint("po-", i), "bob", fmt.Sprintf(`{"item": "Chair %d", "amount": 100}`, i))
@@ -51,6 +51,48 @@ func TestBrowserApprovesTwentyAtOnce(t *testing.T) {
 	p.fill("Last day away", "12122099")
 	p.confirm()
 	p.awaitText("erin may decide for you")
+
+	rejectReturnAndDelegate(t, s, p)
+}
+
+// rejectReturnAndDelegate goes on in alice's browser, since another takes seconds to start.
+func rejectReturnAndDelegate(t *testing.T, s *site, p *page) {
+	for id, item := range map[string]string{"rejected": "Yacht", "returned": "Desk", "delegated": "Lamp \u202e001"} {
+		s.ask(id, "bob", fmt.Sprintf(`{"item": "%s", "amount": 100}`, item))
+	}
+	refresh := func() {
+		p.press("Copied in")
+		p.press("To decide")
+	}
+	act := func(title, verb, label, text string) {
+		p.click(row(title))
+		p.press(verb)
+		p.fill(label, text)
+		p.confirm()
+		p.awaitNo(row(title))
+	}
+
+	refresh()
+	act("Yacht", "Reject", "Comment", "Too dear")
+	s.awaitStatus("rejected", flow.Rejected)
+	if vote := s.History("rejected", flow.ApprovalDecided)[0]; vote.Actor != "alice" || vote.Comment != "Too dear" {
+		t.Errorf("it was rejected by %q with %q", vote.Actor, vote.Comment)
+	}
+
+	act("Desk", "Return", "Comment", "Which one?")
+	if wait := s.Require("returned", flow.Waiting).WaitingOn[0]; wait.Kind != flow.WaitResubmit || wait.Reason != "Which one?" {
+		t.Errorf("the returned run waits on %+v", wait)
+	}
+
+	const lamp = "Lamp \ufffd001" // with the mark that it was given, this would read "Lamp 100"
+	act(lamp, "Delegate", "To", "carl")
+	s.decide(s.Require("delegated", flow.Waiting).WaitingOn[0].ID, flow.Reject, flow.Token{Name: "carl"}, flow.Decision{Comment: "Too dim"})
+	refresh()
+	p.click(row(lamp))
+	p.awaitText("gave an opinion", "Too dim")
+	if shown := evaluate[string](p, "document.querySelector('.detail').innerText"); strings.Contains(shown, "\u202e") {
+		t.Errorf("the request can reorder its text: %q", shown)
+	}
 }
 
 // The request goes from a form to a return, a resubmission and a vote with a form.

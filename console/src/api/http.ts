@@ -30,11 +30,12 @@ type Method = "GET" | "POST" | "PUT" | "DELETE";
 
 /** A body that is a string is sent as it is, and any other as JSON. */
 export async function send<T = unknown>(method: Method, url: string, body?: string | object): Promise<T> {
-  const response = await fetch(url, { method, body: typeof body === "object" ? JSON.stringify(body) : body }).catch(() => {
+  function unreachable(): never {
     const doubt = method === "GET" ? "" : " What you sent may have arrived, so look before you send it again.";
     throw new ApiError(0, `Stride cannot be reached. Check your connection.${doubt}`);
-  });
-  const text = await response.text();
+  }
+  const response = await fetch(url, { method, body: typeof body === "object" ? JSON.stringify(body) : body }).catch(unreachable);
+  const text = await response.text().catch(unreachable);
   if (response.ok) return parseJson(text || "null") as T;
   const explained = response.headers.get("Content-Type") === "application/problem+json";
   const detail = explained ? (parseJson(text) as { detail: string }).detail : `The server answered ${response.status}.`;

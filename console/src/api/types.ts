@@ -13,7 +13,7 @@ export type Ability = "start" | "decide" | "observe" | "cancel" | "operate" | "d
 
 export interface User {
   name: string;
-  groups: string[] | null;
+  groups: string[];
   role: string;
   can: Ability[];
 }

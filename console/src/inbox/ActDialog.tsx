@@ -8,7 +8,7 @@ import { SchemaForm } from "../form/SchemaForm";
 import { useUser } from "../shell/session";
 import { FormDialog, type Fields } from "../ui/Dialog";
 import { CommentField, Field } from "../ui/Field";
-import { assigneeName, humanize } from "../ui/format";
+import { assigneeName, humanize, plain } from "../ui/format";
 import { toast } from "../ui/toast";
 
 export const acts = {
@@ -63,7 +63,7 @@ export function ActDialog({ approval, act, onActed, onClose }: Props) {
   return (
     <FormDialog title={`${verb} this request`} action={verb} danger={act === "reject"} onSubmit={submit} onClose={onClose}>
       <p>
-        <strong className="text">{approval.title}</strong>
+        <strong className="text">{plain(approval.title)}</strong>
         <br />
         <span className="muted">
           {isOpinion ? "This is an opinion. The request then goes back to whoever asked you." : about}

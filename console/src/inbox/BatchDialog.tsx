@@ -2,7 +2,7 @@ import { send } from "../api/http";
 import type { Approval, List } from "../api/types";
 import { FormDialog, type Fields } from "../ui/Dialog";
 import { CommentField } from "../ui/Field";
-import { count } from "../ui/format";
+import { count, plain } from "../ui/format";
 import { toast } from "../ui/toast";
 import { acts } from "./ActDialog";
 
@@ -38,7 +38,7 @@ export function BatchDialog({ batch: { decision, approvals }, onDone, onClose }:
       <ul className="batch-list">
         {approvals.map(({ id, title, starter }) => (
           <li key={id}>
-            <span className="text">{title}</span> <span className="muted">{starter}</span>
+            <span className="text">{plain(title)}</span> <span className="muted">{starter}</span>
           </li>
         ))}
       </ul>

@@ -1,5 +1,6 @@
 import { useEffect, useRef, type ReactNode } from "react";
 import { Link } from "react-router";
+import { plain } from "../ui/format";
 import { runRoute } from "../ui/links";
 
 interface Props {
@@ -24,7 +25,7 @@ export function Detail({ title, run, badge, kicker, facts, actions, children }: 
             <span className="clip muted">{kicker}</span> {badge}
           </p>
           <h2 className="text" ref={heading} tabIndex={-1}>
-            {title}
+            {plain(title)}
           </h2>
           <p className="muted">
             {facts} · <Link to={runRoute(run)}>Full history</Link>

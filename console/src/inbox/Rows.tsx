@@ -2,6 +2,7 @@ import type { UseInfiniteQueryResult } from "@tanstack/react-query";
 import type { KeyboardEvent, ReactNode } from "react";
 import { Link } from "react-router";
 import { Button } from "../ui/Button";
+import { plain } from "../ui/format";
 import { Time } from "../ui/Time";
 
 export const pageSize = 50;
@@ -45,7 +46,7 @@ export function Row({ to, current, title, facts, at, before, mark }: RowProps) {
     <li className="row" aria-current={current}>
       {before}
       <Link to={to}>
-        <strong className="clip">{title}</strong>
+        <strong className="clip">{plain(title)}</strong>
         <Time at={at} />
         <span className="clip muted">{facts}</span>
         {mark}

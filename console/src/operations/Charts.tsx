@@ -22,7 +22,7 @@ export function Charts({ minutes }: { minutes: string }) {
   return <Loaded query={useGet<Stats>(`/v1/stats?minutes=${minutes}`, refreshEvery)}>{(stats) => <Three {...stats} />}</Loaded>;
 }
 
-const plain = (n: number) => n.toLocaleString(undefined, { notation: "compact" });
+const compact = (n: number) => n.toLocaleString(undefined, { notation: "compact" });
 
 function Three({ items, step_seconds: step }: Stats) {
   const times = items.map(({ at }) => at);
@@ -36,7 +36,7 @@ function Three({ items, step_seconds: step }: Stats) {
         figure={sum((s) => s.ended).toLocaleString()}
         caption={`runs ended · drawn per ${duration(step)}`}
         times={times}
-        format={plain}
+        format={compact}
         series={[
           { name: "Started", tone: "info", values: items.map((s) => s.started) },
           { name: "Ended", tone: "good", values: items.map((s) => s.ended) },
@@ -47,7 +47,7 @@ function Three({ items, step_seconds: step }: Stats) {
         figure={(last?.pending ?? 0).toLocaleString()}
         caption="tasks wait to be taken"
         times={times}
-        format={plain}
+        format={compact}
         series={[{ name: "Pending", tone: "info", values: items.map((s) => s.pending) }]}
       />
       <Chart

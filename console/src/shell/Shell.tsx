@@ -75,7 +75,7 @@ function TopBar() {
           ))}
       </nav>
       <ErrorNotice error={logout.error} />
-      <span className="whoami" title={joinFacts(user.role, ...(user.groups ?? []))}>
+      <span className="whoami" title={joinFacts(user.role, ...user.groups)}>
         <Avatar name={user.name} /> <span className="clip">{user.name}</span>
       </span>
       <ThemeButton />

@@ -1,5 +1,5 @@
 import { isObject, textOf, type Json } from "../api/json";
-import { humanize } from "./format";
+import { humanize, plain } from "./format";
 import { Some } from "./Some";
 
 const pageSize = 50;
@@ -41,5 +41,5 @@ function entriesOf(value: Json | undefined, raw: boolean): [string, Json | undef
 
 function inWords(value: Json | undefined): string {
   if (typeof value === "boolean") return value ? "Yes" : "No";
-  return value === null || value === "" || Array.isArray(value) || isObject(value) ? "—" : textOf(value);
+  return value === null || value === "" || Array.isArray(value) || isObject(value) ? "—" : plain(textOf(value));
 }

@@ -54,6 +54,11 @@ export function humanize(name: string): string {
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 
+/** Marks the characters that could reorder an amount on screen, in text that someone decides on. */
+export function plain(text: string): string {
+  return text.replace(/\p{Bidi_Control}/gu, "\uFFFD");
+}
+
 export function assigneeName(assignee: string): string {
   return assignee.replace(/^group:/, "someone in ").replace(/^user:/, "");
 }
