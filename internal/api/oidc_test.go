@@ -19,7 +19,6 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
 	"golang.org/x/oauth2"
 
-	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/api"
 	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/redistest"
@@ -135,7 +134,8 @@ func TestAPersonDecidesWhateverTheCaseOfTheirAddress(t *testing.T) {
 	s.Put("/v1/workflows/ask", `{name: ask, start: a, nodes: {a: {type: approval, rule: all, assignees: ["user:ANN@example.com", "user:bob@example.com"]}}}`).Want(http.StatusOK)
 	approve := "/v1/approvals/" + settle(s.Caller, `{"workflow": "ask"}`).WaitingOn[0].ID + "/approve"
 	s.WithCookies(p.logIn(s, ann(nil))).Post(approve, "").Want(http.StatusOK, `"actor":"ann@example.com"`)
-	s.token("Bob@example.com", flow.RoleApprover).With("Stride-Actor", "BOB@example.com").Post(approve, "").Want(http.StatusOK, `"actor":"bob@example.com"`)
+	bob := apitest.Read[struct{ Secret string }](s.Post("/v1/tokens", `{"name": "Bob@example.com", "role": "approver"}`), http.StatusCreated)
+	s.With("Authorization", "Bearer "+bob.Secret).As("BOB@example.com").Post(approve, "").Want(http.StatusOK, `"actor":"bob@example.com"`)
 }
 
 func TestOIDCReadsOtherClaims(t *testing.T) {
