@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -204,10 +205,40 @@ func TestLimits(t *testing.T) {
 		{"{" + repeat(50_000, "k%d%d,") + "}", "left empty"},
 		{strings.Repeat("k", 5000) + ": [1]", "longer than 2048 bytes"},
 		{header + "  m: {type: merge}\n  n0: {type: parallel, merge: m, branches: [" + strings.Repeat("m,", MaxBranches) + "m]}", "at most 10000 branches"},
+		{strings.Repeat("&a ", 100) + "x", "nested more than 64"},
+		{"[" + strings.Repeat("- ", 100) + "x]", "nested more than 64"},
+		{strings.Repeat("---\na\n", maxMarkers+1), "many documents"},
+		{"name: w\nstart: a" + strings.Repeat("<", maxRepeats+1), "2:1: this line has more than 200 <"},
+		{`"` + strings.Repeat("a\t", maxRepeats+1) + `"`, "more than 200 tabs"},
+		{"input: {anyOf: [" + strings.Repeat("{},", maxSubschemas) + "]}", "at most 5000 objects"},
+		{"stages: [" + strings.Repeat("a,", maxProblems+1) + "]", "and 2 more problems"},
 		{"name: caf\xe9", "not UTF-8"},
 	} {
 		if got := describe(Compile("", []byte(c.source))); !strings.Contains(got, c.want) {
 			t.Errorf("got %.200s, want %s", got, c.want)
+		}
+	}
+}
+
+func TestAnEarlyFaultCostsLittle(t *testing.T) {
+	for _, unit := range []string{"[", `{"a":`, "- ", "-\n", "? "} {
+		source := []byte(strings.Repeat(unit, MaxBytes/len(unit)))
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		g, _ := Compile("", source)
+		runtime.ReadMemStats(&after)
+		if spent := after.TotalAlloc - before.TotalAlloc; g != nil || spent > 20*MaxBytes {
+			t.Errorf("%q: took %d MiB", unit, spent>>20)
+		}
+	}
+}
+
+func TestTheEndOfAnOpeningIsNoFault(t *testing.T) {
+	// Each of these looks like a fault, to a reader who sees only its beginning.
+	for _, output := range []string{`"` + strings.Repeat("[", 100) + `"`, strings.Repeat("k", maxPathBytes+1) + ":x", "|\n      a\tb"} {
+		tail := header + "  n0:\n    type: end\n    output: " + output + "\n"
+		for cut := 1; cut <= 6; cut++ {
+			mustCompile(t, strings.Repeat("#", firstLookBytes-len(tail)+cut-1)+"\n"+tail)
 		}
 	}
 }

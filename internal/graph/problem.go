@@ -55,11 +55,18 @@ func (r *report) add(at position, node, format string, args ...any) {
 	})
 }
 
+// maxProblems keeps a refusal from being many times the size of the definition.
+const maxProblems = 5 * MaxNodes
+
 func (r *report) sorted() []Problem {
 	slices.SortStableFunc(r.problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column), cmp.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(r.problems)
+	all := slices.Compact(r.problems)
+	if rest := len(all) - maxProblems; rest > 1 {
+		return append(all[:maxProblems:maxProblems], Problem{File: r.file, Message: fmt.Sprintf("and %d more problems", rest)})
+	}
+	return all
 }
 
 // maxCompared ends suggestions in a definition with thousands of unknown

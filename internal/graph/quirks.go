@@ -2,12 +2,13 @@ package graph
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml/token"
 )
 
-// This file covers valid YAML that goccy/go-yaml v1.19.2 would misread in silence.
+// This file covers text that goccy/go-yaml v1.19.2 would misread in silence.
 
 // rejoinColons makes one string again of a list item such as group:managers,
 // which the lexer splits into a key and a value when the list is inside braces.
@@ -40,8 +41,8 @@ func isPlain(t *token.Token) bool {
 }
 
 // checkMisread refuses a tab inside plain text, which the lexer drops; a tab in
-// double quotes, for which it skips a character later; and an empty last item
-// of a list, which swallows the keys after it.
+// double quotes, for which it skips a character later; an empty last item of a
+// list, which swallows the keys after it; and an empty document, which swallows the rest.
 func checkMisread(previous, t *token.Token) (position, error) {
 	dropped := isPlain(t) && !strings.Contains(t.Value, "\t")
 	if (dropped || t.Type == token.DoubleQuoteType) && strings.Contains(strings.TrimSpace(t.Origin), "\t") {
@@ -49,6 +50,30 @@ func checkMisread(previous, t *token.Token) (position, error) {
 	}
 	if previous.Type == token.SequenceEntryType && t.Type != token.SequenceEntryType && t.Position.Column == previous.Position.Column {
 		return tokenPosition(previous), errors.New("this list item is empty: remove it, or write null")
+	}
+	if previous.Type == token.DocumentHeaderType && t.Type == token.DocumentHeaderType {
+		return tokenPosition(t), errors.New("this --- follows another: remove it")
+	}
+	return position{}, nil
+}
+
+var numberEscapes = regexp.MustCompile(`\\(\\|x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|[xuU])`)
+
+// checkEscapes refuses a backslash in double quotes that begins no escape. After
+// \x, \u and \U the lexer takes any characters for digits, as in "C:\Users\ann.lee",
+// and keeps no trace of them. So it is shown an escape that it refuses in their place.
+func checkEscapes(text string, tokens token.Tokens) (position, error) {
+	marked := numberEscapes.ReplaceAllStringFunc(text, func(escape string) string {
+		if len(escape) == len(`\x`) && escape != `\\` {
+			return `\?`
+		}
+		return escape
+	})
+	if marked != text {
+		tokens = lex(marked)
+	}
+	if t := tokens.InvalidToken(); t != nil && strings.Contains(t.Error, "unknown escape") {
+		return tokenPosition(t), errors.New(`this backslash begins no escape: write it as \\, or put the text in single quotes`)
 	}
 	return position{}, nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
@@ -55,8 +54,8 @@ func (r *reader) document(text string) ast.Node {
 		r.fail(position{1 + strings.Count(text[:fence[0]], "\n"), 1}, "this line is a Markdown fence: keep only the definition between the fences")
 		return nil
 	}
-	tokens := rejoinColons(lexer.Tokenize(strings.ReplaceAll(text, "\r\n", "\n")))
-	if at, err := checkShape(tokens); err != nil {
+	tokens, at, err := tokenize(text)
+	if err != nil {
 		r.fail(at, "%v", err)
 		return nil
 	}

@@ -11,7 +11,11 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-const schemaURL = "stride:///schema"
+const (
+	schemaURL = "stride:///schema"
+	// maxSubschemas bounds the quadratic time in which the library compiles them.
+	maxSubschemas = 5_000
+)
 
 // openingKeywords can admit members that `properties` does not list.
 var openingKeywords = strings.Fields(`additionalProperties unevaluatedProperties patternProperties
@@ -49,6 +53,10 @@ func (f field) schema() *Schema {
 	if !f.is(kindObject, "a JSON Schema") {
 		return nil
 	}
+	if f.value.subschemas() > maxSubschemas {
+		f.problem("a schema holds at most %d objects and booleans", maxSubschemas)
+		return nil
+	}
 	compiled, err := compileSchema(f.value)
 	if err != nil {
 		f.schemaProblems(err)
@@ -63,6 +71,16 @@ func (f field) schema() *Schema {
 		f.with(f.value.find(err.path)).problem("bad default at %v", err)
 	}
 	return schema
+}
+
+// subschemas counts the values in v that could each be a schema.
+func (v *value) subschemas() (n int) {
+	v.each(func(part *value) {
+		if part.kind == kindObject || part.kind == kindBool {
+			n++
+		}
+	})
+	return n
 }
 
 func compileSchema(v *value) (*jsonschema.Schema, error) {

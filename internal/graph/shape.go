@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/goccy/go-yaml/token"
@@ -13,6 +14,7 @@ const (
 	maxPathBytes = 2048  // the keys that lead to one value
 	maxBlockKeys = 5_000 // in one indented object
 	maxOmitted   = 5_000 // values left empty
+	maxMarkers   = 100   // lines of --- or ...
 )
 
 var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxDepth)
@@ -30,6 +32,8 @@ type shape struct {
 	levels   []level // the first stands for the document
 	brackets int
 	omitted  int
+	markers  int
+	prefixes int // of the latest entry: the parser nests for each, though no level opens
 }
 
 // checkShape refuses a document that is past one of the bounds or that would
@@ -62,7 +66,10 @@ func (s *shape) advance(previous, t *token.Token) {
 	if omitsValue(previous, t, s.top()) {
 		s.omitted++
 	}
+	s.countPrefix(t)
 	switch t.Type {
+	case token.DocumentHeaderType, token.DocumentEndType:
+		s.markers++
 	case token.MappingStartType, token.SequenceStartType:
 		s.brackets++
 		s.levels = append(s.levels, level{opener: t.Type, path: s.top().path})
@@ -76,6 +83,19 @@ func (s *shape) advance(previous, t *token.Token) {
 	case token.MappingValueType:
 		s.indent(t.Type, previous.Position.Column)
 		s.top().path = s.levels[len(s.levels)-2].path + len(previous.Value)
+	}
+}
+
+func (s *shape) countPrefix(t *token.Token) {
+	switch t.Type {
+	case token.AnchorType, token.TagType, token.MappingKeyType:
+		s.prefixes++
+	case token.SequenceEntryType, token.MappingValueType:
+		if s.prefixes++; s.brackets == 0 {
+			s.prefixes = 0
+		}
+	case token.CollectEntryType, token.MappingStartType, token.SequenceStartType:
+		s.prefixes = 0
 	}
 }
 
@@ -109,8 +129,10 @@ func omitsValue(previous, t *token.Token, in *level) bool {
 
 func (s *shape) check() error {
 	switch {
-	case len(s.levels)-1 > maxDepth:
+	case len(s.levels)-1 > maxDepth, s.prefixes > maxDepth:
 		return errTooDeep
+	case s.markers > maxMarkers:
+		return errors.New("there are many documents here: a file holds one workflow")
 	case s.top().path > maxPathBytes:
 		return fmt.Errorf("the keys that lead here are longer than %d bytes together", maxPathBytes)
 	case s.top().entries > maxBlockKeys:

@@ -46,17 +46,24 @@ func (v *value) get(key string) *value {
 	return nil
 }
 
-// eachString visits every string in v.
-func (v *value) eachString(visit func(*value)) {
-	if v.kind == kindString {
-		visit(v)
-	}
+// each visits v and every value in it.
+func (v *value) each(visit func(*value)) {
+	visit(v)
 	for _, item := range v.items {
-		item.eachString(visit)
+		item.each(visit)
 	}
 	for _, m := range v.members {
-		m.value.eachString(visit)
+		m.value.each(visit)
 	}
+}
+
+// eachString visits every string in v.
+func (v *value) eachString(visit func(*value)) {
+	v.each(func(part *value) {
+		if part.kind == kindString {
+			visit(part)
+		}
+	})
 }
 
 func (v *value) json() json.RawMessage { return v.appendJSON(make([]byte, 0, v.size)) }

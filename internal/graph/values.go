@@ -12,7 +12,10 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-const decimal = `([0-9]{1,30}(?:\.[0-9]{1,30})?)`
+const (
+	decimal          = `([0-9]{1,30}(?:\.[0-9]{1,30})?)`
+	maxDurationBytes = 100
+)
 
 var (
 	bareNumber   = regexp.MustCompile(`^` + decimal + `$`)
@@ -40,7 +43,7 @@ func parseDuration(text string, day time.Duration) (time.Duration, error) {
 	total := new(big.Rat)
 	for more := true; more; more = rest != "" {
 		term := durationTerm.FindStringSubmatch(rest)
-		if term == nil || units[term[2]] == 0 || len(rest) > maxNameChars {
+		if term == nil || units[term[2]] == 0 || len(rest) > maxDurationBytes {
 			return 0, fmt.Errorf("%q is not a duration such as 250ms, 90s, 15m, 2h or 3d", shorten(text))
 		}
 		unit := units[term[2]]

@@ -18,7 +18,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
 )
 
 // Limits on one JSON value. Exact arithmetic on a longer or larger number would
@@ -52,15 +51,6 @@ func Clean(data []byte) (json.RawMessage, error) {
 		return nil, syntaxError(data, err)
 	}
 	return compact, nil
-}
-
-// Uncommented blanks out the comments and trailing commas of JSON as editors
-// save it. Any other text comes back as it is, for its reader to judge.
-func Uncommented(text []byte) []byte {
-	if standard, err := hujson.Standardize(bytes.Clone(text)); err == nil {
-		return standard
-	}
-	return text
 }
 
 // CheckLimits refuses JSON that nests too deeply, or holds too long or too large a number.

@@ -16,6 +16,21 @@ type raw = json.RawMessage
 
 func nested(depth int) string { return strings.Repeat("[", depth) + strings.Repeat("]", depth) }
 
+func TestUncommented(t *testing.T) {
+	brackets := strings.Repeat("[", jsonx.MaxDepth+1)
+	for _, text := range []string{"[1,] // the end", "/* " + brackets + " */ [1]", "// " + brackets + "\n[1]"} {
+		if got, err := jsonx.Clean(jsonx.Uncommented([]byte(text))); string(got) != "[1]" {
+			t.Errorf("%.20s: got %s, %v", text, got, err)
+		}
+	}
+	// A parser that recursed this far would overflow the stack, which ends the process.
+	for _, text := range []string{"a: [1,] // YAML", `/* " */` + strings.Repeat("[", 1<<20)} {
+		if got := jsonx.Uncommented([]byte(text)); string(got) != text {
+			t.Errorf("%.20s: got %.20s", text, got)
+		}
+	}
+}
+
 func TestCleanKeepsWhatWasSent(t *testing.T) {
 	for in, want := range map[string]string{
 		"\uFEFF{\r\n \"b\": 5000.00,\r\n \"a\": [1E+2, -0]\r\n}\r\n": `{"b":5000.00,"a":[1E+2,-0]}`,
