@@ -49,8 +49,8 @@ type Decision struct {
 	Comment string
 	Data    any // a JSON value, checked against the node's form; it is result.data
 
-	To       string // a person's name, "user:x" or "group:y"
-	Node     string
+	To       string   // a person's name, "user:x" or "group:y"
+	Node     string   // where a Return goes back to
 	Position Position // Beside if empty
 	// Seat picks one of the seats that the actor could fill. An admin may name any.
 	Seat int
@@ -61,7 +61,7 @@ type Decision struct {
 // Rule says how many seats must approve.
 type Rule string
 
-// The rules.
+// The rules. RuleQuorum goes with the number in Quorum.
 const (
 	RuleAny        Rule = "any" // the first decision settles it
 	RuleAll        Rule = "all"

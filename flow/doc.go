@@ -11,4 +11,15 @@
 // A route's conditions are CEL over the run's variables. In other values,
 // "${expr}" alone keeps the type of the expression, and inside longer text is
 // interpolated.
+//
+// Package inproc runs a workflow in the calling process, and package client runs
+// it durably. Both describe it with the types here, whose JSON is that of the HTTP
+// API:
+//
+//   - A [Run] is its state, and each [Event] an entry of its history.
+//   - An [ApprovalTask] waits for people, who answer with a [Verdict] and a
+//     [Decision]. A [Notification] tells them of it.
+//   - An [Incident] blocks a path until someone acts. A [Batch] acts on many runs.
+//   - [Breaker], [Process], [Queue], [Stats], [Timing], [Finding] and [Token] are
+//     for operators.
 package flow

@@ -55,7 +55,7 @@ const (
 	RunStepped     EventType = "run.stepped" // one more superstep may start
 	RunResumed     EventType = "run.resumed"
 	RunForked      EventType = "run.forked"   // the events before it are those of the run that ID names
-	RunUpgraded    EventType = "run.upgraded" // a retry moved it to Version, whose digest is ID
+	RunUpgraded    EventType = "run.upgraded" // a retry moved it to Version, whose digest is ID; Value has, by node, the passed calls that it drops
 
 	SuperstepStarted   EventType = "superstep.started"
 	SuperstepCompleted EventType = "superstep.completed"

@@ -6,6 +6,7 @@ import (
 )
 
 // NotifyAction is the built-in action that sends a Notification, which is its input.
+// Workers have it; an in-process run sends none unless it is given a handler of this name.
 const NotifyAction = "notify"
 
 // Notification is a message to a channel, and the body of a webhook.

@@ -1,5 +1,12 @@
 // Package tasks declares the typed actions and conditions that workflows call,
 // and the Asynq names by which another service starts a run.
+//
+// [Define] names an action, and [Action.Handle] gives it its code. That makes a
+// [Handler], for the Actions of a worker.Config or an inproc.Config.
+//
+// An error from the code fails the attempt, and the node's `retry` applies, unless
+// it comes from [Permanent], [Postpone] or [Later]. The code's context is for
+// [IdempotencyKey], [Info], [Emit], [Progress] and [CallbackToken].
 package tasks
 
 import (

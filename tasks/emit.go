@@ -22,7 +22,7 @@ const progressEvery = 250 * time.Millisecond
 
 // Progress says how far a long action has come. The run's waiting_on shows the
 // last value, and the history each. Values that come within 250 ms of the last
-// are dropped, so it may be called in a tight loop.
+// are dropped, so it may be called in a tight loop. Otherwise it works as [Emit].
 func Progress(ctx context.Context, value any) error {
 	last, now := &call.ScopeOf(ctx).LastProgress, time.Now().UnixMilli()
 	if before := last.Load(); now-before < progressEvery.Milliseconds() || !last.CompareAndSwap(before, now) {

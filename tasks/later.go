@@ -9,7 +9,7 @@ import (
 )
 
 // CallbackToken returns the token by which anyone who may use the API can finish
-// this node's call: see Later. It is the same on every attempt. Outside an
+// this node's call: see [Later]. It is the same on every attempt. Outside an
 // action it returns "".
 func CallbackToken(ctx context.Context) string {
 	if scope := call.ScopeOf(ctx); scope.Key != "" {
@@ -19,7 +19,7 @@ func CallbackToken(ctx context.Context) string {
 }
 
 // Later, returned as an action's error, says that the work goes on elsewhere,
-// and that whoever was given CallbackToken will send the result. The node holds
+// and that whoever was given [CallbackToken] will send the result. The node holds
 // no handler meanwhile. If nothing comes within the timeout, the attempt has
 // timed out.
 func Later(timeout time.Duration) error { return &call.LaterError{Timeout: max(timeout, minPostpone)} }
