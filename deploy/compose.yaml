@@ -33,6 +33,8 @@ services:
       - noeviction
       - --requirepass
       - ${REDIS_PASSWORD:?set it in .env, to letters and digits}
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env, to letters and digits} # for backups
     volumes: ["redis:/data"]
 
   scheduler:

@@ -2,11 +2,13 @@ package docs
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/flow/flowtest"
+	"github.com/stride/stride/internal/manualtest"
 )
 
 // scenarios run the manual's definitions, by name.
@@ -34,7 +36,7 @@ var scenarios = map[string]func(*testing.T, *flow.Workflow){
 }
 
 func TestDefinitionsRun(t *testing.T) {
-	each(t, "(?s)```yaml\n(.*?)```", func(page, source string) {
+	for page, source := range manualtest.Cover(t, manualtest.AnyPage, "yaml").All() {
 		w, err := flow.Parse([]byte(source))
 		if err != nil {
 			t.Errorf("%s: %v", page, err)
@@ -43,5 +45,17 @@ func TestDefinitionsRun(t *testing.T) {
 		} else {
 			t.Run(page, func(t *testing.T) { scenario(t, w) })
 		}
-	})
+	}
+}
+
+func TestGoIsQuotedFromCodeThatTestsRun(t *testing.T) {
+	squeeze := func(code string) string { return strings.Join(strings.Fields(code), " ") }
+	tested := squeeze(goCode(t, func(path string) bool {
+		return strings.HasPrefix(path, "examples/") || strings.HasPrefix(path, "test/") || isTest(path)
+	}))
+	for page, snippet := range manualtest.Cover(t, manualtest.AnyPage, "go").All() {
+		if !strings.Contains(tested, squeeze(snippet)) {
+			t.Errorf("%s: no example or test holds\n%s", page, snippet)
+		}
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/stride/stride/internal/api"
+	"github.com/stride/stride/internal/manualtest"
 	"github.com/stride/stride/internal/process"
 )
 
@@ -33,7 +34,7 @@ func TestTheReferenceComesFromTheCode(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if read(t, "reference.md") != page.String() {
+	if manualtest.Read(t, "docs/reference.md") != page.String() {
 		t.Error("reference.md is out of date: run go test ./docs -update")
 	}
 }

@@ -3,6 +3,9 @@
 package check
 
 import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,21 +46,31 @@ func TestComposeNeedsEachSecret(t *testing.T) {
 		all = append(all, name+"=secret")
 	}
 	run(t, all, config)
-
-	manual, err := os.ReadFile("../../docs/deploy.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	writing := exec.CommandContext(t.Context(), "sh", "-ec", regexp.MustCompile(`for name in .* > \.env`).FindString(string(manual)))
-	writing.Dir = t.TempDir()
-	if err := writing.Run(); err != nil {
-		t.Fatal(err)
-	}
-	run(t, nil, strings.Replace(config, os.DevNull, filepath.Join(writing.Dir, ".env"), 1))
-
 	for _, name := range secrets {
 		if output, err := try(t, append(all, name+"="), config); err == nil || !strings.Contains(output, name) {
 			t.Errorf("with no %s: %v\n%s", name, err, output)
+		}
+	}
+}
+
+func TestTheManualsCommandsPassADryRun(t *testing.T) {
+	dir := t.TempDir()
+	manual, err := os.ReadFile("../../docs/deploy.md")
+	if err := errors.Join(err, os.CopyFS(dir, os.DirFS(".."))); err != nil {
+		t.Fatal(err)
+	}
+	cluster := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Error("a dry run called ", r.URL) }))
+	defer cluster.Close()
+	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(manual, -1)
+	if len(blocks) == 0 {
+		t.Fatal("the page has no commands")
+	}
+	for _, block := range blocks {
+		command := exec.CommandContext(t.Context(), "bash", "-ec", "source check/dryrun.sh\n"+string(block[1]))
+		command.Dir = dir
+		command.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "DOCKER_HOST=unix://" + dir + "/none", "CLUSTER=" + cluster.URL}
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Errorf("%v in\n%s%s", err, block[1], output)
 		}
 	}
 }

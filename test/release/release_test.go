@@ -8,20 +8,19 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/stride/stride/internal/manualtest"
 )
 
 // shell runs a script in an empty directory, with the checkout in $CHECKOUT.
 func shell(t *testing.T, script string, env ...string) (dir, output string) {
 	t.Helper()
-	checkout, err := filepath.Abs("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
 	command := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	command.Dir, command.Env = t.TempDir(), append(append(os.Environ(), env...), "CHECKOUT="+checkout)
+	command.Dir, command.Env = t.TempDir(), append(append(os.Environ(), env...), "CHECKOUT="+manualtest.Root(t))
 	text, err := command.CombinedOutput()
 	if err != nil || !strings.Contains(string(text), "completed") {
 		t.Fatalf("%v:\n%s", err, text)
@@ -45,9 +44,14 @@ func TestTheDemoRunsFromAnArchiveOfMakeDist(t *testing.T) {
 	}
 }
 
+// A repository with the last commit and no tag stands in for GitHub.
 func TestTheDemoRunsAfterGoInstall(t *testing.T) {
-	shell(t, `git config --file gitconfig "url.file://$CHECKOUT.insteadOf" https://$MODULE
+	install := regexp.MustCompile(`go install \S+@latest`).FindString(manualtest.Read(t, "docs/start.md"))
+	shell(t, `git init -q --bare -b main origin
+		git -C "$CHECKOUT" push -q "$PWD/origin" HEAD:refs/heads/main
+		git config --file gitconfig "url.file://$PWD/origin.insteadOf" https://$MODULE
 		export GIT_CONFIG_GLOBAL=$PWD/gitconfig GOPRIVATE=$MODULE GOBIN=$PWD
-		go install $MODULE/cmd/stride@$(git -C "$CHECKOUT" rev-parse HEAD)
+		`+install+`
+		./stride version | grep "$(git -C origin rev-parse --short=12 main)"
 		env -i ./stride demo`, "MODULE=github.com/stride/stride")
 }
