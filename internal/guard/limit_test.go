@@ -88,7 +88,7 @@ func TestPausedAndDeletedTasksHoldNobodyUp(t *testing.T) {
 	r.awaitCalls(1)
 	deleted := r.pay(1)[0]
 	r.awaitBreaker("charge", flow.BreakerClosed, 1)
-	if n, err := r.Inspector().DeleteAllScheduledTasks(tasks.DefaultQueue); n != 1 {
+	if n, err := r.Inspector().DeleteAllScheduledTasks(r.QueueOf(deleted, tasks.DefaultQueue)); n != 1 {
 		t.Fatal(n, err)
 	}
 	runs := r.pay(2)
