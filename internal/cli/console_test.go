@@ -56,5 +56,7 @@ func TestDemoServesSamples(t *testing.T) {
 	admin.Post("/v1/runs/order-7302/retry", `{"vars": {"postcode": "10115"}}`).Want(http.StatusOK)
 	admin.Get("/v1/runs/order-7302?wait=1m").Want(http.StatusOK, `"stage":"shipped"`)
 	demo.interrupt()
-	demo.wait(0)
+	if output := demo.wait(0); strings.Contains(output, "level=") {
+		t.Errorf("it logged:\n%s", output)
+	}
 }

@@ -37,8 +37,9 @@ type demoCommand struct {
 }
 
 func (c *demoCommand) Run(ctx context.Context, t *terminal) error {
-	d := &demo{terminal: t}
+	d := &demo{terminal: t, logLevel: slog.LevelWarn}
 	if c.Serve {
+		d.logLevel = slog.LevelError // some samples fail on purpose
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		return unlessInterrupted(d.withThrowawayStack(ctx, cmp.Or(c.Listen, anyLoopbackPort), (&showroom{terminal: t}).serve))
@@ -70,7 +71,7 @@ func (d *demo) withThrowawayStack(ctx context.Context, listen string, use func(c
 	defer finance.Close()
 
 	redisURL := "redis://:" + password + "@" + redis.Addr()
-	log := slog.New(slog.NewTextHandler(d.errors, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	log := slog.New(slog.NewTextHandler(d.errors, &slog.HandlerOptions{Level: d.logLevel}))
 	endpoints := map[string]tasks.Endpoint{"finance": {URL: "http://" + listener.Addr().String()}}
 	return withStack(ctx,
 		scheduler.Config{RedisURL: redisURL, ThrowawayRedis: true, Logger: log, Listen: listen, AdminToken: rand.Text()},
@@ -81,9 +82,10 @@ func (d *demo) withThrowawayStack(ctx context.Context, listen string, use func(c
 // demo tells the story of two purchases, and checks how each ends.
 type demo struct {
 	*terminal
-	api     *remote
-	finance purchase.Finance
-	runs    []json.RawMessage
+	logLevel slog.Level
+	api      *remote
+	finance  purchase.Finance
+	runs     []json.RawMessage
 }
 
 func (d *demo) play(ctx context.Context, api *remote) error {
