@@ -103,7 +103,7 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (
 	if err := web.connect(ctx, cfg.RedisURL); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
-	defer server.Announce(ctx, flow.Process{Role: flow.Scheduler})()
+	defer server.Announce(ctx, flow.Process{Role: flow.Scheduler, ThrowawayRedis: cfg.ThrowawayRedis})()
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return server.Serve(ctx, func() { cfg.Ready(web.addr) }) })

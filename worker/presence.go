@@ -15,7 +15,7 @@ func (cfg *Config) offers() flow.Process {
 	}
 	slices.Sort(actions)
 	return flow.Process{
-		Role: flow.Worker, Actions: actions,
+		Role: flow.Worker, Actions: actions, ThrowawayRedis: cfg.ThrowawayRedis,
 		Endpoints: slices.Sorted(maps.Keys(cfg.Endpoints)), Channels: slices.Sorted(maps.Keys(cfg.Channels)),
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,7 +52,11 @@ func TestDemoServesSamples(t *testing.T) {
 	}
 	admin.Get("/v1/approvals?mine=true").Want(http.StatusOK, "Hanover")
 	admin.Get("/v1/runs?workflow=expense").Want(http.StatusOK, `"stage":"paid"`, `"stage":"refused"`)
-	admin.Get("/v1/doctor").Want(http.StatusOK, "the workers offer all that is named in 3 workflows")
+	findings := apitest.Read[diagnosis](admin.Get("/v1/doctor"), http.StatusOK).Items
+	findings = slices.DeleteFunc(findings, func(f flow.Finding) bool { return f.Level == flow.LevelOK })
+	if len(findings) != 1 || findings[0].Level != flow.LevelWarn || !strings.Contains(findings[0].Message, "throwaway") {
+		t.Errorf("the doctor found %+v", findings)
+	}
 	redistest.Eventually(t, "an incident", func() bool { return strings.Contains(admin.Get("/v1/runs/order-7302").Body, "has no postcode") })
 	admin.Post("/v1/runs/order-7302/retry", `{"vars": {"postcode": "10115"}}`).Want(http.StatusOK)
 	admin.Get("/v1/runs/order-7302?wait=1m").Want(http.StatusOK, `"stage":"shipped"`)

@@ -34,11 +34,11 @@ func (r *report) run(name string, check func() (summary string)) {
 // Examine makes every check.
 func Examine(ctx context.Context, e *engine.Engine) ([]flow.Finding, error) {
 	r := &report{}
-	if err := r.examineRedis(ctx, e.Redis); err != nil {
-		return nil, err
-	}
 	f, err := readFleet(ctx, e)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.examineRedis(ctx, e.Redis, f.acceptsLoss()); err != nil {
 		return nil, err
 	}
 	r.run("processes", func() string { return f.checkProcesses(r) })
@@ -72,7 +72,7 @@ func examineAt(ctx context.Context, redisURL string) ([]flow.Finding, error) {
 	}
 	if !installed { // opening a store would write to a Redis that may be someone else's
 		r := &report{}
-		err := r.examineRedis(ctx, redis)
+		err := r.examineRedis(ctx, redis, false)
 		r.check = "processes"
 		r.add(flow.LevelFail, "start a scheduler and a worker with this STRIDE_REDIS_URL", "no process of Stride's has used this Redis")
 		return r.findings, err

@@ -101,6 +101,17 @@ func TestRedisSettings(t *testing.T) {
 	p.want("fail redis: connect to Redis at " + p.Addr())
 }
 
+func TestAThrowawayRedisIsNoFaultWhileEveryProcessAcceptsIt(t *testing.T) {
+	p := newPatient(t)
+	p.startWorker(worker.Config{ThrowawayRedis: true})
+	p.beat(flow.Process{ID: "s", Role: flow.Scheduler, ThrowawayRedis: true}, time.Hour)
+	p.want("ok redis", "warn fsync")
+	p.must(p.Client().ConfigSet(t.Context(), "appendonly", "no").Err())
+	p.want("warn redis…is a throwaway", "ok memory")
+	p.beat(flow.Process{ID: "careful", Role: flow.Scheduler}, time.Hour)
+	p.want("fail redis…appendonly yes")
+}
+
 func TestWhatNobodyOffers(t *testing.T) {
 	p := newPatient(t)
 	c := stridetest.Must(client.Connect(t.Context(), p.URL()))(t)

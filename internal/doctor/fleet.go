@@ -32,6 +32,11 @@ func readFleet(ctx context.Context, e *engine.Engine) (f fleet, err error) {
 	return f, err
 }
 
+// acceptsLoss reports whether every live process was told that Redis is a throwaway.
+func (f *fleet) acceptsLoss() bool {
+	return len(f.alive) > 0 && !slices.ContainsFunc(f.alive, func(p flow.Process) bool { return !p.ThrowawayRedis })
+}
+
 func nameOf(p *flow.Process) string { return fmt.Sprintf("%s %d on %s", p.Role, p.PID, p.Host) }
 
 func (f *fleet) checkProcesses(r *report) string {

@@ -16,13 +16,17 @@ import (
 // tightShare is how full Redis may be without a warning.
 const tightShare = 0.6
 
-func (r *report) examineRedis(ctx context.Context, all *queue.Redis) error {
+func (r *report) examineRedis(ctx context.Context, all *queue.Redis, throwaway bool) error {
 	masters, err := all.Health(ctx)
 	if err != nil {
 		return err
 	}
 	for i, h := range masters {
 		if slices.Index(masters, h) < i { // partitions share masters
+			continue
+		}
+		if throwaway && len(h.Risks()) > 0 {
+			r.noteThrowaway(h)
 			continue
 		}
 		master, err := all.Partitions[i].Master(ctx)
@@ -37,6 +41,16 @@ func (r *report) examineRedis(ctx context.Context, all *queue.Redis) error {
 		r.run("memory", func() string { return r.checkMemory(h) })
 	}
 	return nil
+}
+
+// noteThrowaway takes the place of the checks that such a Redis is known to fail.
+func (r *report) noteThrowaway(h *queue.Health) {
+	r.check = "redis"
+	r.add(flow.LevelWarn, "for runs that last, use `stride dev`, or a Redis that needs no --throwaway-redis",
+		"%s is a throwaway Redis: fine for trying things out, but runs will not be kept", h.Addr)
+	if h.MaxMemory > 0 {
+		r.run("memory", func() string { return r.checkMemory(h) })
+	}
 }
 
 func (r *report) checkRisks(h *queue.Health) string {
