@@ -169,7 +169,7 @@ func (g *Guard) note(err error) {
 // spare blames a failure on an outage, so that it costs no attempt. A call that
 // was told when to come back does so, and is not released earlier.
 func (g *Guard) spare(d *dependency, c *exec.Call, outcome exec.Outcome) exec.Outcome {
-	if outcome.Verdict() != breaker.Failure || impatient(c) {
+	if outcome.Verdict() != breaker.Failure || c.Impatient() {
 		return outcome
 	}
 	refusal := g.refuseOpen(d, c)
@@ -180,20 +180,13 @@ func (g *Guard) spare(d *dependency, c *exec.Call, outcome exec.Outcome) exec.Ou
 	return outcome
 }
 
-// impatient reports whether a call is one that does not wait out an outage.
-func impatient(c *exec.Call) bool { return c.Optional || c.Action == flow.NotifyAction }
-
 // refuseOpen parks a call, or costs an impatient one an attempt.
 func (g *Guard) refuseOpen(d *dependency, c *exec.Call) exec.Outcome {
 	const reason = "the breaker of %q is open"
-	switch {
-	case c.Action == flow.NotifyAction:
-		return exec.Outcome{Postpone: g.Breaker.OpenFor, Reason: fmt.Sprintf(reason, d.name)}
-	case c.Optional:
-		return exec.Outcome{Failure: &flow.Failure{Kind: flow.FailureError, Message: fmt.Sprintf(reason, d.name)}}
-	default:
-		return g.park(d, c, reason)
+	if c.Impatient() {
+		return c.TurnAway(fmt.Sprintf(reason, d.name), g.Breaker.OpenFor)
 	}
+	return g.park(d, c, reason)
 }
 
 // park takes a reason with a place for the dependency's name.
@@ -205,7 +198,7 @@ func (g *Guard) park(d *dependency, c *exec.Call, reason string) exec.Outcome {
 	g.lastParked = time.Now()
 	g.mu.Unlock()
 	delay := fallback
-	if impatient(c) {
+	if c.Impatient() {
 		delay = impatientFallback
 	}
 	return exec.Outcome{Parked: d.name, Postpone: delay + rand.N(delay), Reason: fmt.Sprintf(reason, d.name)}
