@@ -62,14 +62,7 @@ func (a *acks) add(group ackGroup, id any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.pending[group] = append(a.pending[group], id)
-	signal(a.some)
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	Nudge(a.some)
 }
 
 // run sends acknowledgements until ctx ends, and then makes a last try. Each group
@@ -118,7 +111,7 @@ func (a *acks) sent(group ackGroup, unsent []any) {
 	delete(a.sending, group)
 	if len(unsent)+len(a.pending[group]) > 0 {
 		a.pending[group] = append(a.pending[group], unsent...)
-		signal(a.some)
+		Nudge(a.some)
 	}
 }
 

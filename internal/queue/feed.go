@@ -100,7 +100,7 @@ func (f *feed) deliver(id, message, taken any) {
 func (f *feed) addFree(handlers int) {
 	if handlers > 0 {
 		f.free.Add(int64(handlers))
-		signal(f.freed)
+		Nudge(f.freed)
 	}
 }
 
