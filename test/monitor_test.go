@@ -3,6 +3,7 @@ package test
 import (
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -15,6 +16,8 @@ import (
 	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/tasks"
+	"github.com/stride/stride/worker"
 )
 
 const parkedQueue = "/api/queues/stride.unserved"
@@ -116,4 +119,22 @@ func TestSchedulerReadsItsOIDCSettings(t *testing.T) {
 			t.Errorf("%s lacks %s", to, want)
 		}
 	}
+}
+
+func TestMonitorOnACluster(t *testing.T) {
+	t.Parallel()
+	f := stridetest.On(t, redistest.StartCluster(t, 0).Deployment)
+	api := apitest.New(t, launch(t, "scheduler", []string{"STRIDE_REDIS_URL=" + f.Redis.URL(), "STRIDE_ADMIN_TOKEN=" + apitest.Token}).awaitReady())
+	run := f.Begin(f.Define(`{name: parcel, start: a, nodes: {a: {type: action, action: echo}}}`), nil)
+	name := f.QueueOf(run, tasks.DefaultQueue)
+	queue := "/asynq/api/queues/" + url.PathEscape(name)
+	redistest.Eventually(t, "the monitor to list the queue", func() bool { return strings.Contains(api.Get("/asynq/api/queues").Body, name) })
+	api.Get(queue+"/pending_tasks").Want(http.StatusOK, `\"run\":\"`+run+`\"`)
+	api.Get("/asynq/api/redis_info").Want(http.StatusOK, `"cluster":true`, name)
+	api.Get("/asynq/api/servers").Want(http.StatusOK, "{15}stride.scheduler")
+	api.Post(queue+":pause", "").Want(http.StatusNoContent)
+	f.AddWorker(worker.Config{})
+	api.Get(queue).Want(http.StatusOK, `"paused":true`, `"pending":1`)
+	api.Post(queue+":resume", "").Want(http.StatusNoContent)
+	f.Require(run, flow.Completed)
 }
