@@ -43,7 +43,7 @@ func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 	if err := f.RevokeToken(ctx, token.ID); !errors.Is(err, flow.ErrNotFound) {
 		t.Errorf("revoking again: %v", err)
 	}
-	if keys := f.Redis.Client().Keys(ctx, "*").Val(); !slices.Equal(slices.Sorted(slices.Values(keys)), []string{"stride:meta", "stride:{{0}:revoked"}) {
+	if keys := stridetest.Must(f.Redis.Keys("*"))(t); !slices.Equal(slices.Sorted(slices.Values(keys)), []string{"stride:meta", "stride:{{0}:revoked"}) {
 		t.Errorf("left behind: %v", keys)
 	}
 }

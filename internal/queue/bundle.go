@@ -5,7 +5,9 @@ import (
 	_ "embed"
 	"fmt"
 	"runtime"
+	"slices"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -18,8 +20,10 @@ const (
 	bundleCalls = 128
 	bundleBytes = 256 << 10
 	// LargeCall is the size past which a call goes alone, and so holds up no others.
-	LargeCall     = 64 << 10
-	bundlesAtOnce = 4
+	LargeCall = 64 << 10
+	// longestQueuing keeps one slow bundle, such as one that waits for a replica,
+	// from holding up those behind it.
+	longestQueuing = 50 * time.Millisecond
 )
 
 // Bundler sends a script's calls together when Redis is busy, and at once when it
@@ -42,125 +46,110 @@ type Call struct {
 	Replicas int // how many must have what it writes
 }
 
-type waitingCall struct {
-	Call
-	reply    any
-	err      error
+type answer struct {
+	reply any
+	err   error
+}
+
+type bundle struct {
+	calls    []*Call
+	bytes    int
+	full     chan struct{}
 	answered chan struct{}
+	answers  []answer // by call
 }
 
+// line has a bundle fill while the one before it is on its way. Sending small ones
+// side by side would cost Redis more than it gains.
 type line struct {
-	mu      sync.Mutex
-	waiting []*waitingCall
-	senders int
+	mu       sync.Mutex
+	filling  *bundle
+	previous chan struct{} // the last bundle's answered
 }
 
-// Do makes a call. It may still be made if ctx ends first. An error that wraps
-// flow.ErrUnconfirmed comes with the reply.
+// Do makes a call. If ctx ends first, it is made only if it has been sent. An error
+// that wraps flow.ErrUnconfirmed comes with the reply.
 func (b *Bundler) Do(ctx context.Context, p *Partition, call Call) (reply any, err error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	if call.Bytes > LargeCall || ctx.Err() != nil {
+		alone := b.send(ctx, p, []*Call{&call})[0]
+		return alone.reply, alone.err
 	}
-	c := &waitingCall{Call: call, answered: make(chan struct{})}
-	if c.Bytes > LargeCall {
-		_ = b.send(ctx, p, []*waitingCall{c}) // the call has the error
-		return c.reply, c.err
+	l := &b.lines[p.Index][min(call.Replicas, 1)]
+	l.mu.Lock()
+	if l.filling == nil {
+		l.filling = &bundle{full: make(chan struct{}), answered: make(chan struct{})}
+		go b.dispatch(context.WithoutCancel(ctx), p, l, l.filling, l.previous)
+		l.previous = l.filling.answered
 	}
-	l := &b.lines[p.Index][min(c.Replicas, 1)]
-	if l.join(c) {
-		go b.serve(context.WithoutCancel(ctx), p, l)
+	joined, place := l.filling, len(l.filling.calls)
+	joined.calls, joined.bytes = append(joined.calls, &call), joined.bytes+call.Bytes
+	if len(joined.calls) == bundleCalls || joined.bytes >= bundleBytes {
+		l.filling = nil
+		close(joined.full)
 	}
+	l.mu.Unlock()
+
 	select {
-	case <-c.answered:
-		return c.reply, c.err
+	case <-joined.answered:
+		return joined.answers[place].reply, joined.answers[place].err
 	case <-ctx.Done():
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		joined.calls[place] = nil
 		return nil, ctx.Err()
 	}
 }
 
-// join reports whether the line needs another sender. Only a full bundle gets one
-// while another is on its way: small ones would cost Redis more than they gain.
-func (l *line) join(c *waitingCall) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.waiting = append(l.waiting, c)
-	if l.senders > 0 && (l.senders == bundlesAtOnce || len(l.waiting)%bundleCalls != 0) {
-		return false
-	}
-	l.senders++
-	return true
-}
-
-// take returns the next bundle, or nil to a sender that is to end.
-func (l *line) take() []*waitingCall {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	n := 0
-	for bytes := 0; n < min(len(l.waiting), bundleCalls) && bytes < bundleBytes; n++ {
-		bytes += l.waiting[n].Bytes
-	}
-	if n == 0 {
-		l.senders, l.waiting = l.senders-1, nil
-		return nil
-	}
-	bundle := l.waiting[:n]
-	l.waiting = l.waiting[n:]
-	return bundle
-}
-
-// fail spares each waiting bundle a timeout of its own.
-func (l *line) fail(err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for _, c := range l.waiting {
-		c.err = err
-		close(c.answered)
-	}
-	l.waiting = nil
-}
-
-func (b *Bundler) serve(ctx context.Context, p *Partition, l *line) {
-	for {
-		runtime.Gosched() // goroutines that were woken together then call together
-		bundle := l.take()
-		if bundle == nil {
-			return
-		}
-		if err := b.send(ctx, p, bundle); Transient(err) {
-			l.fail(err)
+func (b *Bundler) dispatch(ctx context.Context, p *Partition, l *line, own *bundle, previous chan struct{}) {
+	if previous != nil {
+		select {
+		case <-previous:
+		case <-own.full:
+		case <-time.After(longestQueuing):
 		}
 	}
+	runtime.Gosched() // goroutines that were woken together then call together
+	l.mu.Lock()
+	if l.filling == own {
+		l.filling = nil
+	}
+	calls := slices.Clone(own.calls)
+	l.mu.Unlock()
+	own.answers = b.send(ctx, p, calls)
+	close(own.answered)
 }
 
-// send answers the calls. It returns an error if Redis gave them no replies.
-func (b *Bundler) send(ctx context.Context, p *Partition, bundle []*waitingCall) error {
+// send leaves out the calls that are nil.
+func (b *Bundler) send(ctx context.Context, p *Partition, calls []*Call) []answer {
 	words, replicas := 0, 0
-	for _, c := range bundle {
-		words, replicas = words+1+len(c.Words), max(replicas, c.Replicas)
+	for _, c := range calls {
+		if c != nil {
+			words, replicas = words+1+len(c.Words), max(replicas, c.Replicas)
+		}
 	}
 	args := make([]any, 0, words)
-	for _, c := range bundle {
-		args = append(append(args, len(c.Words)), c.Words...)
+	for _, c := range calls {
+		if c != nil {
+			args = append(append(args, len(c.Words)), c.Words...)
+		}
 	}
 	result := b.script.Run(ctx, p, p.Confirming(replicas), nil, args...)
 	replies, _ := result.Val().([]any)
-	for i, c := range bundle {
-		if c.err = result.Err(); replies != nil {
-			c.take(replies[i])
+	answers := make([]answer, len(calls))
+	for i, c := range calls {
+		if answers[i].err = result.Err(); c != nil && len(replies) > 0 {
+			answers[i].take(replies[0])
+			replies = replies[1:]
 		}
-		close(c.answered)
 	}
-	if replies != nil {
-		return nil
-	}
-	return result.Err()
+	return answers
 }
 
-func (c *waitingCall) take(reply any) {
+func (a *answer) take(reply any) {
 	if failed, ok := reply.([]any); ok && len(failed) == 2 && failed[0] == "error" {
-		c.err = callError(fmt.Sprint(failed[1]))
+		a.err = callError(fmt.Sprint(failed[1]))
 	} else {
-		c.reply = reply
+		a.reply = reply
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/stride/stride/internal/redistest"
 )
 
 // Each call counts in a key of its own choice, and then joins a set and a queue.
@@ -22,12 +24,12 @@ const counting = `return each_call(function(first, last)
 end)`
 
 // together sends calls as one bundle.
-func (f *fixture) together(calls ...[]any) (bundle []*waitingCall) {
-	for _, words := range calls {
-		bundle = append(bundle, &waitingCall{Call: Call{Words: words}, answered: make(chan struct{})})
+func (f *fixture) together(words ...[]any) []answer {
+	calls := make([]*Call, len(words))
+	for i := range words {
+		calls[i] = &Call{Words: words[i]}
 	}
-	_ = NewBundler(counting).send(f.Context(), f.redis.Home(), bundle)
-	return bundle
+	return NewBundler(counting).send(f.Context(), f.redis.Home(), calls)
 }
 
 func (f *fixture) pending(want ...string) {
@@ -75,31 +77,58 @@ func TestACallThatFailsSpoilsNoOtherOfItsBundle(t *testing.T) {
 	f.pending("c", "a")
 }
 
-func TestADamagedSetKeepsNoTaskOfItsBundleOutOfTheQueue(t *testing.T) {
+func TestADamagedSetFailsOnlyItsOwnCallsAndKeepsNoTaskOutOfTheQueue(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.check(f.server.Client().LPush(t.Context(), "damaged", 1).Err())
 	got := f.together([]any{"count", "damaged", "a"}, []any{"count", "set", "b"})
-	if !redis.HasErrorPrefix(got[0].err, "WRONGTYPE") || f.server.Client().ZCard(t.Context(), "set").Val() != 1 {
-		t.Errorf("got %v", got[0])
+	if !redis.HasErrorPrefix(got[0].err, "WRONGTYPE") || got[1] != (answer{reply: "b"}) || f.server.Client().ZCard(t.Context(), "set").Val() != 1 {
+		t.Errorf("got %v", got)
 	}
 	f.pending("b", "a")
 }
 
-func TestACallerNeedNotOutwaitASilentRedis(t *testing.T) {
+func TestASlowBundleHoldsUpNeitherItsCallersNorTheNext(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
+	f, bundler := newFixture(t), NewBundler(counting)
 	db := f.server.Client()
 	f.check(db.Do(t.Context(), "CLIENT", "PAUSE", 60_000, "WRITE").Err())
 	ctx, cancel := context.WithCancel(t.Context())
-	go func() {
-		for db.InfoMap(ctx, "clients").Item("Clients", "blocked_clients") == "0" {
-			Sleep(ctx, errorPause/20)
-		}
-		cancel()
-	}()
-	if _, err := NewBundler(counting).Do(ctx, f.redis.Home(), Call{Words: []any{"count", "set", "a"}}); !errors.Is(err, context.Canceled) {
-		t.Errorf("got %v", err)
+	left := make(chan error)
+	for sent, id := range []string{"a", "b"} {
+		go func() {
+			_, err := bundler.Do(ctx, f.redis.Home(), Call{Words: []any{"count", "set", id}})
+			left <- err
+		}()
+		redistest.Eventually(t, "the call to be sent", func() bool { return f.server.Count("blocked_clients") > sent })
+	}
+	cancel()
+	if first, second := <-left, <-left; !errors.Is(first, context.Canceled) || !errors.Is(second, context.Canceled) {
+		t.Errorf("got %v and %v", first, second)
 	}
 	f.check(db.Do(t.Context(), "CLIENT", "UNPAUSE").Err())
+}
+
+// endsOnceAwaited is a context that ends as soon as someone waits for that.
+type endsOnceAwaited struct {
+	context.Context
+	cancel func()
+}
+
+func (c endsOnceAwaited) Done() <-chan struct{} {
+	c.cancel()
+	return c.Context.Done()
+}
+
+func TestACallIsNotSentOnceItsCallerHasLeft(t *testing.T) {
+	t.Parallel()
+	f, bundler := newFixture(t), NewBundler(counting)
+	l, own := &bundler.lines[0][0], &bundle{full: make(chan struct{}), answered: make(chan struct{})}
+	l.filling, own.calls = own, []*Call{{Words: []any{"count", "set", "stays"}}}
+	ctx, cancel := context.WithCancel(t.Context())
+	if _, err := bundler.Do(endsOnceAwaited{ctx, cancel}, f.redis.Home(), Call{Words: []any{"count", "set", "leaves"}}); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	bundler.dispatch(t.Context(), f.redis.Home(), l, own, nil)
+	f.pending("stays")
 }

@@ -28,11 +28,21 @@ type conn struct {
 }
 
 func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
+	return c.script(ctx, c.UniversalClient.EvalSha, sha, keys, args)
+}
+
+// Eval follows an EvalSha of a script that Redis has forgotten.
+func (c *conn) Eval(ctx context.Context, source string, keys []string, args ...any) *redis.Cmd {
+	return c.script(ctx, c.UniversalClient.Eval, source, keys, args)
+}
+
+func (c *conn) script(ctx context.Context, eval func(context.Context, string, []string, ...any) *redis.Cmd, script string, keys []string, args []any) *redis.Cmd {
+	send := func() *redis.Cmd { return eval(context.WithoutCancel(ctx), script, keys, args...) }
 	switch {
 	case len(keys) == 4 && strings.HasSuffix(keys[1], "}:paused"):
 		return redis.NewCmdResult(c.feed.next())
 	case len(keys) == 2 && strings.HasPrefix(keys[0], serversKey):
-		return briefly(func() *redis.Cmd { return c.UniversalClient.EvalSha(ctx, sha, keys, args...) })
+		return briefly(heartbeatPatience, send)
 	case len(keys) > 0 && len(args) > 0 && strings.HasSuffix(keys[0], "}:active") && c.feed.acks.takeDropped(args[0]):
 		return redis.NewCmdResult("OK", nil)
 	case len(keys) == 5 && strings.HasSuffix(keys[0], "}:active") && strings.HasSuffix(keys[4], "}:processed"):
@@ -42,9 +52,9 @@ func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...a
 		// Asynq's recoverer goes by the local clock and spends retries. Maintain does its job.
 		return redis.NewCmdResult([]any{}, nil)
 	case slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(key, "}:active") }):
-		return c.acknowledge(func() *redis.Cmd { return c.UniversalClient.EvalSha(ctx, sha, keys, args...) })
+		return briefly(acknowledgePatience, func() *redis.Cmd { return c.acknowledge(send) })
 	default:
-		return c.UniversalClient.EvalSha(ctx, sha, keys, args...)
+		return send()
 	}
 }
 
@@ -75,7 +85,7 @@ func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redi
 	for _, lease := range members {
 		args = append(args, lease.Member)
 	}
-	return briefly(func() *redis.IntCmd {
+	return briefly(heartbeatPatience, func() *redis.IntCmd {
 		return redis.NewIntResult(extendScript.try(ctx, p, c.redis.Pool, nil, args...).Int64())
 	})
 }
@@ -87,21 +97,26 @@ func (c *conn) ZAdd(ctx context.Context, key string, members ...redis.Z) *redis.
 	if key != serversKey && key != workersKey {
 		return c.UniversalClient.ZAdd(ctx, key, members...)
 	}
-	return briefly(func() *redis.IntCmd { return c.UniversalClient.ZAdd(ctx, key, members...) })
+	return briefly(heartbeatPatience, func() *redis.IntCmd { return c.UniversalClient.ZAdd(ctx, key, members...) })
 }
 
-const heartbeatPatience = 50 * time.Millisecond
+const (
+	// One goroutine makes the calls of Asynq's heartbeat in turn, and no task starts
+	// meanwhile, so one silent master would stop the server and cost it every lease.
+	heartbeatPatience = 50 * time.Millisecond
+	// Until Asynq has acknowledged a task, the one that has taken over its slot waits
+	// with no heartbeat.
+	acknowledgePatience = silence / 5
+)
 
-// briefly is for the calls of Asynq's heartbeat. One goroutine makes them in turn,
-// and no task starts meanwhile, so one silent master would stop the whole server
-// and cost it every lease. A slow call is left to finish, and passes for done.
-func briefly[T any](call func() *T) *T {
+// briefly leaves a slow call to finish, and has it pass for done.
+func briefly[T any](patience time.Duration, call func() *T) *T {
 	answered := make(chan *T, 1)
 	go func() { answered <- call() }()
 	select {
 	case answer := <-answered:
 		return answer
-	case <-time.After(heartbeatPatience):
+	case <-time.After(patience):
 		return new(T)
 	}
 }

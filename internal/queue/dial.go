@@ -14,8 +14,8 @@ import (
 	"github.com/stride/stride/internal/address"
 )
 
-// poolSize leaves room beside a wait on each partition, and for writers that
-// wait for replicas.
+// poolSize leaves room beside a wait on each partition, and for the pipelines
+// that spill over from go-redis's small pool for those.
 const poolSize = 64
 
 // newClient reads a Redis URL. Its scheme may end in +sentinel or +cluster.
@@ -26,6 +26,9 @@ func newClient(redisURL string) (client redis.UniversalClient, addr string, err 
 	}
 	if u.Scheme != "unix" && address.HasStrayAt(redisURL) {
 		return nil, "", errors.New("it has an @ out of place; " + address.EscapeAdvice)
+	}
+	if err := checkReadTimeout(u.Query().Get("read_timeout")); err != nil {
+		return nil, "", err
 	}
 	var topology string
 	u.Scheme, topology, _ = strings.Cut(u.Scheme, "+")
@@ -40,6 +43,20 @@ func newClient(redisURL string) (client redis.UniversalClient, addr string, err 
 		err = fmt.Errorf("%.20q in its scheme must be sentinel or cluster", topology)
 	}
 	return client, cmp.Or(u.Host, u.Path), err
+}
+
+// checkReadTimeout is needed as go-redis allows a blocking command no extra time
+// in a pipeline. It reads a bare number as seconds.
+func checkReadTimeout(text string) error {
+	const least = 2 * max(maxWait, confirmTimeout)
+	timeout, err := time.ParseDuration(text)
+	if err != nil {
+		timeout, _ = time.ParseDuration(text + "s") // go-redis reports what is neither
+	}
+	if 0 < timeout && timeout < least {
+		return fmt.Errorf("its read_timeout must be at least %s, as Stride has Redis wait for tasks and replicas", least)
+	}
+	return nil
 }
 
 func noNotifications() *maintnotifications.Config {

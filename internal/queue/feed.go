@@ -83,11 +83,21 @@ func (f *feed) partitions() []*Partition {
 
 func (f *feed) stopBell(p *Partition) string { return p.Prefix + "stop:" + f.id }
 
-// next waits for a task's message, or gives redis.Nil at shutdown. The task may
-// be of another queue than Asynq asks for; the message names its own.
+// next waits for a task's message, or gives redis.Nil. The task may be of another
+// queue than Asynq asks for; the message names its own. Asynq dates the task's
+// lease from before it asked, and cancels a task whose lease has run out, so the
+// wait must be short.
 func (f *feed) next() (any, error) {
-	if message, ok := <-f.messages; ok {
-		return message, nil
+	var timeout <-chan time.Time
+	if len(f.messages) == 0 { // only Asynq's one loop takes any
+		timeout = time.After(maxWait)
+	}
+	select {
+	case message, ok := <-f.messages:
+		if ok {
+			return message, nil
+		}
+	case <-timeout:
 	}
 	return nil, redis.Nil
 }
@@ -170,6 +180,9 @@ func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, 
 	}
 	tasks, err := reply.Slice()
 	for task := range slices.Chunk(tasks, 3) {
+		if task[2] == int64(0) { // any producer may have written it
+			task[1] = readable(p, queue, task[0].(string), task[1].(string))
+		}
 		f.deliver(task[0], task[1], task[2])
 	}
 	return len(tasks) / 3, err
@@ -184,6 +197,9 @@ func (f *feed) stop(ctx context.Context) error {
 		pipe.Expire(ctx, f.stopBell(p), 2*maxWait)
 	}
 	_, err := pipe.Exec(ctx)
+	if hasPrefix(err, "OOM") { // the waits end by themselves
+		err = nil
+	}
 
 	f.senders.Lock()
 	close(f.messages)

@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -324,5 +325,47 @@ func TestBusyQueuesShareAServerByWeight(t *testing.T) {
 		if got := served[queue]; got < want-5 || got > want+5 {
 			t.Errorf("served %v", served)
 		}
+	}
+}
+
+// Asynq starts a task's lease of 30 s before it asks for one.
+func TestAnIdleServerDoesNotAgeItsNextLease(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	feed := newFeed(t.Context(), f.redis, &ServerConfig{Concurrency: 1}, echoID)
+	answered := make(chan error, 1)
+	go func() {
+		_, err := feed.next()
+		answered <- err
+	}()
+	select {
+	case err := <-answered:
+		if !errors.Is(err, redis.Nil) {
+			t.Errorf("got %v", err)
+		}
+	case <-time.After(leaseSeconds * time.Second / 2):
+		t.Error("Asynq still waits for a task")
+	}
+}
+
+func TestAMessageThatAsynqCannotReadIsArchivedAndCostsNoHandler(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.lua("enqueue(unpack(ARGV))", "q", "bad", `{"type": "json"}`)
+	f.enqueue("q", "good")
+	cfg := ServerConfig{Queues: map[string]int{"q": 1}, Concurrency: 1, Logger: slog.New(slog.DiscardHandler)}
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	unclaimed := OnTake{Lua: "local function on_take() end ", Args: echoID.Args}
+	f.check(Serve(ctx, f.redis, cfg, unclaimed, func(_ context.Context, task *asynq.Task, _ *Slot) error {
+		if task.Type() != "job" {
+			return asynq.SkipRetry
+		}
+		stop()
+		return nil
+	}, nil))
+	archived, err := f.inspector.ListArchivedTasks("q")
+	if err != nil || len(archived) != 1 || string(archived[0].Payload) != `{"type": "json"}` || !errors.Is(ctx.Err(), context.Canceled) {
+		t.Errorf("archived %v (%v), and the server ended with %v", archived, err, ctx.Err())
 	}
 }

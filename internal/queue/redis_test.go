@@ -16,6 +16,8 @@ func TestABadURLNamesItsFaultAndNotItsPassword(t *testing.T) {
 		"redis://:/hunter2@127.0.0.1":                                       "out of place",
 		"redis://app:12?hunter2@127.0.0.1":                                  "out of place",
 		"redis+ring://:hunter2@127.0.0.1":                                   "sentinel or cluster",
+		"redis://:hunter2@127.0.0.1?read_timeout=500ms":                     "at least 2s",
+		"redis://:hunter2@127.0.0.1?read_timeout=1":                         "at least 2s",
 		"redis+sentinel://:hunter2@127.0.0.1":                               "master_name",
 		"redis+sentinel://:hunter2@127.0.0.1?master_name=m&replica_only=1":  "only from masters",
 		"redis+cluster://:hunter2@127.0.0.1?read_only=true":                 "only from masters",

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoregistry"
 )
 
 // TraceHeader is the task header that holds the W3C trace context.
@@ -58,6 +60,17 @@ func (t *Task) Message(p *Partition) []byte {
 		b = protowire.AppendBytes(protowire.AppendTag(b, fieldHeaders, protowire.BytesType), entry)
 	}
 	return b
+}
+
+// readable wraps a message that Asynq cannot decode in one that it can. It would
+// drop that one without a word to the handler, whose slot would never be freed.
+func readable(p *Partition, queue, id, message string) string {
+	kind, err := protoregistry.GlobalTypes.FindMessageByName("asynq.TaskMessage")
+	if err == nil && proto.Unmarshal([]byte(message), kind.New().Interface()) != nil {
+		task := Task{Queue: queue, ID: id, Type: "(not a message of Asynq's)", Payload: []byte(message), Timeout: time.Minute}
+		return string(task.Message(p))
+	}
+	return message
 }
 
 func appendString(b []byte, field protowire.Number, s string) []byte {

@@ -21,6 +21,10 @@ var (
 	ErrStale = errors.New("the task is stale")
 )
 
+// loadBytes stands for a reply's size, which is not known beforehand. It keeps a
+// bundle of the largest runs that are loaded whole to a few megabytes.
+const loadBytes = 2 * largeRecord
+
 // Loading says who loads a run, and what for.
 type Loading struct {
 	Run   string
@@ -32,7 +36,7 @@ type Loading struct {
 
 // Load reads a run for a step.
 func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports, error) {
-	call := queue.Call{Words: []any{l.Run, l.Token, l.Turn.Milliseconds(), l.Drain, step.PathField(0)}}
+	call := queue.Call{Bytes: loadBytes, Words: []any{l.Run, l.Token, l.Turn.Milliseconds(), l.Drain, step.PathField(0)}}
 	for _, hint := range l.Hints {
 		call.Words = append(call.Words, hint)
 	}

@@ -39,14 +39,17 @@ local function activate(queue, id, message)
   add_later(queue_key(queue, 'lease'), lease, id)
 end
 
--- A key that refuses its words keeps no other from being written.
+-- write_gathered returns why keys refused their words. That keeps no other from
+-- being written.
 local function write_gathered()
-  local refusal
+  local refusals = {}
   local function write(by_key, command)
     for key, words in pairs(by_key) do
       for first = 1, #words, 1000 do
         local ok, why = pcall(command, key, unpack(words, first, math.min(first + 999, #words)))
-        refusal = not ok and why or refusal
+        if not ok then
+          refusals[key] = why
+        end
       end
     end
   end
@@ -54,7 +57,23 @@ local function write_gathered()
   write(additions, function(key, ...) redis.call('ZADD', key, 'LT', ...) end)
   write(actives, function(queue, ...) redis.call('LPUSH', queue_key(queue, 'active'), ...) end)
   write(pendings, make_pending)
-  return refusal and redis.error_reply(refusal)
+  return refusals
+end
+
+-- blame fails the calls that name a key which has refused, or all if none does.
+local function blame(key, why, replies)
+  local i, named = 1, false
+  for n = 1, #replies do
+    for j = i + 1, i + ARGV[i] do
+      if ARGV[j] == key then
+        replies[n], named = { 'error', why }, true
+      end
+    end
+    i = i + ARGV[i] + 1
+  end
+  for n = 1, named and 0 or #replies do
+    replies[n] = { 'error', why }
+  end
 end
 
 -- each_call gives handle the first and last index of each call's words, and
@@ -67,6 +86,9 @@ local function each_call(handle)
     replies[#replies + 1] = ok and reply or { 'error', reply }
     i = last + 1
   end
-  return write_gathered() or replies
+  for key, why in pairs(write_gathered()) do
+    blame(key, why, replies)
+  end
+  return replies
 end
 

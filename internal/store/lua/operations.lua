@@ -29,14 +29,16 @@ function operations.delete(...)
   call('HDEL', run, ...)
 end
 
-function operations.list(member, list, ...)
-  add_later(list, '0', member)
-  return ... and operations.list(member, ...)
+function operations.list(member, ...)
+  for _, list in ipairs({ ... }) do
+    add_later(list, '0', member)
+  end
 end
 
-function operations.unlist(member, list, ...)
-  remove_later(list, member)
-  return ... and operations.unlist(member, ...)
+function operations.unlist(member, ...)
+  for _, list in ipairs({ ... }) do
+    remove_later(list, member)
+  end
 end
 
 function operations.record(...)
