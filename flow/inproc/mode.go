@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/wire"
@@ -111,7 +112,7 @@ func collect(options []StartOption) startOptions {
 }
 
 func (o *startOptions) start(w *Workflow, input any) (in step.Start, err error) {
-	in.Version, in.Starter = version, o.starter
+	in.Version, in.Starter = version, graph.PersonName(o.starter)
 	if in.Input, err = wire.Value("input", input); in.Input == nil || string(in.Input) == "null" {
 		in.Input = []byte("{}")
 	}

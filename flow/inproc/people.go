@@ -5,8 +5,10 @@ import (
 	"slices"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/proxy"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/wire"
 )
 
 // SetProxy replaces a person's out-of-office proxy, for the run and all that are
@@ -17,7 +19,7 @@ func (r *Run) SetProxy(p flow.Proxy) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if p.To == "" {
-		delete(f.proxies, p.Person)
+		delete(f.proxies, graph.PersonName(p.Person))
 		return nil
 	}
 	p, err := proxy.Checked(p, f.clock.now())
@@ -49,10 +51,10 @@ func (f *family) proxiesBy(field func(flow.Proxy) string) proxy.Lookup {
 func (f *family) who(actor flow.Actor) step.Who {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	who := step.Who{Actor: actor}
+	who := step.Who{Actor: wire.Actor(actor)}
 	if len(f.proxies) > 0 {
 		naming := f.proxiesBy(func(p flow.Proxy) string { return p.To })
-		who.Principals, _ = proxy.Principals(actor.Name, f.clock.now(), naming) // the lookup cannot fail
+		who.Principals, _ = proxy.Principals(who.Name, f.clock.now(), naming) // the lookup cannot fail
 	}
 	return who
 }
