@@ -124,7 +124,7 @@ name: w
 start: plain
 nodes:
   plain: {type: Action, action: a, set: {z: 1, b: 2}, next: 2}
-  2: {type: condition, func: f, queue: q, timeout: 2m, retry: {attempts: 1, backoff: 1h}, next: fan}
+  2: {type: condition, func: f, queue: q, timeout: 2m, retry: {attempts: 1.0, backoff: 1h}, next: fan}
   fan: {type: parallel, each: [1], as: x, branch: join, limit: 3, merge: join}
   join: {type: merge, wait: any, next: end}
   end: {type: END}
@@ -221,7 +221,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestAnEarlyFaultCostsLittle(t *testing.T) {
-	for _, unit := range []string{"[", `{"a":`, "- ", "-\n", "? "} {
+	for _, unit := range []string{"[", `{"a":`, "- ", "-\n", "? ", "]", "*", "[" + strings.Repeat(",", 2*maxOmitted)} {
 		source := []byte(strings.Repeat(unit, MaxBytes/len(unit)))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)

@@ -69,8 +69,8 @@ func (f field) count(fallback int) int {
 	if !f.is(kindNumber, "a whole number") {
 		return fallback
 	}
-	n, err := strconv.ParseInt(f.value.text, 10, 32)
-	if err != nil || n < 1 {
+	n, err := strconv.ParseFloat(f.value.text, 64) // 3.0 is whole too
+	if err != nil || n < 1 || n > math.MaxInt32 || n != math.Trunc(n) {
 		f.problem("want a whole number from 1 to %d, got %s", math.MaxInt32, f.value.text)
 		return fallback
 	}

@@ -74,8 +74,7 @@ func (s *shape) advance(previous, t *token.Token) {
 		s.brackets++
 		s.levels = append(s.levels, level{opener: t.Type, path: s.top().path})
 	case token.MappingEndType, token.SequenceEndType:
-		if s.brackets > 0 {
-			s.brackets--
+		if s.brackets--; s.brackets >= 0 {
 			s.levels = s.levels[:len(s.levels)-1]
 		}
 	case token.SequenceEntryType:
@@ -88,7 +87,7 @@ func (s *shape) advance(previous, t *token.Token) {
 
 func (s *shape) countPrefix(t *token.Token) {
 	switch t.Type {
-	case token.AnchorType, token.TagType, token.MappingKeyType:
+	case token.AnchorType, token.AliasType, token.TagType, token.MappingKeyType:
 		s.prefixes++
 	case token.SequenceEntryType, token.MappingValueType:
 		if s.prefixes++; s.brackets == 0 {
@@ -120,7 +119,8 @@ func omitsValue(previous, t *token.Token, in *level) bool {
 	if t.Type == token.CollectEntryType || t.Type == token.MappingEndType {
 		before := previous.PreviousType()
 		bareKey := in.opener == token.MappingStartType && (before == token.CollectEntryType || before == token.MappingStartType)
-		return previous.Type == token.MappingValueType || bareKey && previous.Type != token.MappingEndType
+		emptyItem := previous.Type == token.CollectEntryType && t.Type == token.CollectEntryType
+		return previous.Type == token.MappingValueType || emptyItem || bareKey && previous.Type != token.MappingEndType
 	}
 	opensList := previous.Type == token.MappingValueType && t.Type == token.SequenceEntryType
 	wantsValue := previous.Type == token.MappingValueType || previous.Type == token.SequenceEntryType
@@ -131,6 +131,8 @@ func (s *shape) check() error {
 	switch {
 	case len(s.levels)-1 > maxDepth, s.prefixes > maxDepth:
 		return errTooDeep
+	case s.brackets < 0:
+		return errors.New("not valid YAML or JSON: this bracket closes nothing")
 	case s.markers > maxMarkers:
 		return errors.New("there are many documents here: a file holds one workflow")
 	case s.top().path > maxPathBytes:

@@ -61,12 +61,14 @@ func parseDuration(text string, day time.Duration) (time.Duration, error) {
 	return time.Duration(nanoseconds.Int64()), nil
 }
 
-// ParseTime reads an RFC 3339 time, which may have a space for its T, and
-// letters in lower case. It never guesses a time zone.
+// ParseTime reads an RFC 3339 time, which may have a space for its T, letters in
+// lower case, and no colon in its offset. It never guesses a time zone.
 func ParseTime(text string) (time.Time, error) {
 	normal := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), " ", "T", 1)
-	if t, err := time.Parse(time.RFC3339, normal); err == nil {
-		return t, nil
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, normal); err == nil {
+			return t, nil
+		}
 	}
 	const example = "2030-01-31T09:00:00Z or 2030-01-31T09:00:00+01:00"
 	for _, zoneless := range []string{"2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly} {

@@ -47,7 +47,7 @@ func FuzzParseDuration(f *testing.F) {
 func TestParseTime(t *testing.T) {
 	const nine = "2030-01-31T09:00:00Z"
 	for text, want := range map[string]string{
-		nine: nine, "2030-01-31t09:00:00z": nine, "2030-01-31 10:00:00.000+01:00": nine,
+		nine: nine, "2030-01-31t09:00:00z": nine, "2030-01-31 10:00:00.000+01:00": nine, "2030-01-31T10:00:00.000+0100": nine,
 		"2030-01-31T09:00:00": "!no time zone", "2030-01-31": "!no time zone", "01/02/2030": "!not a time",
 	} {
 		got, err := ParseTime(text)
