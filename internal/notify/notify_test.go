@@ -126,9 +126,7 @@ func TestEachChannelHasItsOwnBreaker(t *testing.T) {
 	for range 10 {
 		requireFailure(t, r.attempt("k", flow.Notification{Channel: "down"}), false, "502")
 	}
-	if outcome := r.attempt("k", flow.Notification{Channel: "DOWN"}); outcome.Postpone == 0 {
-		t.Errorf("%+v", outcome)
-	}
+	requireFailure(t, r.attempt("k", flow.Notification{Channel: "DOWN"}), false, "is open")
 	r.send("k", flow.Notification{Channel: "up"})
 	requireFailure(t, r.attempt("k", flow.Notification{Channel: "no-such"}), true, "STRIDE_CHANNEL_NO_SUCH")
 }
