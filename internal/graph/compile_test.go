@@ -221,14 +221,15 @@ func TestLimits(t *testing.T) {
 }
 
 func TestAnEarlyFaultCostsLittle(t *testing.T) {
-	for _, unit := range []string{"[", `{"a":`, "- ", "-\n", "? ", "]", "*", "[" + strings.Repeat(",", 2*maxOmitted)} {
-		source := []byte(strings.Repeat(unit, MaxBytes/len(unit)))
+	const repeats = 16 * firstLookBytes // each is a token, and a token takes two allocations or more
+	for _, unit := range []string{"[", "]", ",", "*", "- "} {
+		source := []byte("[" + strings.Repeat(unit, repeats))
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
 		g, _ := Compile("", source)
 		runtime.ReadMemStats(&after)
-		if spent := after.TotalAlloc - before.TotalAlloc; g != nil || spent > 20*MaxBytes {
-			t.Errorf("%q: took %d MiB", unit, spent>>20)
+		if spent := after.Mallocs - before.Mallocs; g != nil || spent > repeats {
+			t.Errorf("%q: took %d allocations", unit, spent)
 		}
 	}
 }
