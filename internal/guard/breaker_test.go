@@ -260,6 +260,18 @@ func TestAnOptionalCallDoesNotWaitOutAnOutage(t *testing.T) {
 	}
 }
 
+func TestACallThatWasNeverMadeCountsAgainstNoBreaker(t *testing.T) {
+	r := newRig(t, "breaker: shared, optional: true, retry: {attempts: 2, backoff: 1ms}")
+	stop := r.addWorker(staysOpen)
+	r.set("open")
+	stop()
+	r.addWorker(staysOpen)
+	if run := r.Require(r.pay(1)[0], flow.Completed); len(run.Flags) != 1 || !strings.Contains(run.Flags[0].Message, `"charge" is open`) {
+		t.Errorf("%+v", run.Flags)
+	}
+	r.awaitBreaker("shared", flow.BreakerClosed, 0)
+}
+
 func TestForcingStopsANodeThatNamesAnotherBreaker(t *testing.T) {
 	r := newRig(t, "breaker: shared")
 	stop := r.addWorker(worker.Config{})

@@ -68,7 +68,8 @@ func (g *Guard) Guard(ctx context.Context, on exec.Dependency, call exec.Call, a
 	defer g.traceOpening(ctx, d, epoch)
 	began, called := time.Now(), false
 	defer func() { g.freeHandler(d, called, time.Since(began)) }()
-	return g.call(ctx, d, epoch, c, func() exec.Outcome {
+	var refusal *exec.Outcome // by the action's own dependency
+	outcome := g.call(ctx, d, epoch, c, func() exec.Outcome {
 		goAhead := func() exec.Outcome {
 			called = true
 			return attempt()
@@ -80,8 +81,17 @@ func (g *Guard) Guard(ctx context.Context, on exec.Dependency, call exec.Call, a
 		if own.limit == (tasks.Limit{}) && epoch.state != flow.BreakerForcedOpen {
 			return goAhead()
 		}
-		return g.call(ctx, own, epoch, c, goAhead)
+		outcome := g.call(ctx, own, epoch, c, goAhead)
+		if !called { // so it shows nothing of d's health, though it may cost an attempt
+			refusal = new(outcome)
+			return exec.Outcome{}
+		}
+		return outcome
 	})
+	if refusal != nil {
+		return *refusal
+	}
+	return outcome
 }
 
 // call asks Redis only about a call that is limited, was parked or may probe.
