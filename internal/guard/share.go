@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/tasks"
 )
 
@@ -78,17 +79,10 @@ func (g *Guard) freeHandler(d *dependency, called bool, held time.Duration) {
 	defer g.mu.Unlock()
 	d.calls--
 	g.calls--
-	signal(d.freed)
+	queue.Nudge(d.freed)
 	if called {
 		if d.slow = held > slowCall; d.parked > 0 {
 			g.look()
 		}
-	}
-}
-
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }

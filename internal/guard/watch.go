@@ -53,7 +53,7 @@ func Start(ctx context.Context, s *store.Store, cfg Config) (g *Guard, stop func
 	}, nil
 }
 
-func (g *Guard) look() { signal(g.wake) }
+func (g *Guard) look() { queue.Nudge(g.wake) }
 
 func (g *Guard) watch(ctx context.Context) {
 	queues := slices.Sorted(maps.Keys(g.Queues))
