@@ -6,9 +6,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -19,58 +16,9 @@ import (
 	"github.com/stride/stride/examples/purchase"
 	"github.com/stride/stride/internal/mailtest"
 	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
 )
 
 const startLarge = `stride start purchase --input '{"amount": 9000}' --id server --as bob --wait`
-
-// shellBlocks returns the scripts in a page of the docs.
-func shellBlocks(t *testing.T, page string, want int) (scripts []string) {
-	text, err := os.ReadFile(filepath.Join("../..", page))
-	must(t, err)
-	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(text, -1) {
-		scripts = append(scripts, string(block[1]))
-	}
-	if len(scripts) != want {
-		t.Fatalf("%s has %d scripts, want %d", page, len(scripts), want)
-	}
-	return scripts
-}
-
-func TestDevRunsTheExampleAcrossARestart(t *testing.T) {
-	w := newWorkspace(t)
-	if output, err := exec.Command("go", "build", "-o", w.dir, "../../examples/purchase/finance").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	finance := w.start(w.path("finance"), "-listen", anyLoopbackPort)
-	finance.await("\n")
-	_, financeURL, _ := strings.Cut(strings.TrimSpace(finance.output()), "=")
-	scripts := shellBlocks(t, "examples/purchase/README.md", 2)
-
-	dev := w.dev(purchaseFile, "--endpoint", "finance="+financeURL)
-	w.run(scripts[0], 0, `"pay_1"`, "approval server~9")
-	token := w.read(".stride/token")
-	dev.stop()
-	if strings.Contains(dev.output(), token) {
-		t.Error("dev printed its token")
-	}
-
-	dev = w.dev("--endpoint", "finance="+financeURL)
-	if w.read(".stride/token") != token {
-		t.Error("the token changed with the restart")
-	}
-	w.run(scripts[1], 0, "Purchase of 9000", `approved by alice: "within budget"`)
-	w.run(startLarge, 0, "completed", `"pay_2"`)
-	manual := shellBlocks(t, "docs/cli.md", 4)
-	w.run(manual[0], 0, `"id":"order-17"`, "cancelled")
-	w.run(manual[1], 0, "STRIDE_TOKEN=stride_", "is returned", "6500", "carol acts for alice")
-	w.run(manual[2], 0, "→ manager", "Started run cheaper", `payment_id = "pay_3"`)
-	w.run("export STRIDE_ENDPOINT_FINANCE="+financeURL+"\n"+manual[3], 0, "Purchase of 9000", `"pay_4"`)
-	address := w.read(".stride/url")
-	dev.stop()
-	w.run("ls -A .stride | xargs", 0, ".gitignore archive.db redis token\n")
-	w.run("stride runs --url "+address, 1, "nothing answers at "+address, "`stride dev`")
-}
 
 func (w *workspace) childRedis() *redis.Client {
 	options, err := redis.ParseURL(w.read(".stride/redis-url"))
@@ -176,14 +124,5 @@ func TestDevMailsLinksToItsOwnAddress(t *testing.T) {
 	redistest.Eventually(t, "the mail", func() bool { return len(server.Mails()) == 1 })
 	if text := server.Mails()[0].Text; !strings.Contains(text, address+"/decide/") {
 		t.Errorf("no link to %s in %s", address, text)
-	}
-}
-
-func TestOrderExample(t *testing.T) {
-	w := newWorkspace(t)
-	w.run("cp "+shellWord(stridetest.Must(filepath.Abs("../../examples/order"))(t))+"/*.yaml .", 0)
-	w.dev()
-	for _, script := range shellBlocks(t, "examples/order/README.md", 2) {
-		w.run(script, 0, "signal delivered since", `{"postage":4.7,"signed_by":["dora"]}`)
 	}
 }

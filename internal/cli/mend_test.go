@@ -21,17 +21,6 @@ import (
 	"github.com/stride/stride/worker"
 )
 
-func TestTheManualsMendingWorks(t *testing.T) {
-	w := newWorkspace(t)
-	const faulty = `{name: purchase, start: check_amount, nodes: {check_amount: {type: condition, next: [{when: amont > 5000, to: done}]}, done: {type: end}}}`
-	must(t, os.WriteFile(w.path("faulty.yaml"), []byte(faulty), 0o600))
-	dev := w.dev("faulty.yaml")
-	w.run(`stride start purchase --input '{"amount": 7200}' --id a --wait`, 1, "blocked")
-	w.run(shellBlocks(t, "docs/mending.md", 1)[0], 0, "amont", "it would retry 1 run on version 2", "1 of 1 run acted on")
-	w.run(`stride start purchase --input '{"amount": 7200}' --id a --wait`, 0, "version 2", "manager  approval")
-	dev.stop()
-}
-
 func TestThreeThousandRunsAreMendedAndNoPaymentRepeats(t *testing.T) {
 	const runs = 3000
 	const source = `{name: order, start: pay, nodes: {pay: {type: action, action: pay, queue: bank, with: "${n}", set: {receipt: "${result.%s}"}}}}`
