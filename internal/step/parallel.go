@@ -41,8 +41,8 @@ func (st *stepper) chooseBranches(p *path, spec *graph.ParallelSpec) (*flow.Fork
 	if err != nil {
 		return nil, badExpression("each", fmt.Errorf("got %s, want a list", jsonx.Kind(list)))
 	}
-	if len(items) > maxBranches {
-		message := fmt.Sprintf("each: %d items pass the limit of %d branches", len(items), maxBranches)
+	if len(items) > graph.MaxBranches {
+		message := fmt.Sprintf("each: %d items pass the limit of %d branches", len(items), graph.MaxBranches)
 		return nil, &flow.Failure{Kind: flow.FailureLimit, Message: message}
 	}
 	fork.Items, fork.As, fork.Branch = items, spec.As, spec.Branch.Name

@@ -21,7 +21,6 @@ const Engine = 1
 // A run's limits.
 const (
 	maxVarBytes     = jsonx.MaxValueBytes
-	maxBranches     = 10_000
 	maxSupersteps   = 100_000
 	MaxHistoryBytes = 64 << 20
 	maxDepth        = 32 // of child runs
