@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/stride/stride/internal/api/apitest"
+	"github.com/stride/stride/internal/manualtest"
 )
 
 type document struct {
@@ -114,22 +113,14 @@ func parse(t *testing.T, text string) any {
 }
 
 func TestManualListsEveryRouteAndItsExamplesWork(t *testing.T) {
-	s := newStack(t)
-	manual, err := os.ReadFile("../../docs/api.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	s, manual := newStack(t), manualtest.Read(t, "docs/api.md")
 	for _, route := range s.document().routes() {
-		if !strings.Contains(string(manual), "`"+route+"`") {
+		if !strings.Contains(manual, "`"+route+"`") {
 			t.Errorf("the manual lacks %s", route)
 		}
 	}
-	blocks := regexp.MustCompile("(?s)```http\n(.*?)```").FindAllSubmatch(manual, -1)
-	if len(blocks) == 0 {
-		t.Fatal("the manual has no examples")
-	}
-	for _, block := range blocks {
-		s.replay(string(block[1]))
+	for _, example := range manualtest.Cover(t, "docs/api.md", "http").All() {
+		s.replay(example)
 	}
 }
 
