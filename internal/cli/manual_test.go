@@ -75,7 +75,7 @@ func TestABackupIsRestoredByTheManual(t *testing.T) {
 	old.Kill()
 
 	w.run("DATA="+data+"\n"+steps.Next(), 0)
-	restored := stridetest.Must(redisserver.Start(t.Context(), redisserver.Config{Dir: data}))(t)
+	restored := stridetest.Must(redisserver.Start(t.Context(), redisserver.Config{Dir: data, Program: os.Getenv("STRIDE_TEST_REDIS_SERVER")}))(t)
 	t.Cleanup(restored.Kill)
 	dev = w.dev("--redis-url", restored.URL())
 	w.run("stride doctor", 0)
