@@ -56,8 +56,12 @@ func TestWhatThePagesNameExists(t *testing.T) {
 		{"package", `^go (?:run|test|install) (?:.* )?(\.\.?/\S+)`, func(page string, match []string) bool {
 			return onDisk("..", match[1]) || onDisk("..", filepath.Dir(page), match[1])
 		}},
-		{"variable", `(STRIDE_\w+)(?:<NAME>(\w*))?`, func(_ string, match []string) bool {
-			return match[1] == "STRIDE_" || hasText(match[1]) && (match[2] == "" || hasText(match[2]))
+		{"variable", `(STRIDE_\w*)(\*)?(?:<NAME>(\w*))?`, func(_ string, match []string) bool {
+			name, wildcard, suffix := match[1], match[2], match[3]
+			if wildcard != "" {
+				return strings.Contains(product, `"`+name)
+			}
+			return hasText(name) && (suffix == "" || hasText(suffix))
 		}},
 	} {
 		pattern, found := regexp.MustCompile(kind.pattern), false
