@@ -56,6 +56,7 @@ func (s *State) applyToUndo(e *flow.Event) {
 	case flow.CompensationDue:
 		n := slices.Max(s.Unwind)
 		s.popUndo(n)
+		s.chainUndos()
 		s.LastBranch++
 		s.Undoer = s.LastBranch
 		s.paths.put(s.stored, pathKey(s.Undoer), &path{ID: s.Undoer, Undoing: n})
@@ -73,6 +74,28 @@ func (s *State) popUndo(n int) {
 	rest := slices.DeleteFunc(slices.Clone(s.Unwind), func(other int) bool { return other == n })
 	rest = append(rest, s.undo(n).Before...)
 	s.Unwind = rest
+}
+
+// maxLooseUndos is how many due compensations may stay in the head, which each of
+// them would otherwise read and write again.
+const maxLooseUndos = 64
+
+// chainUndos puts some of the due compensations each before the next higher, which
+// keeps their order, and leaves only the highest in the head.
+func (s *State) chainUndos() {
+	if len(s.Unwind) <= maxLooseUndos {
+		return
+	}
+	chain, keys := slices.Sorted(slices.Values(s.Unwind[:maxLooseUndos])), make([]key, maxLooseUndos)
+	for i, n := range chain {
+		keys[i] = undoKey(n)
+	}
+	s.undos.prefetch(s.stored, keys)
+	for i, n := range chain[1:] {
+		s.undo(n).Before = append(slices.Clip(s.undo(n).Before), chain[i])
+		s.undos.touch(s.stored, undoKey(n))
+	}
+	s.Unwind = append(s.Unwind[maxLooseUndos:], slices.Max(chain))
 }
 
 // condemn makes all that a path has done due for compensation.

@@ -3,6 +3,7 @@ package step_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -57,6 +58,40 @@ func TestACommitCostsWhatItChanges(t *testing.T) {
 		if small, large := traffic(300), traffic(3000); small > len(ballast)/2 || large > 12*small {
 			t.Errorf("%s moved %d bytes for 300 and %d for 3,000", name, small, large)
 		}
+	}
+}
+
+func TestUndoingAWideParallelCostsWhatItUndoesAndGoesInReverse(t *testing.T) {
+	traffic := func(branches int) int {
+		d := start(t, parse(t, `
+name: wide
+start: split
+nodes:
+  split: {type: parallel, each: "${lists.range(n)}", as: i, branch: book, merge: join}
+  book: {type: action, action: echo, compensate: {action: echo}, next: pay}
+  pay: {type: action, action: echo, compensate: {action: echo}}
+  join: {type: merge, next: refuse}
+  refuse: {type: end, status: failed}`), fmt.Sprintf(`{"n":%d}`, branches))
+		var undone []string
+		for len(d.tasks) > 0 || d.open().HasWork() {
+			if len(d.tasks) > 0 && d.tasks[0].Undoes {
+				undone = append(undone, d.tasks[0].Call.Key)
+			}
+			d.report(len(d.tasks))
+		}
+		var armed []string
+		for _, e := range slices.Backward(d.events) {
+			if e.Type == flow.CompensationArmed {
+				armed = append(armed, e.ID)
+			}
+		}
+		if len(armed) != 2*branches || !slices.Equal(undone, armed) {
+			t.Errorf("of %d branches, %d calls were made and %d undone, or not in reverse", branches, len(armed), len(undone))
+		}
+		return d.traffic
+	}
+	if small, large := traffic(150), traffic(1500); large > 12*small {
+		t.Errorf("it moved %d bytes for 150 branches and %d for 1,500", small, large)
 	}
 }
 
