@@ -36,14 +36,17 @@ type site struct {
 func newSite(tb testing.TB) *site {
 	s := &site{Fleet: stridetest.New(tb), tb: tb}
 	s.AddWorker(worker.Config{Actions: []tasks.Handler{tasks.Define[json.RawMessage, string]("bank.pay").Handle(s.pay)}})
+	// It must outlast the browsers, which would report a refused connection as a fault.
+	ctx, stop := context.WithCancel(context.Background())
 	ready, ended := make(chan string, 1), make(chan error, 1)
 	go func() {
 		defer close(ready)
-		ended <- scheduler.Run(tb.Context(), scheduler.Config{
+		ended <- scheduler.Run(ctx, scheduler.Config{
 			RedisURL: s.Redis.URL(), Listen: "127.0.0.1:0", Logger: slog.New(slog.DiscardHandler), Ready: func(addr string) { ready <- addr },
 		})
 	}()
 	tb.Cleanup(func() {
+		stop()
 		if err := <-ended; err != nil {
 			tb.Error(err)
 		}
