@@ -15,11 +15,16 @@ function mayPass(error: Error) {
   return error instanceof ApiError && (error.status === 0 || error.status >= 500);
 }
 
+/** The library's own way copies what changed member by member, which turns an exact number into a plain object. */
+function keepIfSame(old: unknown, now: unknown) {
+  return JSON.stringify(old) === JSON.stringify(now) ? old : now;
+}
+
 export const queryClient = new QueryClient({
   queryCache: new QueryCache({ onError: noticeLogout }),
   mutationCache: new MutationCache({ onError: noticeLogout }),
   defaultOptions: {
-    queries: { networkMode: "always", retry: (failures, error) => failures < 1 && mayPass(error) },
+    queries: { networkMode: "always", structuralSharing: keepIfSame, retry: (failures, error) => failures < 1 && mayPass(error) },
     // Without this, a decision made offline would be sent whenever the network came back.
     mutations: { networkMode: "always" },
   },
