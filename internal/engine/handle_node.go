@@ -23,6 +23,8 @@ const keepFor = 200 * time.Millisecond
 type job struct {
 	store.Kept
 	dequeued time.Time // of the first task in a row of kept ones
+	// unheard is the claim on the next task, if the commit that was to keep it failed.
+	unheard *store.Claim
 }
 
 func (s *Server) openJob(t *asynq.Task, slot *queue.Slot) (j *job, err error) {
@@ -65,6 +67,9 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *queue.Slot
 	if j.State == nil || j.State.Engine != step.Engine || s.stepInline(j, slot, report) != nil {
 		err = s.post(&j.Claim, &report)
 	}
+	if errors.Is(err, store.ErrStale) && j.unheard != nil { // Redis may have made that commit after all
+		err = s.post(j.unheard, &step.Report{TaskID: j.unheard.TaskID, Lost: true})
+	}
 	if c := task.Call; err == nil && c != nil && c.Blocks && report.Failure != nil && (report.Permanent || c.Attempt >= c.Attempts) && !report.Parks(c.Attempts) {
 		return dead(errors.New(report.Failure.Message)) // so that the monitor shows it
 	}
@@ -99,7 +104,9 @@ func (s *Server) stepInline(j *job, slot *queue.Slot, report step.Report) (err e
 		slot.PassTo(store.QueueOf(&c.Plan.Tasks[0]), func() (string, []byte, any) {
 			next := &job{dequeued: j.dequeued}
 			c.Keep = &next.Kept
-			err = s.Commit(s.alive, c)
+			if err = s.Commit(s.alive, c); err != nil {
+				j.unheard = &next.Claim
+			}
 			return next.ID, next.Message, next
 		})
 	if !passed {

@@ -8,9 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/engine"
+	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/randflow"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
@@ -115,5 +120,46 @@ func TestACommitThatIsSentTwiceCountsOnce(t *testing.T) {
 	commit.Token = "another's"
 	if err := e.Commit(ctx, commit); !errors.Is(err, store.ErrRace) || len(f.History(id, flow.RunEnded)) != 1 {
 		t.Errorf("another writer's commit gave %v", err)
+	}
+}
+
+func TestACallIsNotLostWithTheReplyOfTheCommitThatKeptIt(t *testing.T) {
+	t.Parallel()
+	f, calls := stridetest.New(t), make(gate)
+	f.AddScheduler()
+	e := open(t, f)
+	e.Pool.AddHook(resendKeeping{})
+	server := engine.Server{Engine: e, Inline: true, Executor: stridetest.Must(exec.New(calls.handler()))(t)}
+	server.ServerConfig = queue.ServerConfig{Queues: map[string]int{tasks.DefaultQueue: 1}, Concurrency: 1, Logger: f.Logger()}
+	served := make(chan error)
+	go func() { served <- server.Serve(t.Context(), nil) }()
+	t.Cleanup(func() { check(t, <-served) })
+
+	id := f.Begin(f.Define(`
+name: kept
+start: a
+nodes:
+  a: {type: action, action: echo, next: b}
+  b: {type: action, action: gate, retry: {attempts: 1}}`), nil)
+	go func() { (<-calls).answer <- "" }()
+	f.Require(id, flow.Completed)
+}
+
+// resendKeeping does what go-redis does after a lost reply.
+type resendKeeping struct{}
+
+func (resendKeeping) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (resendKeeping) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
+}
+
+func (resendKeeping) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, cmd redis.Cmder) error {
+		err := next(ctx, cmd)
+		if script, ok := cmd.(*redis.Cmd); ok && fmt.Sprint(script.Val()) == "[kept]" {
+			return next(ctx, cmd)
+		}
+		return err
 	}
 }

@@ -25,6 +25,12 @@ type conn struct {
 	redis.UniversalClient
 	redis *Redis
 	feed  *feed
+	// subscriber outlasts the others: Asynq panics if its subscription's client closes.
+	subscriber redis.UniversalClient
+}
+
+func (c *conn) Subscribe(ctx context.Context, channels ...string) *redis.PubSub {
+	return c.subscriber.Subscribe(ctx, channels...)
 }
 
 func (c *conn) EvalSha(ctx context.Context, sha string, keys []string, args ...any) *redis.Cmd {
@@ -75,7 +81,8 @@ func (c *conn) acknowledge(call func() *redis.Cmd) (cmd *redis.Cmd) {
 	return cmd
 }
 
-// ZAddXX extends leases by Redis's clock.
+// ZAddXX extends leases by Redis's clock. It never fails, as Asynq would cancel
+// every call once Redis had refused for the length of a lease. Only reap ends one.
 func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redis.IntCmd {
 	if !strings.HasSuffix(key, "}:lease") {
 		return c.UniversalClient.ZAddXX(ctx, key, members...)
@@ -86,7 +93,8 @@ func (c *conn) ZAddXX(ctx context.Context, key string, members ...redis.Z) *redi
 		args = append(args, lease.Member)
 	}
 	return briefly(heartbeatPatience, func() *redis.IntCmd {
-		return redis.NewIntResult(extendScript.try(ctx, p, c.redis.Pool, nil, args...).Int64())
+		extendScript.try(ctx, p, c.redis.Pool, nil, args...)
+		return new(redis.IntCmd)
 	})
 }
 

@@ -22,6 +22,9 @@ const (
 	maxBatch = 64
 	// maxWait bounds the delay that a lost wake-up can cause.
 	maxWait = time.Second
+	// fetchLasts ends before go-redis's read timeout. A Redis that thaws runs what it
+	// was sent, and would claim tasks for a server that no longer waits for them.
+	fetchLasts = 4 * time.Second
 	// errorPause follows a failed call that is made in a loop.
 	errorPause = 200 * time.Millisecond
 )
@@ -31,7 +34,7 @@ const (
 type OnTake struct {
 	// Lua defines on_take(queue, id), whose result goes to the handler.
 	Lua string
-	// Args gives ARGV from the third on, anew for each dequeue.
+	// Args gives ARGV from the fourth on, anew for each dequeue.
 	Args func() []any
 }
 
@@ -164,7 +167,7 @@ func (f *feed) run(p *Partition, log *slog.Logger) {
 
 // fetch first waits for one of the bells, if it is given any.
 func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, bells []string) (got int, err error) {
-	args := append([]any{queue, want}, f.args()...)
+	args := append([]any{queue, want, p.Now(ctx).Add(fetchLasts).UnixMilli()}, f.args()...)
 	var reply *redis.Cmd
 	if bells != nil {
 		// The dequeue is sent with the wait, so that it runs the moment the wait ends.

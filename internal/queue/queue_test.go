@@ -21,6 +21,7 @@ import (
 
 var (
 	echoID        = OnTake{Lua: "local function on_take(_, id) return id end ", Args: func() []any { return nil }}
+	inTime        = time.Now().Add(time.Hour).UnixMilli()
 	dequeueScript = NewScript(Library + echoID.Lua + dequeueSource)
 )
 
@@ -178,7 +179,7 @@ func TestAnEnqueueRingsOnceAndTheBellIsPassedOn(t *testing.T) {
 	}
 	for _, want := range []struct{ most, tokens int64 }{{2, 1}, {2, 0}} {
 		f.redis.Pool.Del(t.Context(), bell)
-		f.check(dequeueScript.Run(t.Context(), f.redis.Home(), f.redis.Pool, nil, "q", want.most, 30).Err())
+		f.check(dequeueScript.Run(t.Context(), f.redis.Home(), f.redis.Pool, nil, "q", want.most, inTime).Err())
 		if tokens := f.redis.Pool.LLen(t.Context(), bell).Val(); tokens != want.tokens {
 			t.Errorf("%d tokens after a dequeue, want %d", tokens, want.tokens)
 		}
@@ -242,7 +243,7 @@ func TestOnlySilentServersLoseTheirTasks(t *testing.T) {
 	ctx, db := t.Context(), f.redis.Pool
 	f.enqueue("q", "dead")
 	f.enqueue("q", "live")
-	f.check(dequeueScript.Run(ctx, f.redis.Home(), db, nil, "q", 2, 30).Err())
+	f.check(dequeueScript.Run(ctx, f.redis.Home(), db, nil, "q", 2, inTime).Err())
 	now := time.Now().Unix()
 	db.ZAdd(ctx, "asynq:{q}:lease", redis.Z{Member: "dead", Score: float64(now + 30 - 16)})
 	state := func(id string) string { return db.HGet(ctx, "asynq:{q}:t:"+id, "state").Val() }
@@ -368,4 +369,39 @@ func TestAMessageThatAsynqCannotReadIsArchivedAndCostsNoHandler(t *testing.T) {
 	if err != nil || len(archived) != 1 || string(archived[0].Payload) != `{"type": "json"}` || !errors.Is(ctx.Err(), context.Canceled) {
 		t.Errorf("archived %v (%v), and the server ended with %v", archived, err, ctx.Err())
 	}
+}
+
+func TestADequeueThatRedisComesToLateTakesNothing(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	f.enqueue("q", "a")
+	f.check(dequeueScript.Run(t.Context(), f.redis.Home(), f.redis.Pool, nil, "q", 1, time.Now().Add(-time.Second).UnixMilli()).Err())
+	f.pending("a")
+}
+
+func TestAsynqIsNotToldThatRedisRefusedALease(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	c := &conn{UniversalClient: f.redis.Pool, redis: f.redis}
+	f.check(f.server.Client().ACLSetUser(t.Context(), "default", "-evalsha").Err()) // which go-redis does not retry
+	f.check(c.ZAddXX(t.Context(), "asynq:{q}:lease", redis.Z{Member: "a"}).Err())
+}
+
+func TestShutdownDoesNotOutwaitASilentRedis(t *testing.T) {
+	t.Parallel()
+	f, began := newFixture(t), make(chan struct{})
+	patient, err := Dial(t.Context(), f.server.URL()+"?read_timeout=1h")
+	f.check(err)
+	f.enqueue("q", "a")
+	f.redis = patient
+	stop := f.serve(ServerConfig{Queues: map[string]int{"q": 1}, Concurrency: 2, ShutdownTimeout: time.Millisecond}, func(ctx context.Context, _ *asynq.Task) error {
+		close(began)
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	<-began
+	f.check(f.server.Client().Do(t.Context(), "CLIENT", "PAUSE", time.Hour.Milliseconds(), "WRITE").Err())
+	var stopped atomic.Bool
+	go func() { stop(); stopped.Store(true) }()
+	redistest.Eventually(t, "the server to stop", stopped.Load)
 }

@@ -28,6 +28,7 @@ type Redis struct {
 	// is not among the Partitions.
 	Intake *Partition
 
+	url     string
 	addr    string               // as the URL has it
 	cluster *redis.ClusterClient // nil on a single Redis
 }
@@ -38,11 +39,11 @@ func Dial(ctx context.Context, redisURL string) (*Redis, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Redis URL: %w", err)
 	}
-	r := &Redis{Pool: client, addr: addr}
+	r := &Redis{Pool: client, url: redisURL, addr: addr}
 	r.cluster, _ = client.(*redis.ClusterClient)
 	r.partition()
 	if r.Shared, err = client.AutoPipelineWithOptions(&redis.AutoPipelineOptions{FullDuplex: true}); err == nil {
-		_, err = Gather(r.Partitions, func(p *Partition) ([]struct{}, error) { return nil, p.readClock(ctx) })
+		_, err = Gather(r.withQueues(), func(p *Partition) ([]struct{}, error) { return nil, p.readClock(ctx) })
 	}
 	if err == nil && r.cluster == nil {
 		err = r.refuseClusterNode(ctx)

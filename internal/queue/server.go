@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,19 +22,30 @@ type ServerConfig struct {
 	Logger          *slog.Logger
 }
 
-const maxConcurrency = 100_000
+const (
+	maxConcurrency       = 100_000
+	asynqShutdownTimeout = 8 * time.Second // its default
+	// lastWords is how long Redis gets, after the shutdown timeout, to take tasks back.
+	lastWords = 4 * time.Second
+)
 
 // Handler handles a task.
 type Handler func(context.Context, *asynq.Task, *Slot) error
 
 // Serve runs an Asynq server until ctx ends. Then it takes no more tasks, waits
-// for those under way for up to the shutdown timeout, and puts back the rest.
+// for those under way for up to the shutdown timeout, and puts back the rest. If
+// Redis does not answer, it closes r.
 // It calls ready, if given, once tasks are being taken.
 func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handle Handler, ready func()) error {
 	if cfg.Concurrency < 1 || cfg.Concurrency > maxConcurrency {
 		return fmt.Errorf("concurrency %d: it must be from 1 to %d", cfg.Concurrency, maxConcurrency)
 	}
-	c := &conn{UniversalClient: r.Shared, redis: r, feed: newFeed(ctx, r, &cfg, onTake)}
+	subscriber, _, err := newClient(r.url)
+	if err != nil {
+		return err
+	}
+	defer subscriber.Close()
+	c := &conn{UniversalClient: r.Shared, redis: r, subscriber: subscriber, feed: newFeed(ctx, r, &cfg, onTake)}
 	for _, p := range c.feed.partitions() {
 		names := slices.Collect(maps.Keys(c.feed.queuesIn(p)))
 		if err := Persist(ctx, func() error { return register(ctx, p, names) }); ctx.Err() != nil {
@@ -42,8 +54,10 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 			return fmt.Errorf("register queues: %w", err)
 		}
 	}
-	server := asynq.NewServerFromRedisClient(c, cfg.asynq(c.feed))
-	err := server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
+	handling, giveUp := context.WithCancel(context.Background())
+	defer giveUp()
+	server := asynq.NewServerFromRedisClient(c, cfg.asynq(handling, c.feed))
+	err = server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
 		slot := slotOf(ctx)
 		defer slot.release()
 		return handle(ctx, t, slot)
@@ -68,6 +82,10 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	}
 
 	<-ctx.Done()
+	defer time.AfterFunc(cmp.Or(cfg.ShutdownTimeout, asynqShutdownTimeout)+lastWords, func() {
+		giveUp()
+		_ = r.Close() // each call to a silent Redis would else wait out its own timeouts
+	}).Stop()
 	err = c.feed.stop(closing)
 	server.Shutdown()
 	stopAcking()
@@ -78,7 +96,7 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	return nil
 }
 
-func (cfg *ServerConfig) asynq(f *feed) asynq.Config {
+func (cfg *ServerConfig) asynq(handling context.Context, f *feed) asynq.Config {
 	queues := map[string]int{}
 	for _, p := range f.partitions() {
 		for queue, weight := range f.queuesIn(p) {
@@ -97,7 +115,7 @@ func (cfg *ServerConfig) asynq(f *feed) asynq.Config {
 		// The feed blocks on an empty queue, and Maintain promotes delayed tasks.
 		TaskCheckInterval:        time.Nanosecond,
 		DelayedTaskCheckInterval: 100 * 365 * 24 * time.Hour,
-		BaseContext:              f.newSlot,
+		BaseContext:              func() context.Context { return f.newSlot(handling) },
 		// Asynq may give up on a task without calling its handler, or waiting for it.
 		ErrorHandler: asynq.ErrorHandlerFunc(func(ctx context.Context, _ *asynq.Task, _ error) { slotOf(ctx).release() }),
 	}

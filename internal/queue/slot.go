@@ -18,8 +18,8 @@ type Slot struct {
 
 type slotKey struct{}
 
-func (f *feed) newSlot() context.Context {
-	return context.WithValue(context.Background(), slotKey{}, &Slot{feed: f})
+func (f *feed) newSlot(ctx context.Context) context.Context {
+	return context.WithValue(ctx, slotKey{}, &Slot{feed: f})
 }
 
 // slotOf returns the slot of the task that ctx belongs to.

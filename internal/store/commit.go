@@ -22,7 +22,8 @@ type Commit struct {
 	// child run, on the parent's task that asked for the child.
 	Claim *Claim
 	// Keep, if not nil, asks for the plan's one task to be claimed by this process
-	// and made active. The commit fills it in if it did so.
+	// and made active. The commit fills it in if it did so. After an error it has
+	// only the Claim, which stands if the commit was made and its reply was lost.
 	Keep *Kept
 
 	Drain   string // the drain task's ID
@@ -64,13 +65,16 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 			return err
 		}
 	}
+	if c.Keep != nil {
+		c.Keep.Claim = w.kept.Claim
+	}
 	reply, err := s.commits.Do(ctx, p, call)
 	switch {
 	case reply == "ok":
 		return err
 	case reply == "conflict":
 		return ErrRace
-	case reply == "kept", c.Keep != nil && s.holds(ctx, &w.kept.Claim): // the first reply may have been lost
+	case reply == "kept":
 		c.State.Saved(&changes)
 		*c.Keep = w.kept
 		return nil

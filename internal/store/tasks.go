@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"github.com/stride/stride/internal/jsonx"
@@ -96,19 +95,6 @@ type Kept struct {
 	Task    Payload
 	Claim   Claim
 	State   *step.State
-}
-
-// holds reports whether a claim on a call is in Redis. Only such a claim can be
-// told from another process's.
-func (s *Store) holds(ctx context.Context, c *Claim) (holds bool) {
-	ctx, cancel := context.WithTimeout(ctx, checkEvery) // after that, the task is requeued like a dead worker's
-	defer cancel()
-	_ = queue.Persist(ctx, func() error {
-		entry, err := s.Pool.HGet(ctx, tasksKey(s.PartitionOf(c.Run), c.Run), taskField(c.TaskID)).Result()
-		holds = entry == c.holder && strings.Contains(entry, " ")
-		return err
-	})
-	return holds
 }
 
 // OnTake claims each node's task as it is dequeued. With withState, a task that

@@ -1,11 +1,12 @@
 -- Does for several tasks what Asynq's dequeue script does for one. The server's
 -- own Lua comes before it, and defines on_take(queue, id).
 --
--- ARGV: queue, the most tasks to take, then on_take's own
+-- ARGV: queue, the most tasks to take, the millisecond after which to take none,
+--       then on_take's own
 -- Reply: for each task its ID, its message, and what on_take returned
 
 local queue, most = ARGV[1], tonumber(ARGV[2])
-if redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then
+if now_millis() > tonumber(ARGV[3]) or redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then
   return {}
 end
 local pending = queue_key(queue, 'pending')

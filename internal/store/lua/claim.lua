@@ -14,7 +14,7 @@ local flags = {} -- by run, as its branches come together
 -- on_take claims a node's task as it is dequeued. Only a call is marked as
 -- claimed, since any other task can safely be done twice.
 --
--- ARGV[3]: the claim's token; ARGV[4]: '1' to read the run of a task that is alone
+-- ARGV[4]: the claim's token; ARGV[5]: '1' to read the run of a task that is alone
 -- Result: nil if there is nothing to do, or else one of these and the task's entry:
 --   'taken'  another worker has claimed it
 --   'held'   its run is paused
@@ -42,10 +42,10 @@ local function on_take(queue, id)
   end
 
   if calls == '1' then
-    entry = entry .. ' ' .. ARGV[3]
+    entry = entry .. ' ' .. ARGV[4]
     redis.call('HSET', tasks, field, entry)
   end
-  if alone == '1' and ARGV[4] == '1' and not found[2] then
+  if alone == '1' and ARGV[5] == '1' and not found[2] then
     return snapshot({ 'ok', entry }, key, is_large, 'p' .. path)
   end
   return { 'ok', entry }

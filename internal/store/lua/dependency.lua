@@ -27,12 +27,25 @@ local function set_limits(rate, concurrency)
   end
 end
 
+-- calls_under_way forgets the calls whose leases have lapsed. If nobody has counted
+-- for a while, Redis may have been away, so first they get time to renew.
+local function calls_under_way()
+  local gap, grace = 4000, 10000
+  if now - (tonumber(redis.call('HGET', record, 'counted')) or now) > gap then
+    for _, holder in ipairs(redis.call('ZRANGEBYSCORE', leases, '-inf', now + grace)) do
+      redis.call('ZADD', leases, now + grace, holder)
+    end
+  end
+  redis.call('HSET', record, 'counted', now)
+  redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
+  return redis.call('ZCARD', leases)
+end
+
 -- allowance is how many calls the limits allow now. A limit of 0 is none.
 local function allowance(rate, concurrency)
   local calls = rate > 0 and paced('due', rate) or math.huge
   if concurrency > 0 then
-    redis.call('ZREMRANGEBYSCORE', leases, '-inf', now)
-    calls = math.min(calls, concurrency - redis.call('ZCARD', leases))
+    calls = math.min(calls, concurrency - calls_under_way())
   end
   return calls
 end
