@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -32,7 +33,17 @@ func requireReplay(t *testing.T, f *stridetest.Fleet, id string) {
 	stridetest.Must(fmt.Sscan(stored["_version"], &seq))(t)
 	maps.DeleteFunc(stored, func(field, _ string) bool { return strings.HasPrefix(field, "_") })
 
-	state := stridetest.Must(step.Open(nil, nil))(t)
+	if lines := strings.Split(stored[step.HeadField], "\n"); len(lines) > 1 { // it is packed
+		if len(stored) > 1 {
+			t.Fatalf("records beside a packed head: %v", stored)
+		}
+		stored[step.HeadField] = lines[0]
+		for record := range slices.Chunk(lines[1:len(lines)-1], 2) {
+			stored[record[0]] = record[1]
+		}
+	}
+
+	state := stridetest.Must(step.Open("", map[string][]byte{}, nil))(t)
 	check(t, step.Replay(state, f.History(id)[:seq]))
 	replayed := map[string]string{}
 	for _, record := range stridetest.Must(state.Changes())(t).Put {

@@ -116,7 +116,7 @@ func (e *Engine) create(ctx context.Context, workflow string, in step.Start, c s
 
 // unstarted is the state of a new run, which only knows its ID and definition.
 func unstarted(id string, r store.Revision) *step.State {
-	state, _ := step.Open(nil, nil) // there is nothing to fail to decode
+	state, _ := step.Open("", nil, nil) // there is nothing to fail to decode
 	state.ID, state.Workflow, state.Version, state.Digest = id, r.Workflow, r.Version, r.Digest
 	return state
 }

@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -41,9 +40,14 @@ func NewBundler(source string) *Bundler {
 
 // Call is one call of a bundled script.
 type Call struct {
-	Words    []any
-	Bytes    int // about what it sends or reads
-	Replicas int // how many must have what it writes
+	Words      *Words
+	ReplyBytes int // about what it reads, if that is much
+	Replicas   int // how many must have what it writes
+
+	// The calls of one Group in a bundle reach the script as one: the words that one's
+	// Lead makes, and then the words of each. The script replies with a list for them.
+	Group string
+	Lead  func() *Words
 }
 
 type answer struct {
@@ -52,7 +56,7 @@ type answer struct {
 }
 
 type bundle struct {
-	calls    []*Call
+	calls    []Call // one whose caller has left has no Words
 	bytes    int
 	full     chan struct{}
 	answered chan struct{}
@@ -64,14 +68,15 @@ type bundle struct {
 type line struct {
 	mu       sync.Mutex
 	filling  *bundle
-	previous chan struct{} // the last bundle's answered
+	previous *bundle
 }
 
 // Do makes a call. If ctx ends first, it is made only if it has been sent. An error
 // that wraps flow.ErrUnconfirmed comes with the reply.
 func (b *Bundler) Do(ctx context.Context, p *Partition, call Call) (reply any, err error) {
-	if call.Bytes > LargeCall || ctx.Err() != nil {
-		alone := b.send(ctx, p, []*Call{&call})[0]
+	bytes := call.Words.bytes + call.ReplyBytes
+	if bytes > LargeCall || ctx.Err() != nil {
+		alone := b.send(ctx, p, []Call{call})[0]
 		return alone.reply, alone.err
 	}
 	l := &b.lines[p.Index][min(call.Replicas, 1)]
@@ -79,10 +84,10 @@ func (b *Bundler) Do(ctx context.Context, p *Partition, call Call) (reply any, e
 	if l.filling == nil {
 		l.filling = &bundle{full: make(chan struct{}), answered: make(chan struct{})}
 		go b.dispatch(context.WithoutCancel(ctx), p, l, l.filling, l.previous)
-		l.previous = l.filling.answered
+		l.previous = l.filling
 	}
 	joined, place := l.filling, len(l.filling.calls)
-	joined.calls, joined.bytes = append(joined.calls, &call), joined.bytes+call.Bytes
+	joined.calls, joined.bytes = append(joined.calls, call), joined.bytes+bytes
 	if len(joined.calls) == bundleCalls || joined.bytes >= bundleBytes {
 		l.filling = nil
 		close(joined.full)
@@ -91,55 +96,101 @@ func (b *Bundler) Do(ctx context.Context, p *Partition, call Call) (reply any, e
 
 	select {
 	case <-joined.answered:
+		call.Words.release()
 		return joined.answers[place].reply, joined.answers[place].err
 	case <-ctx.Done():
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		joined.calls[place] = nil
+		if joined.calls != nil {
+			joined.calls[place].Words = nil
+		}
 		return nil, ctx.Err()
 	}
 }
 
-func (b *Bundler) dispatch(ctx context.Context, p *Partition, l *line, own *bundle, previous chan struct{}) {
-	if previous != nil {
+func (b *Bundler) dispatch(ctx context.Context, p *Partition, l *line, own, previous *bundle) {
+	if previous != nil && !previous.wasAlone() {
 		select {
-		case <-previous:
+		case <-previous.answered:
 		case <-own.full:
 		case <-time.After(longestQueuing):
 		}
+		runtime.Gosched() // goroutines that were woken together then call together
 	}
-	runtime.Gosched() // goroutines that were woken together then call together
 	l.mu.Lock()
 	if l.filling == own {
 		l.filling = nil
 	}
-	calls := slices.Clone(own.calls)
+	calls := own.calls
+	own.calls = nil
 	l.mu.Unlock()
 	own.answers = b.send(ctx, p, calls)
 	close(own.answered)
 }
 
-// send leaves out the calls that are nil.
-func (b *Bundler) send(ctx context.Context, p *Partition, calls []*Call) []answer {
-	words, replicas := 0, 0
-	for _, c := range calls {
-		if c != nil {
-			words, replicas = words+1+len(c.Words), max(replicas, c.Replicas)
+// wasAlone reports whether a bundle has been answered and had one call, as on an idle line.
+func (b *bundle) wasAlone() bool {
+	select {
+	case <-b.answered:
+		return len(b.answers) == 1
+	default:
+		return false
+	}
+}
+
+// arrange gives, for each call that the script is to get, the places of those that make it up.
+func arrange(calls []Call) (sent [][]int) {
+	places, groups := make([]int, len(calls)), map[string]int{}
+	sent = make([][]int, 0, len(calls))
+	for i := range calls {
+		switch n, grouped := groups[calls[i].Group]; {
+		case calls[i].Words == nil:
+		case grouped:
+			sent[n] = append(sent[n], i)
+		default:
+			if calls[i].Group != "" {
+				groups[calls[i].Group] = len(sent)
+			}
+			places[i] = i
+			sent = append(sent, places[i:i+1:i+1])
 		}
 	}
-	args := make([]any, 0, words)
-	for _, c := range calls {
-		if c != nil {
-			args = append(append(args, len(c.Words)), c.Words...)
+	return sent
+}
+
+var spareArgs = sync.Pool{New: func() any { return new([]any) }}
+
+func (b *Bundler) send(ctx context.Context, p *Partition, calls []Call) []answer {
+	spare := spareArgs.Get().(*[]any)
+	args, sent, replicas := *spare, arrange(calls), 0
+	for _, places := range sent {
+		count := len(args)
+		args = append(args, nil)
+		if lead := calls[places[0]].Lead; lead != nil {
+			words := lead()
+			defer words.release()
+			args = words.appendTo(args)
 		}
+		for _, i := range places {
+			args, replicas = calls[i].Words.appendTo(args), max(replicas, calls[i].Replicas)
+		}
+		args[count] = len(args) - count - 1
 	}
 	result := b.script.Run(ctx, p, p.Confirming(replicas), nil, args...)
+	clear(args)
+	*spare = args[:0]
+	spareArgs.Put(spare)
+
 	replies, _ := result.Val().([]any)
 	answers := make([]answer, len(calls))
-	for i, c := range calls {
-		if answers[i].err = result.Err(); c != nil && len(replies) > 0 {
-			answers[i].take(replies[0])
-			replies = replies[1:]
+	for n, places := range sent {
+		for member, i := range places {
+			if answers[i].err = result.Err(); n < len(replies) {
+				answers[i].take(replies[n])
+			}
+			if each, ok := answers[i].reply.([]any); ok && calls[i].Group != "" {
+				answers[i].reply = each[member]
+			}
 		}
 	}
 	return answers

@@ -24,10 +24,10 @@ const counting = `return each_call(function(first, last)
 end)`
 
 // together sends calls as one bundle.
-func (f *fixture) together(words ...[]any) []answer {
-	calls := make([]*Call, len(words))
+func (f *fixture) together(words ...[]string) []answer {
+	calls := make([]Call, len(words))
 	for i := range words {
-		calls[i] = &Call{Words: words[i]}
+		calls[i].Words = NewWords(words[i]...)
 	}
 	return NewBundler(counting).send(f.Context(), f.redis.Home(), calls)
 }
@@ -47,7 +47,7 @@ func TestCallsAtOnceShareScriptsAndGetTheirOwnReplies(t *testing.T) {
 	for i := range calls {
 		callers.Go(func() {
 			id := strconv.Itoa(i)
-			call := Call{Words: []any{"count", "set", id}, Bytes: i % 100 * LargeCall / 98}
+			call := Call{Words: NewWords("count", "set", id), ReplyBytes: i % 100 * LargeCall / 98}
 			if reply, err := bundler.Do(t.Context(), f.redis.Home(), call); reply != id || err != nil {
 				t.Errorf("call %s got %v, %v", id, reply, err)
 			}
@@ -70,18 +70,45 @@ func TestACallThatFailsSpoilsNoOtherOfItsBundle(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.check(f.server.Client().LPush(t.Context(), "damaged", 1).Err())
-	got := f.together([]any{"count", "set", "a"}, []any{"damaged", "set", "b"}, []any{"count", "set", "c"})
+	got := f.together([]string{"count", "set", "a"}, []string{"damaged", "set", "b"}, []string{"count", "set", "c"})
 	if got[0].reply != "a" || got[2].reply != "c" || errors.Join(got[0].err, got[2].err) != nil || !redis.HasErrorPrefix(got[1].err, "WRONGTYPE") {
 		t.Errorf("got %v, %v and %v", got[0], got[1], got[2])
 	}
 	f.pending("c", "a")
 }
 
+func TestTheCallsOfAGroupReachTheScriptAsOne(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	const joining = `return each_call(function(first, last)
+	  assert(ARGV[first] ~= 'bad', 'refused')
+	  local replies = {}
+	  for i = first + 1, last do
+	    replies[i - first] = ARGV[i] .. ' of ' .. table.concat(ARGV, '', first, last)
+	  end
+	  return replies
+	end)`
+	var calls []Call
+	for i, group := range []string{"a", "bad", "b", "a", "a", "bad"} {
+		calls = append(calls, Call{Words: NewWords().Int(int64(i)), Group: group, Lead: func() *Words { return NewWords(group) }})
+	}
+	calls[0].Words = nil // its caller has left
+	var got []any
+	for _, a := range NewBundler(joining).send(f.Context(), f.redis.Home(), calls)[1:] {
+		if got = append(got, a.reply); (a.reply == nil) != (a.err != nil) {
+			t.Errorf("got %v and %v", a.reply, a.err)
+		}
+	}
+	if want := []any{nil, "2 of b2", "3 of a34", "4 of a34", nil}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestADamagedSetFailsOnlyItsOwnCallsAndKeepsNoTaskOutOfTheQueue(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.check(f.server.Client().LPush(t.Context(), "damaged", 1).Err())
-	got := f.together([]any{"count", "damaged", "a"}, []any{"count", "set", "b"})
+	got := f.together([]string{"count", "damaged", "a"}, []string{"count", "set", "b"})
 	if !redis.HasErrorPrefix(got[0].err, "WRONGTYPE") || got[1] != (answer{reply: "b"}) || f.server.Client().ZCard(t.Context(), "set").Val() != 1 {
 		t.Errorf("got %v", got)
 	}
@@ -97,7 +124,7 @@ func TestASlowBundleHoldsUpNeitherItsCallersNorTheNext(t *testing.T) {
 	left := make(chan error)
 	for sent, id := range []string{"a", "b"} {
 		go func() {
-			_, err := bundler.Do(ctx, f.redis.Home(), Call{Words: []any{"count", "set", id}})
+			_, err := bundler.Do(ctx, f.redis.Home(), Call{Words: NewWords("count", "set", id)})
 			left <- err
 		}()
 		redistest.Eventually(t, "the call to be sent", func() bool { return f.server.Count("blocked_clients") > sent })
@@ -124,9 +151,9 @@ func TestACallIsNotSentOnceItsCallerHasLeft(t *testing.T) {
 	t.Parallel()
 	f, bundler := newFixture(t), NewBundler(counting)
 	l, own := &bundler.lines[0][0], &bundle{full: make(chan struct{}), answered: make(chan struct{})}
-	l.filling, own.calls = own, []*Call{{Words: []any{"count", "set", "stays"}}}
+	l.filling, own.calls = own, []Call{{Words: NewWords("count", "set", "stays")}}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := bundler.Do(endsOnceAwaited{ctx, cancel}, f.redis.Home(), Call{Words: []any{"count", "set", "leaves"}}); !errors.Is(err, context.Canceled) {
+	if _, err := bundler.Do(endsOnceAwaited{ctx, cancel}, f.redis.Home(), Call{Words: NewWords("count", "set", "leaves")}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	bundler.dispatch(t.Context(), f.redis.Home(), l, own, nil)

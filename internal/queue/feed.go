@@ -29,10 +29,11 @@ const (
 	errorPause = 200 * time.Millisecond
 )
 
-// OnTake is Lua that runs for each task in the script that dequeues it, which
-// saves the handler a round trip.
+// OnTake is Lua that runs in the script that dequeues tasks, which saves their
+// handlers a round trip.
 type OnTake struct {
-	// Lua defines on_take(queue, id), whose result goes to the handler.
+	// Lua defines on_take(queue, ids). It returns a value for each task's handler, which
+	// is false for a task that it does not know.
 	Lua string
 	// Args gives ARGV from the fourth on, anew for each dequeue.
 	Args func() []any
@@ -181,14 +182,18 @@ func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, 
 	if reply == nil || reply.Err() != nil {
 		reply = f.script.try(ctx, p, f.redis.Pool, nil, args...)
 	}
-	tasks, err := reply.Slice()
-	for task := range slices.Chunk(tasks, 3) {
-		if task[2] == int64(0) { // any producer may have written it
-			task[1] = readable(p, queue, task[0].(string), task[1].(string))
-		}
-		f.deliver(task[0], task[1], task[2])
+	lists, err := reply.Slice()
+	if len(lists) == 0 {
+		return 0, err
 	}
-	return len(tasks) / 3, err
+	ids, messages, taken := lists[0].([]any), lists[1].([]any), lists[2].([]any)
+	for i, id := range ids {
+		if taken[i] == nil { // any producer may have written it
+			messages[i] = readable(p, queue, id.(string), messages[i].(string))
+		}
+		f.deliver(id, messages[i], taken[i])
+	}
+	return len(ids), err
 }
 
 // stop ends the waits in progress, and returns once Asynq has every task that was

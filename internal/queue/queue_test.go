@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	echoID        = OnTake{Lua: "local function on_take(_, id) return id end ", Args: func() []any { return nil }}
+	echoID        = OnTake{Lua: "local function on_take(_, ids) return ids end ", Args: func() []any { return nil }}
 	inTime        = time.Now().Add(time.Hour).UnixMilli()
 	dequeueScript = NewScript(Library + echoID.Lua + dequeueSource)
 )
@@ -89,6 +89,9 @@ func (f *fixture) dump(queue string) string {
 		switch db.Type(ctx, key).Val() {
 		case "hash":
 			fields := db.HGetAll(ctx, key).Val()
+			if fields["pending_since"] == "0" {
+				delete(fields, "pending_since")
+			}
 			content = []any{slices.Sorted(maps.Keys(fields)), fields["state"], fields["msg"]}
 		case "list":
 			content = db.LRange(ctx, key, 0, -1).Val()
@@ -357,7 +360,7 @@ func TestAMessageThatAsynqCannotReadIsArchivedAndCostsNoHandler(t *testing.T) {
 	cfg := ServerConfig{Queues: map[string]int{"q": 1}, Concurrency: 1, Logger: slog.New(slog.DiscardHandler)}
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
-	unclaimed := OnTake{Lua: "local function on_take() end ", Args: echoID.Args}
+	unclaimed := OnTake{Lua: "local function on_take() return { false } end ", Args: echoID.Args}
 	f.check(Serve(ctx, f.redis, cfg, unclaimed, func(_ context.Context, task *asynq.Task, _ *Slot) error {
 		if task.Type() != "job" {
 			return asynq.SkipRetry

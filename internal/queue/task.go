@@ -46,7 +46,11 @@ const (
 
 // Message is the task as asynq.Client would store it, in a partition's queue.
 func (t *Task) Message(p *Partition) []byte {
-	b := make([]byte, 0, 160+len(t.ID)+len(t.Payload))
+	return t.AppendMessage(make([]byte, 0, 160+len(t.ID)+len(t.Payload)), p)
+}
+
+// AppendMessage appends what Message returns.
+func (t *Task) AppendMessage(b []byte, p *Partition) []byte {
 	b = appendString(b, fieldType, t.Type)
 	b = protowire.AppendBytes(protowire.AppendTag(b, fieldPayload, protowire.BytesType), t.Payload)
 	b = appendString(b, fieldID, t.ID)

@@ -91,7 +91,7 @@ func (s *State) relistIncidents(c *Changes) {
 	}
 	for k := range s.stored.changed(pathKey) {
 		var before *path
-		if s.stored.records[k.field()] != nil { // a new path is not worth a fetch
+		if s.stored.record(k.field()) != nil { // a new path is not worth a fetch
 			before = decodeRow[path](s.stored, k)
 		}
 		c.relist(before.listings(was), s.path(k.id).listings(&s.Head))

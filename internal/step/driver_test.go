@@ -45,7 +45,7 @@ func start(tb testing.TB, g *graph.Graph, input string) *driver {
 }
 
 func (d *driver) open() *step.State {
-	s, err := step.Open(map[string][]byte{step.HeadField: d.records[step.HeadField]}, func(fields []string) (values [][]byte, _ error) {
+	s, err := step.Open(string(d.records[step.HeadField]), map[string][]byte{}, func(fields []string) (values [][]byte, _ error) {
 		for _, field := range fields {
 			values = append(values, d.records[field])
 			d.traffic += len(field) + len(d.records[field])
@@ -165,7 +165,7 @@ func (d *driver) requireReplay() {
 	if err == nil {
 		err = jsonx.Unmarshal(stored, &events)
 	}
-	s, _ := step.Open(nil, nil)
+	s, _ := step.Open("", map[string][]byte{}, nil)
 	if err == nil {
 		err = step.Replay(s, events)
 	}

@@ -193,7 +193,7 @@ nodes:
 func TestAFailedFetchIsAnErrorAndNotAMissingVariable(t *testing.T) {
 	d := start(t, parse(t, loopFlow), `{"n":5}`)
 	broken := errors.New("no Redis")
-	s, _ := step.Open(map[string][]byte{step.HeadField: d.records[step.HeadField], "p0": d.records["p0"]},
+	s, _ := step.Open(string(d.records[step.HeadField]), map[string][]byte{"p0": d.records["p0"]},
 		func([]string) ([][]byte, error) { return nil, broken })
 	if _, err := step.Step(d.graph, s, step.Reports{d.do(d.tasks[0])}, d.now); !errors.Is(err, broken) {
 		t.Errorf("got %v", err)

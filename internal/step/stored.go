@@ -18,24 +18,31 @@ type Fetch func(fields []string) ([][]byte, error)
 
 // stored is where a durable run's records come from.
 type stored struct {
-	head    Head // as loaded
+	head    Head     // as loaded
+	pack    []Record // nil if the run is spread
 	records map[string][]byte
 	dirty   []key // of the changed records; until Changes, some may stand twice
 	fetch   Fetch
 	err     error
 }
 
-// Open returns the state that the records hold; with none, a run that has not
-// started. fetch supplies the rest, and is nil if there is no rest. The state
-// is good for one Step, whose Changes are then to be saved; see Saved.
-func Open(records map[string][]byte, fetch Fetch) (*State, error) {
-	s := &State{stored: &stored{records: records, fetch: fetch, dirty: make([]key, 0, 5)}}
-	if data := records[HeadField]; data != nil {
-		if err := jsonx.Unmarshal(data, &s.Head); err != nil {
+// Open returns the state that a head's record and other records hold. With no head it
+// is a run that has not started, which is packed if records is nil. fetch supplies the
+// rest, and is nil if there is no rest. The state is good for one Step, whose
+// Changes are then to be saved; see Saved.
+func Open(headRecord string, records map[string][]byte, fetch Fetch) (*State, error) {
+	s := &State{stored: &stored{dirty: make([]key, 0, 5)}}
+	head, pack := unpack(headRecord)
+	if len(head) > 0 {
+		if err := jsonx.Unmarshal(head, &s.Head); err != nil {
 			return nil, fmt.Errorf("record %s: %w", HeadField, err)
 		}
+	} else if records == nil {
+		pack = []Record{}
 	}
-	s.stored.head = s.Head
+	if s.stored.head, s.stored.pack = s.Head, pack; pack == nil {
+		s.stored.records, s.stored.fetch = records, fetch
+	}
 	return s, nil
 }
 
@@ -48,12 +55,29 @@ func ApprovalField(seq int) string { return approvalKey(seq).field() }
 // storedApprovals yields, in no order, the approvals whose records are at hand.
 func (s *State) storedApprovals() iter.Seq[*approval] {
 	return func(yield func(*approval) bool) {
+		visit := func(field string) bool {
+			seq, err := strconv.Atoi(field[1:])
+			return err != nil || field != ApprovalField(seq) || yield(s.approval(seq))
+		}
+		for _, r := range s.stored.pack {
+			if !visit(r.Field) {
+				return
+			}
+		}
 		for field := range s.stored.records {
-			if seq, err := strconv.Atoi(field[1:]); err == nil && field == ApprovalField(seq) && !yield(s.approval(seq)) {
+			if !visit(field) {
 				return
 			}
 		}
 	}
+}
+
+// record is nil if it does not exist, or is not at hand.
+func (src *stored) record(field string) []byte {
+	if src.pack != nil {
+		return find(src.pack, field)
+	}
+	return src.records[field]
 }
 
 // Loaded reports whether every record is at hand.
@@ -106,12 +130,14 @@ type Record struct {
 
 // Changes is what a commit must write to save a state.
 type Changes struct {
-	Put    []Record
+	Put    []Record // the first is the head
 	Delete []string
 	List   []Listing
 	Unlist []Listing
 
 	NeededSomeone, WasPaused bool // before the step
+
+	pack []Record
 }
 
 // Changes returns what has changed since Open.
@@ -119,7 +145,7 @@ func (s *State) Changes() (c Changes, err error) {
 	defer s.guard(&err)
 	slices.SortFunc(s.stored.dirty, key.compare)
 	s.stored.dirty = slices.Compact(s.stored.dirty)
-	c.Put = append(make([]Record, 0, 1+len(s.stored.dirty)), Record{HeadField, encodeRow(&s.Head)})
+	c.Put = append(make([]Record, 0, 1+len(s.stored.dirty)+len(s.stored.pack)), Record{HeadField, encodeRow(&s.Head)})
 	s.paths.collect(s.stored, &c)
 	s.vars.collect(s.stored, &c)
 	s.names.collect(s.stored, &c)
@@ -130,6 +156,9 @@ func (s *State) Changes() (c Changes, err error) {
 	s.flags.collect(s.stored, &c)
 	s.dropped.collect(s.stored, &c)
 	s.undos.collect(s.stored, &c)
+	if s.stored.pack != nil {
+		c.repack(s.stored.pack)
+	}
 	c.NeededSomeone, c.WasPaused = s.stored.head.NeedsSomeone(), s.stored.head.Paused
 
 	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
@@ -145,11 +174,16 @@ func (s *State) Changes() (c Changes, err error) {
 // Saved says that the changes are stored, which makes the state good for
 // another Step.
 func (s *State) Saved(c *Changes) {
-	for _, r := range c.Put {
-		s.stored.records[r.Field] = r.Data
-	}
-	for _, field := range c.Delete {
-		s.stored.records[field] = nil
+	if s.stored.pack = c.pack; c.pack == nil {
+		if s.stored.records == nil {
+			s.stored.records = make(map[string][]byte, len(c.Put))
+		}
+		for _, r := range c.Put {
+			s.stored.records[r.Field] = r.Data
+		}
+		for _, field := range c.Delete {
+			s.stored.records[field] = nil
+		}
 	}
 	s.stored.head = s.Head
 	s.stored.dirty = s.stored.dirty[:0]

@@ -98,7 +98,7 @@ func (t *table[T]) collect(src *stored, into *Changes) {
 	for _, k := range src.dirty {
 		if row, known := t.rows.get(k); row != nil {
 			into.Put = append(into.Put, Record{k.field(), encodeRow(row)})
-		} else if known && (!src.complete() || src.records[k.field()] != nil) {
+		} else if known && (!src.complete() || src.record(k.field()) != nil) {
 			into.Delete = append(into.Delete, k.field())
 		}
 	}
@@ -108,7 +108,7 @@ func (t *table[T]) collect(src *stored, into *Changes) {
 func decodeRow[T any](src *stored, k key) *T {
 	field := k.field()
 	src.load(field)
-	data := src.records[field]
+	data := src.record(field)
 	if data == nil {
 		return nil
 	}

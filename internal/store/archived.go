@@ -127,10 +127,11 @@ func (s *Store) fromArchive(ctx context.Context, run string, read func() error) 
 
 // ReadArchived is Read for a run that is not in Redis.
 func (s *Store) ReadArchived(ctx context.Context, run string) (*step.State, error) {
+	var head string
 	var records map[string][]byte
 	err := s.fromArchive(ctx, run, func() error {
-		err := s.archive.Read(ctx, []string{run}, true, func(_, head string, rest []string) {
-			records = archivedRecords(head, rest, func(string) bool { return true })
+		err := s.archive.Read(ctx, []string{run}, true, func(_, headRecord string, rest []string) {
+			head, records = headRecord, archivedRecords(rest, func(string) bool { return true })
 		})
 		if err == nil && records == nil {
 			return errMissing
@@ -140,11 +141,11 @@ func (s *Store) ReadArchived(ctx context.Context, run string) (*step.State, erro
 	if err != nil {
 		return nil, err
 	}
-	return openRecords(run, records, nil)
+	return openRecords(run, head, records, nil)
 }
 
-func archivedRecords(head string, rest []string, wanted func(field string) bool) map[string][]byte {
-	records := map[string][]byte{step.HeadField: []byte(head)}
+func archivedRecords(rest []string, wanted func(field string) bool) map[string][]byte {
+	records := map[string][]byte{}
 	for record := range slices.Chunk(rest, 2) {
 		if wanted(record[0]) {
 			records[record[0]] = []byte(record[1])
@@ -205,7 +206,7 @@ func (s *Store) FindParts(ctx context.Context, parts []Part) ([]*step.State, err
 	var damage error
 	err = s.archive.Read(ctx, runs, withRecords, func(run, head string, rest []string) {
 		for _, i := range archived[run] {
-			state, err := openRecords(run, archivedRecords(head, rest, func(field string) bool { return slices.Contains(parts[i].Fields, field) }), nil)
+			state, err := openRecords(run, head, archivedRecords(rest, func(field string) bool { return slices.Contains(parts[i].Fields, field) }), nil)
 			states[i], damage = state, errors.Join(damage, err)
 		}
 	})

@@ -50,16 +50,10 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	head := &c.State.Head
 	p := s.PartitionOf(head.ID)
 	w := commitWriter{Commit: c, store: s, partition: p, head: head}
-	w.header()
-	w.records(&changes)
-	if err := errors.Join(w.events(), w.tasks(), w.revocations(), w.family(changes.NeededSomeone), w.tell()); err != nil {
+	if err := w.write(&changes); err != nil {
 		return err
 	}
-	w.drain()
-	w.check()
-	w.args[shapeArg] = w.shape
-
-	call := queue.Call{Words: w.args, Bytes: w.bytes}
+	call := queue.Call{Words: w.words}
 	if c.Confirm {
 		if call.Replicas, err = s.quorum(ctx, p); err != nil {
 			return err

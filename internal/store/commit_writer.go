@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -19,67 +20,106 @@ const (
 	maxWords = 250
 )
 
-const shapeArg = 2
-
-// commitWriter builds the arguments of commit.lua.
+// commitWriter builds the words of a call to commit.lua.
 type commitWriter struct {
 	Commit
 	store     *Store
 	partition *queue.Partition
 	head      *step.Head
 
-	args  []any
-	shape []byte
-	bytes int
-	kept  Kept
+	words   *queue.Words
+	shape   []byte
+	opWords int // how many words there were when the last operation began
+	kept    Kept
 }
 
 // operations are those of operations.lua. A commit names each by its place here,
 // as every word that it sends costs Redis time.
 var operations = []string{
-	"put", "record", "list", "unlist", "issue", "use_up", "enqueue", "keep", "tell", "check", "uncheck", "finish",
-	"delete", "watch", "enqueue_at", "line_up", "revoke", "drain", "mail", "need", "redis",
+	"save", "record", "list", "unlist", "issue", "use_up", "enqueue", "keep", "tell", "check", "uncheck", "finish",
+	"put", "delete", "watch", "enqueue_at", "line_up", "revoke", "drain", "mail", "need", "redis",
 }
 
 var luaOperations = "local operation_names = { '" + strings.Join(operations, "', '") + "' }\n"
 
-func (w *commitWriter) op(name string, words ...any) {
-	w.args, w.shape = append(w.args, words...), append(w.shape, byte(1+slices.Index(operations, name)), byte(len(words)))
+func (w *commitWriter) write(changes *step.Changes) error {
+	w.header()
+	w.records(changes)
+	w.lists("unlist", changes.Unlist)
+	w.lists("list", changes.List)
+	if w.head.Final != "" {
+		w.op("finish").Int(w.head.Ended)
+	}
+	if err := errors.Join(w.events(), w.tasks(), w.revocations(), w.family(changes.NeededSomeone)); err != nil {
+		return err
+	}
+	if SettledOf(w.head) != Unsettled {
+		w.op("tell")
+	}
+	w.drain()
+	w.check()
+	w.endOp()
+	w.words.Data(w.shape)
+	return nil
 }
 
-func (w *commitWriter) guard(key, field, value string) {
-	w.args = append(w.args, key, field, value)
-	w.shape[1]++
+// op begins an operation, which gets the words that are added from now on.
+func (w *commitWriter) op(name string) *queue.Words {
+	w.endOp()
+	w.shape, w.opWords = append(w.shape, byte(1+slices.Index(operations, name)), 0), w.words.Len()
+	return w.words
 }
 
-// each adds an operation, in as many parts as its words need.
-func (w *commitWriter) each(name string, words []any) {
-	for part := range slices.Chunk(words, maxWords) {
-		w.op(name, part...)
+func (w *commitWriter) endOp() {
+	if w.opWords > 0 {
+		w.shape[len(w.shape)-1] = byte(w.words.Len() - w.opWords)
 	}
 }
 
-// fromTask reports whether the input came by one of this run's own tasks.
-func (w *commitWriter) fromTask() bool {
-	return w.Claim != nil && w.Claim.Run == w.head.ID || w.Drain != ""
+func (w *commitWriter) opIsFull() bool { return w.words.Len()-w.opWords >= maxWords }
+
+// nth is op for the nth of many items, which share an operation until it is full.
+func (w *commitWriter) nth(n int, name string) *queue.Words {
+	if n == 0 || w.opIsFull() {
+		return w.op(name)
+	}
+	return w.words
+}
+
+func (w *commitWriter) guard(key, field, value string) {
+	w.words.Add(key, field, value)
+	w.shape[1]++
+}
+
+// ownTask is the field and entry of the run's own task by which the input came, if any.
+func (w *commitWriter) ownTask() (field, entry string) {
+	switch {
+	case w.Drain != "":
+		return drainField, w.Drain
+	case w.Claim != nil && w.Claim.Run == w.head.ID:
+		return taskField(w.Claim.TaskID), w.Claim.holder
+	default:
+		return "", ""
+	}
 }
 
 func (w *commitWriter) starts() bool { return w.head.Seq == len(w.Plan.Events) }
 
 func (w *commitWriter) header() {
-	w.args = append(make([]any, 0, 48), w.head.ID, w.head.Seq-len(w.Plan.Events), nil)
-	kind := byte('c')
-	switch {
-	case w.Drain != "":
-		kind, w.args = 't', append(w.args, drainField, w.Drain)
-	case w.fromTask():
-		kind, w.args = 't', append(w.args, taskField(w.Claim.TaskID), w.Claim.holder)
-	case w.starts() && !w.Queued && w.Claim == nil:
-		kind = 'n'
-	}
-	w.args, w.shape = append(w.args, w.Token), append(make([]byte, 0, 32), kind, 0)
-	if w.Claim != nil && !w.fromTask() {
+	w.words = queue.NewWords(w.head.ID).Int(int64(w.head.Seq - len(w.Plan.Events)))
+	w.shape = append(make([]byte, 0, 32), 'c', 0)
+	switch field, entry := w.ownTask(); {
+	case field != "":
+		w.shape[0] = 't'
+		w.words.Add(field, entry, w.Token)
+	case w.Claim != nil:
+		w.words.Add(w.Token)
 		w.guard(tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
+	case w.starts() && !w.Queued:
+		w.shape[0] = 'n'
+		fallthrough
+	default:
+		w.words.Add(w.Token)
 	}
 	if w.Current != nil {
 		w.guard(currentKey(w.partition), w.Current.Workflow, w.Current.value())
@@ -89,69 +129,58 @@ func (w *commitWriter) header() {
 	}
 }
 
+// fromTask reports whether the input came by one of this run's own tasks.
+func (w *commitWriter) fromTask() bool { return w.shape[0] == 't' }
+
 func (w *commitWriter) records(changes *step.Changes) {
-	put := append(make([]any, 0, 16+2*len(changes.Put)), versionField, w.head.Seq)
-	if settled := SettledOf(w.head); settled != Unsettled || changes.NeededSomeone {
-		put = append(put, settledField, int(settled))
+	settled := SettledOf(w.head)
+	watches := w.Watch && settled == Unsettled
+	if watches && !w.starts() {
+		w.op("watch").Add(w.store.channel())
+	}
+	w.op("save").Data(changes.Put[0].Data).Int(int64(w.head.Seq))
+	if watches && w.starts() {
+		w.words.Add(watchersField, w.store.channel())
+	}
+	if settled != Unsettled || changes.NeededSomeone {
+		w.words.Add(settledField).Int(int64(settled))
 	}
 	if w.head.Paused {
-		put = append(put, pausedField, cmp.Or(w.head.Stepped, -1))
+		w.words.Add(pausedField).Int(int64(cmp.Or(w.head.Stepped, -1)))
 	} else if changes.WasPaused {
 		changes.Delete = append(changes.Delete, pausedField)
 	}
-	large := false
-	for _, r := range changes.Put {
-		put = append(put, r.Field, r.Data)
-		w.bytes += len(r.Data)
-		large = large || len(r.Data) > largeRecord
+	if slices.ContainsFunc(changes.Put, func(r step.Record) bool { return len(r.Data) > largeRecord }) {
+		w.words.Add(largeField, "1")
 	}
-	if large {
-		put = append(put, largeField, 1)
+	w.barrier()
+	for i, r := range changes.Put[1:] {
+		w.nth(i, "put").Add(r.Field).Data(r.Data)
 	}
-	switch {
-	case !w.Watch || SettledOf(w.head) != Unsettled:
-	case w.starts():
-		put = append(put, watchersField, w.store.channel())
-	default:
-		w.op("watch", w.store.channel())
-	}
-	w.each("put", w.barrier(put))
-
-	deleted := make([]any, len(changes.Delete))
 	for i, field := range changes.Delete {
-		deleted[i] = field
-	}
-	w.each("delete", deleted)
-	w.lists("unlist", changes.Unlist)
-	w.lists("list", changes.List)
-	if w.head.Final != "" {
-		w.op("finish", w.head.Ended)
+		w.nth(i, "delete").Add(field)
 	}
 }
 
 // lists names each member once for the lists in a row that it joins or leaves.
 func (w *commitWriter) lists(op string, all []step.Listing) {
 	for i, l := range all {
-		if i == 0 || l.At != all[i-1].At || l.ID != all[i-1].ID || w.shape[len(w.shape)-1] > maxWords {
-			w.op(op, listMember(l))
+		if i == 0 || l.At != all[i-1].At || l.ID != all[i-1].ID || w.opIsFull() {
+			w.op(op).Write(appendMember(w.words.Buffer(), l))
 		}
-		w.args = append(w.args, listKey(w.partition, l.List))
-		w.shape[len(w.shape)-1]++
+		w.words.Write(append(w.words.Buffer(), listKey(w.partition, l.List)...))
 	}
 }
 
 // barrier tells post.lua which reports to hold. A run that has never branched
 // has none.
-func (w *commitWriter) barrier(put []any) []any {
+func (w *commitWriter) barrier() {
 	switch {
 	case w.head.LastBranch == 0:
-		return put
 	case w.head.Members < 2:
-		return append(put, barrierField, 0)
+		w.words.Add(barrierField, "0")
 	case w.has(flow.SuperstepStarted):
-		return append(put, barrierField, w.head.Superstep, awaitedField, w.head.Members)
-	default:
-		return put
+		w.words.Add(barrierField).Int(int64(w.head.Superstep)).Add(awaitedField).Int(int64(w.head.Members))
 	}
 }
 
@@ -160,78 +189,76 @@ func (w *commitWriter) has(kind flow.EventType) bool {
 }
 
 func (w *commitWriter) events() error {
-	entries := make([]any, len(w.Plan.Events))
 	for i := range w.Plan.Events {
-		entry, err := encodeEvent(&w.Plan.Events[i])
+		entry, err := appendEvent(w.words.Buffer(), &w.Plan.Events[i])
 		if err != nil {
 			return err
 		}
-		entries[i] = entry
-		w.bytes += len(entry)
+		w.nth(i, "record").Write(entry)
 	}
-	w.each("record", entries)
 	return nil
 }
 
 func (w *commitWriter) tasks() error {
-	entries := make([]any, 0, 2*len(w.Plan.Tasks))
 	for i := range w.Plan.Tasks {
 		t := &w.Plan.Tasks[i]
 		task, err := nodeTask(subjectOf(w.head), t)
-		if err != nil {
-			return err
-		}
-		message := task.Message(w.partition)
-		w.bytes += len(message)
-		if w.Keep != nil {
-			w.keep(t, &task, message)
-			continue
-		}
-		entries = append(entries, taskField(t.TaskID), taskEntry(t, task.Queue))
 		switch {
+		case err != nil:
+			return err
+		case w.Keep != nil:
+			w.keep(t, &task)
 		case t.Due.IsZero():
-			w.op("enqueue", task.Queue, task.ID, message)
+			w.enqueue("enqueue", &task)
 		case task.Retried > 0:
-			w.op("enqueue_at", task.Queue, task.ID, message, "retry", queue.Score(t.Due))
+			w.enqueue("enqueue_at", &task).Add("retry", queue.Score(t.Due))
 		default:
-			w.op("enqueue_at", task.Queue, task.ID, message, "scheduled", queue.Score(t.Due))
+			w.enqueue("enqueue_at", &task).Add("scheduled", queue.Score(t.Due))
 		}
-		if t.Call != nil && t.Call.Parked != "" {
+		if w.Keep == nil && t.Call != nil && t.Call.Parked != "" {
 			w.lineUp(&task, t.Call)
 		}
 	}
-	w.each("issue", entries)
+	for i := 0; i < len(w.Plan.Tasks) && w.Keep == nil; i++ {
+		t := &w.Plan.Tasks[i]
+		w.nth(i, "issue").Add(taskField(t.TaskID), taskEntry(t, QueueOf(t)))
+	}
 	w.useUpInput() // last, or Redis would delete the hash and make it again
 	return nil
 }
 
+func (w *commitWriter) enqueue(op string, task *queue.Task) *queue.Words {
+	w.op(op).Add(task.Queue, task.ID)
+	return w.words.Write(task.AppendMessage(w.words.Buffer(), w.partition))
+}
+
 func (w *commitWriter) revocations() error {
 	for _, id := range w.Plan.Revoked {
-		w.op("revoke", taskField(id))
+		w.op("revoke").Add(taskField(id))
 	}
 	for _, id := range w.Plan.Recalled {
 		report, err := jsonx.Marshal(&step.Report{TaskID: id, Lost: true})
 		if err != nil {
 			return err
 		}
-		w.op("revoke", taskField(id), report)
+		w.op("revoke").Add(taskField(id)).Data(report)
 	}
 	return nil
 }
 
 // lineUp lists a parked task under its dependency, in the commit that issues it.
 func (w *commitWriter) lineUp(task *queue.Task, c *step.Call) {
-	w.op("line_up", task.Queue, task.ID, linePrefix(w.partition)+task.Queue+" "+c.Parked, c.Since)
-	w.op("redis", "SADD", troubledKey(w.partition), c.Parked)
+	w.op("line_up").Add(task.Queue, task.ID, linePrefix(w.partition)+task.Queue+" "+c.Parked).Int(c.Since)
+	w.op("redis").Add("SADD", troubledKey(w.partition), c.Parked)
 }
 
-func (w *commitWriter) keep(t *step.Task, task *queue.Task, message []byte) {
-	w.kept = Kept{ID: task.ID, Message: message, State: w.State, Task: Payload{Subject: subjectOf(w.head), Task: *t}}
+func (w *commitWriter) keep(t *step.Task, task *queue.Task) {
+	w.kept = Kept{ID: task.ID, Message: task.Message(w.partition), State: w.State, Task: Payload{Subject: subjectOf(w.head), Task: *t}}
 	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, holder: taskEntry(t, task.Queue)}
 	if t.Call != nil {
 		w.kept.Claim.holder += " " + w.store.Token()
 	}
-	w.op("keep", task.Queue, task.ID, message, taskField(t.TaskID), w.kept.Claim.holder)
+	w.op("keep").Add(task.Queue, task.ID).Data(w.kept.Message).Add(taskField(t.TaskID), w.kept.Claim.holder)
 }
 
 // family sends the plan's mail, and keeps each ancestor's count of the runs
@@ -242,45 +269,26 @@ func (w *commitWriter) family(neededSomeone bool) error {
 		if err != nil {
 			return err
 		}
-		w.bytes += len(report)
 		id, message := w.store.drainTask(Subject{Run: mail.To, Trace: w.head.Trace})
-		w.op("mail", mail.To, report, mail.Report.Cancel, id, message)
+		w.op("mail").Add(mail.To).Data(report).Bool(mail.Report.Cancel).Add(id).Data(message)
 	}
 	if needs := w.head.NeedsSomeone(); needs != neededSomeone {
 		for _, ancestor := range step.Ancestors(w.head.ID) {
-			w.op("need", ancestor, needs)
+			w.op("need").Add(ancestor).Bool(needs)
 		}
 	}
 	return nil
 }
 
-// tell wakes those who wait for a run that has settled. A small run goes with
-// the message, which saves them a read.
-func (w *commitWriter) tell() (err error) {
-	if SettledOf(w.head) == Unsettled {
-		return nil
-	}
-	var view []byte
-	if w.State.Loaded() && w.bytes < largeRecord && w.head.Children == 0 {
-		var run flow.Run
-		if run, err = w.State.Run(); err == nil {
-			view, err = jsonx.Marshal(&run)
-		}
-	}
-	w.op("tell", append([]byte(w.head.ID+viewSeparator), view...))
-	return err
-}
-
 // useUpInput deletes the task that brought the input.
 func (w *commitWriter) useUpInput() {
-	switch {
-	case w.Drain != "":
+	if w.fromTask() {
 		w.op("use_up")
-		w.op("redis", "LTRIM", mailKey(w.partition, w.head.ID), w.Drained, -1)
-	case w.fromTask():
-		w.op("use_up")
-	case w.Claim != nil:
-		w.op("redis", "HDEL", tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID))
+	} else if w.Claim != nil {
+		w.op("redis").Add("HDEL", tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID))
+	}
+	if w.Drain != "" {
+		w.op("redis").Add("LTRIM", mailKey(w.partition, w.head.ID)).Int(int64(w.Drained)).Int(-1)
 	}
 }
 
@@ -288,7 +296,7 @@ func (w *commitWriter) useUpInput() {
 func (w *commitWriter) drain() {
 	if w.Drain != "" || w.head.HasWork() || len(w.Plan.Recalled) > 0 {
 		id, message := w.store.drainTask(subjectOf(w.head))
-		w.op("drain", w.head.HasWork(), id, message)
+		w.op("drain").Bool(w.head.HasWork()).Add(id).Data(message)
 	}
 }
 

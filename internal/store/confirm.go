@@ -91,7 +91,7 @@ func (s *Store) ConfirmClaim(ctx context.Context, c *Claim) error {
 	if replicas == 0 {
 		return err
 	}
-	reply, err := s.claims.Do(ctx, p, queue.Call{Words: []any{tasksKey(p, c.Run), taskField(c.TaskID), c.holder}, Replicas: replicas})
+	reply, err := s.claims.Do(ctx, p, queue.Call{Words: queue.NewWords(tasksKey(p, c.Run), taskField(c.TaskID), c.holder), Replicas: replicas})
 	if reply == "stale" {
 		return ErrStale
 	}

@@ -26,23 +26,17 @@ type eventRest struct {
 	flow.Event      // not a pointer, through which the encoder ignores omitempty
 }
 
-// eventEncoder is the working memory of encodeEvent, which is several times an entry.
-type eventEncoder struct {
-	rest  eventRest
-	entry []byte
-}
+var spareRests = sync.Pool{New: func() any { return new(eventRest) }}
 
-var eventEncoders = sync.Pool{New: func() any { return new(eventEncoder) }}
-
-func encodeEvent(e *flow.Event) (_ []byte, err error) {
-	w := eventEncoders.Get().(*eventEncoder)
-	defer eventEncoders.Put(w)
-	w.rest.Event = *e
-	w.entry = strconv.AppendInt(w.entry[:0], e.At.UnixMilli(), 36)
-	w.entry = strconv.AppendInt(append(w.entry, ' '), int64(e.Superstep), 10)
-	w.entry = append(append(w.entry, ' '), e.Type...)
-	w.entry, err = jsonx.Append(append(w.entry, ' '), &w.rest)
-	return bytes.Clone(bytes.TrimSuffix(w.entry, []byte(" {}"))), err
+func appendEvent(out []byte, e *flow.Event) ([]byte, error) {
+	rest := spareRests.Get().(*eventRest)
+	defer spareRests.Put(rest)
+	rest.Event = *e
+	out = strconv.AppendInt(out, e.At.UnixMilli(), 36)
+	out = strconv.AppendInt(append(out, ' '), int64(e.Superstep), 10)
+	out = append(append(out, ' '), e.Type...)
+	out, err := jsonx.Append(append(out, ' '), rest)
+	return bytes.TrimSuffix(out, []byte(" {}")), err
 }
 
 func decodeEvent(entry string, seq int, into *flow.Event) error {

@@ -16,7 +16,7 @@ func TestTheStoredFormOfEvents(t *testing.T) {
 			Seq: 7, At: at, Type: flow.NodeLate, Node: "a b", Branch: 2, Set: flow.Vars{"x": []byte("null")}, Value: []byte("null"), Due: &at,
 		},
 	} {
-		entry, err := encodeEvent(&event)
+		entry, err := appendEvent(nil, &event)
 		if err != nil || string(entry) != want {
 			t.Errorf("encoded as %s, %v", entry, err)
 		}

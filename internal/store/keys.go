@@ -84,7 +84,11 @@ const tellPrefix = "stride:tell:"
 var luaKeys = func(p *queue.Partition) string {
 	return fmt.Sprintf(`local run_prefix, tasks_prefix, mail_prefix, events_prefix = %q, %q, %q, %q
 local checks, ended, tell_prefix = %q, %q, %q
-local function next_check() return clock() + %g end
+local check_time
+local function next_check()
+  check_time = check_time or tostring(clock() + %g)
+  return check_time
+end
 `, runKey(p, ""), tasksKey(p, ""), mailKey(p, ""), eventsKey(p, ""), checksKey(p), endedKey(p), tellPrefix, checkEvery.Seconds())
 }(queue.AnyPartition)
 

@@ -84,8 +84,11 @@ func (s *Store) List(ctx context.Context, lists []string, cursor string, limit i
 const listTimeDigits = 9
 
 // listMember sorts by time and then by ID, which makes it its own cursor.
-func listMember(l step.Listing) string {
+func listMember(l step.Listing) string { return string(appendMember(nil, l)) }
+
+func appendMember(out []byte, l step.Listing) []byte {
 	var digits [16]byte
 	at := strconv.AppendInt(digits[:0], l.At, 36)
-	return "000000000"[min(len(at), listTimeDigits):] + string(at) + l.ID
+	out = append(out, "000000000"[min(len(at), listTimeDigits):]...)
+	return append(append(out, at...), l.ID...)
 }

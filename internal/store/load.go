@@ -25,6 +25,9 @@ var (
 // bundle of the largest runs that are loaded whole to a few megabytes.
 const loadBytes = 2 * largeRecord
 
+// mailBytes is about the most of a mailbox that one drain takes.
+const mailBytes = 8 << 20
+
 // Loading says who loads a run, and what for.
 type Loading struct {
 	Run   string
@@ -36,12 +39,9 @@ type Loading struct {
 
 // Load reads a run for a step.
 func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports, error) {
-	call := queue.Call{Bytes: loadBytes, Words: []any{l.Run, l.Token, l.Turn.Milliseconds(), l.Drain, step.PathField(0)}}
-	for _, hint := range l.Hints {
-		call.Words = append(call.Words, hint)
-	}
-	if l.Drain != "" { // a mailbox may be large
-		call.Bytes = queue.LargeCall + 1
+	call := queue.Call{ReplyBytes: loadBytes, Words: queue.NewWords(l.Run, l.Token, l.Drain).Int(l.Turn.Milliseconds()).Add(l.Hints...)}
+	if l.Drain != "" {
+		call.ReplyBytes = mailBytes
 	}
 	answer, err := s.loads.Do(ctx, s.PartitionOf(l.Run), call)
 	if err != nil {
@@ -54,14 +54,14 @@ func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports,
 	case "busy":
 		return nil, nil, ErrRace
 	}
-	mail, _ := reply[1].([]any)
+	mail := reply[2:]
 	reports := make(step.Reports, len(mail))
 	for i, report := range mail {
 		if err := jsonx.Unmarshal([]byte(text(report)), &reports[i]); err != nil {
 			return nil, nil, fmt.Errorf("mailbox of run %q: %w", l.Run, err)
 		}
 	}
-	state, err := s.openSnapshot(ctx, l.Run, reply[2:])
+	state, err := s.openSnapshot(ctx, l.Run, reply[1])
 	return state, reports, err
 }
 
@@ -80,19 +80,23 @@ func record(reply any) []byte {
 }
 
 // openSnapshot opens what the Lua function snapshot returned.
-func (s *Store) openSnapshot(ctx context.Context, run string, snapshot []any) (*step.State, error) {
-	fields, _ := snapshot[1].([]any)
+func (s *Store) openSnapshot(ctx context.Context, run string, snapshot any) (*step.State, error) {
+	spread, ok := snapshot.([]any)
+	if !ok {
+		return openRecords(run, text(snapshot), nil, nil)
+	}
+	head, fields := text(spread[1]), spread[2].([]any)
 	records := make(map[string][]byte, len(fields)/2)
 	for i := 0; i < len(fields); i += 2 {
-		if name := text(fields[i]); name[0] != '_' {
+		if name := text(fields[i]); isRecord(name) {
 			records[name] = record(fields[i+1])
 		}
 	}
-	if snapshot[0] == "all" {
-		return openRecords(run, records, nil)
+	if spread[0] == "all" {
+		return openRecords(run, head, records, nil)
 	}
 	var version string
-	state, err := openRecords(run, records, func(fields []string) ([][]byte, error) {
+	state, err := openRecords(run, head, records, func(fields []string) ([][]byte, error) {
 		return s.fetch(ctx, run, version, fields)
 	})
 	if err == nil {
@@ -101,13 +105,16 @@ func (s *Store) openSnapshot(ctx context.Context, run string, snapshot []any) (*
 	return state, err
 }
 
+// isRecord reports whether a field of a run holds a record other than its head.
+func isRecord(field string) bool { return field[0] != '_' && field != step.HeadField }
+
 func noRun(run string) error { return fmt.Errorf("run %.200q %w", run, flow.ErrNotFound) }
 
-func openRecords(run string, records map[string][]byte, fetch step.Fetch) (*step.State, error) {
-	if records[step.HeadField] == nil {
+func openRecords(run, head string, records map[string][]byte, fetch step.Fetch) (*step.State, error) {
+	if head == "" {
 		return nil, noRun(run)
 	}
-	state, err := step.Open(records, fetch)
+	state, err := step.Open(head, records, fetch)
 	if err != nil {
 		return nil, fmt.Errorf("run %q: %w", run, err)
 	}

@@ -36,8 +36,8 @@ func (s *Store) read(ctx context.Context, run string, want Settled) (state *step
 	case reply[0] == "later":
 		seq, err = strconv.Atoi(text(reply[1]))
 		return nil, seq, err
-	case reply[1] == "all":
-		state, err = s.openSnapshot(ctx, run, reply[1:])
+	case reply[0] == "ok":
+		state, err = s.openSnapshot(ctx, run, reply[1])
 	default:
 		state, err = s.readLarge(ctx, run)
 	}
@@ -58,9 +58,11 @@ func (s *Store) readLarge(ctx context.Context, run string) (*step.State, error) 
 func openFields(run string, fields map[string]string) (*step.State, error) {
 	records := make(map[string][]byte, len(fields))
 	for name, value := range fields {
-		records[name] = []byte(value)
+		if isRecord(name) {
+			records[name] = []byte(value)
+		}
 	}
-	return openRecords(run, records, nil)
+	return openRecords(run, fields[step.HeadField], records, nil)
 }
 
 // View is the run as users see it, with only those children that exist.
@@ -88,23 +90,22 @@ type Part struct {
 }
 
 // ReadParts reads parts of many runs in one round trip. Records not asked for
-// seem absent. A run that is not in Redis gives nil.
+// may seem absent. A run that is not in Redis gives nil.
 func (s *Store) ReadParts(ctx context.Context, parts []Part) ([]*step.State, error) {
 	pipe := s.Pool.Pipeline()
-	names, replies := make([][]string, len(parts)), make([]*redis.SliceCmd, len(parts))
+	replies := make([]*redis.SliceCmd, len(parts))
 	for i, part := range parts {
-		names[i] = append([]string{step.HeadField}, part.Fields...)
-		replies[i] = pipe.HMGet(ctx, runKey(s.PartitionOf(part.Run), part.Run), names[i]...)
+		replies[i] = pipe.HMGet(ctx, runKey(s.PartitionOf(part.Run), part.Run), append([]string{step.HeadField}, part.Fields...)...)
 	}
 	_, err := pipe.Exec(ctx)
 	states := make([]*step.State, len(parts))
 	for i := 0; i < len(parts) && err == nil; i++ {
-		records := map[string][]byte{}
-		for j, value := range replies[i].Val() {
-			records[names[i][j]] = record(value)
+		values, records := replies[i].Val(), map[string][]byte{}
+		for j, field := range parts[i].Fields {
+			records[field] = record(values[1+j])
 		}
-		if records[step.HeadField] != nil {
-			states[i], err = openRecords(parts[i].Run, records, nil)
+		if values[0] != nil {
+			states[i], err = openRecords(parts[i].Run, text(values[0]), records, nil)
 		}
 	}
 	return states, err

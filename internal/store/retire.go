@@ -71,7 +71,7 @@ func (s *Store) Retire(ctx context.Context, p *queue.Partition, age, lease time.
 // leaver is nil for a run with a child in Redis, which may still write to it. It
 // can have no new one.
 func (s *Store) leaver(ctx context.Context, p *queue.Partition, run, head string) (*leaver, error) {
-	state, err := openFields(run, map[string]string{step.HeadField: head})
+	state, err := openRecords(run, head, nil, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +132,7 @@ func (l *leaver) fill(fields map[string]string, pages []*redis.StringSliceCmd) e
 		return fmt.Errorf("run %q has %d of its %d events", l.ID, len(l.Events), l.head.Seq)
 	}
 	for name, value := range fields {
-		if name[0] != '_' && name != step.HeadField {
+		if isRecord(name) {
 			l.Records = append(l.Records, name, value)
 		}
 	}

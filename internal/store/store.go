@@ -63,8 +63,8 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{Redis: r, process: rand.Text()[:12]}
-	s.commits = queue.NewBundler(luaKeys + luaOperations + lua("turn", "drain", "operations", "commit"))
-	s.loads = queue.NewBundler(luaKeys + lua("snapshot", "turn", "load"))
+	s.commits = queue.NewBundler(luaKeys + luaOperations + lua("snapshot", "turn", "drain", "operations", "commit"))
+	s.loads = queue.NewBundler(luaKeys + fmt.Sprintf("local most_bytes = %d\n", mailBytes) + lua("snapshot", "turn", "load"))
 	s.posts = queue.NewBundler(luaKeys + lua("drain", "post"))
 	s.claims = queue.NewBundler(lua("confirm_claims"))
 	s.open, s.close = context.WithCancel(context.Background())

@@ -123,19 +123,21 @@ func (s *Store) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *ste
 	if len(reply) == 2 {
 		return c, nil, nil
 	}
-	state, err := s.openSnapshot(ctx, c.Run, reply[2:])
+	state, err := s.openSnapshot(ctx, c.Run, reply[2])
 	return c, state, err
 }
 
 // Post puts a report in the run's mailbox, or returns ErrStale.
 func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
-	report, err := jsonx.Marshal(r)
+	words := queue.NewWords(taskField(c.TaskID), c.holder).Int(int64(c.Superstep))
+	report, err := jsonx.Append(words.Buffer(), r)
 	if err != nil {
 		return err
 	}
-	drainID, drainMessage := s.drainTask(c.Subject)
-	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), queue.Call{Bytes: len(report), Words: []any{
-		c.Run, taskField(c.TaskID), c.holder, report, c.Superstep, drainID, drainMessage, step.ReleaseAfter.Milliseconds(),
+	subject := c.Subject
+	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), queue.Call{Words: words.Write(report), Group: c.Run, Lead: func() *queue.Words {
+		drainID, drainMessage := s.drainTask(subject)
+		return queue.NewWords(subject.Run, drainID).Data(drainMessage).Int(step.ReleaseAfter.Milliseconds())
 	}})
 	if reply == "stale" {
 		return ErrStale

@@ -11,7 +11,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
@@ -55,11 +54,11 @@ type watchers struct {
 type Watch struct {
 	store *Store
 	run   string
-	woken chan string // a view of the run, or nothing
+	woken chan string // the run's head if that holds all of it, or nothing
 }
 
-// viewSeparator follows the run's ID in a message. IDs hold no control character.
-const viewSeparator = "\n"
+// headSeparator follows the run's ID in a message. IDs hold no control character.
+const headSeparator = "\n"
 
 func (s *Store) channel() string { return tellPrefix + s.process }
 
@@ -124,9 +123,9 @@ func (all *watchers) deliver(messages <-chan any) {
 	for message := range messages {
 		all.mu.Lock()
 		if told, ok := message.(*redis.Message); ok {
-			run, view, _ := strings.Cut(told.Payload, viewSeparator)
-			if view != "revoked" {
-				wake(all.byRun[run], view)
+			run, head, _ := strings.Cut(told.Payload, headSeparator)
+			if head != "revoked" {
+				wake(all.byRun[run], head)
 			} else if stop, ok := all.calls.Load(run); ok {
 				stop.(func())()
 			}
@@ -140,13 +139,13 @@ func (all *watchers) deliver(messages <-chan any) {
 }
 
 // wake replaces any message that a watch has not taken yet.
-func wake(watches []*Watch, view string) {
+func wake(watches []*Watch, head string) {
 	for _, w := range watches {
 		select {
 		case <-w.woken:
 		default:
 		}
-		w.woken <- view
+		w.woken <- head
 	}
 }
 
@@ -172,14 +171,14 @@ func (w *Watch) Close() {
 }
 
 // pause returns when the run may have changed, or with ctx's error.
-func (w *Watch) pause(ctx context.Context) (view string, err error) {
+func (w *Watch) pause(ctx context.Context) (head string, err error) {
 	select {
-	case view = <-w.woken:
+	case head = <-w.woken:
 	case <-time.After(recheckEvery):
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
-	return view, err
+	return head, err
 }
 
 // Until returns the run once it, or a run below it, is as settled as wanted. It
@@ -188,14 +187,15 @@ func (w *Watch) pause(ctx context.Context) (view string, err error) {
 func (w *Watch) Until(ctx context.Context, want Settled, seq int) (run flow.Run, err error) {
 	for {
 		if seq > 0 {
-			view, err := w.pause(ctx)
+			head, err := w.pause(ctx)
 			if err != nil {
 				return run, err
 			}
 			// A message may be older than what was last read.
-			var told flow.Run
-			if view != "" && jsonx.Unmarshal([]byte(view), &told) == nil && told.Seq > seq && (want < Ended || told.Status.Final()) {
-				return told, nil
+			if head != "" {
+				if told, err := step.Open(head, nil, nil); err == nil && told.Seq > seq && told.Children == 0 && SettledOf(&told.Head) >= want {
+					return told.Run()
+				}
 			}
 		}
 		var state *step.State

@@ -14,7 +14,7 @@ for _, queue in ipairs(redis.call('SMEMBERS', prefix .. 'queues')) do
     redis.call('ZCARD', queue_key(queue, 'scheduled')),
     redis.call('ZCARD', queue_key(queue, 'retry')),
     redis.call('ZCARD', queue_key(queue, 'archived')),
-    since and math.max(math.floor(now_millis() - since / 1000000), 0) or 0,
+    since and since ~= '0' and math.max(math.floor(now_millis() - since / 1000000), 0) or 0,
     redis.call('EXISTS', queue_key(queue, 'paused')),
   }) do
     reply[#reply + 1] = value

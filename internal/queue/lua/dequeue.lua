@@ -1,9 +1,10 @@
--- Does for several tasks what Asynq's dequeue script does for one. The server's
--- own Lua comes before it, and defines on_take(queue, id).
+-- Does for several tasks what Asynq's dequeue script does for one. It saves a
+-- command by setting pending_since to 0, which Asynq reads as none. The server's own
+-- Lua comes before it, and defines on_take(queue, ids).
 --
 -- ARGV: queue, the most tasks to take, the millisecond after which to take none,
 --       then on_take's own
--- Reply: for each task its ID, its message, and what on_take returned
+-- Reply: nothing, or the tasks' IDs, their messages, and what on_take returned
 
 local queue, most = ARGV[1], tonumber(ARGV[2])
 if now_millis() > tonumber(ARGV[3]) or redis.call('EXISTS', queue_key(queue, 'paused')) == 1 then
@@ -15,26 +16,24 @@ if not ids then
   return {}
 end
 
-local expiry = lease_end()
-local taken, leases, reply = {}, {}, {}
-for _, id in ipairs(ids) do
-  local key = task_key(queue, id)
-  local message = redis.call('HGET', key, 'msg')
+local call, expiry, tasks = redis.call, lease_end(), task_key(queue, '')
+local taken, messages, leases, n = {}, {}, {}, 0
+for i = 1, #ids do
+  local id = ids[i]
+  local key = tasks .. id
+  local message = call('HGET', key, 'msg')
   if message then
-    redis.call('HSET', key, 'state', 'active')
-    redis.call('HDEL', key, 'pending_since')
-    local n = #taken + 1
-    taken[n] = id
-    leases[2 * n - 1], leases[2 * n] = expiry, id
-    reply[3 * n - 2], reply[3 * n - 1], reply[3 * n] = id, message, on_take(queue, id) or 0
+    call('HSET', key, 'state', 'active', 'pending_since', '0')
+    n = n + 1
+    taken[n], messages[n], leases[2 * n - 1], leases[2 * n] = id, message, expiry, id
   end
 end
-if #taken > 0 then
-  redis.call('LPUSH', queue_key(queue, 'active'), unpack(taken))
-  redis.call('ZADD', queue_key(queue, 'lease'), unpack(leases))
+if n > 0 then
+  call('LPUSH', queue_key(queue, 'active'), unpack(taken))
+  call('ZADD', queue_key(queue, 'lease'), unpack(leases))
 end
 -- This server is full, so pass the wake-up on to another.
 if #ids == most and redis.call('EXISTS', pending) == 1 then
   ring(queue)
 end
-return reply
+return { taken, messages, on_take(queue, taken) }

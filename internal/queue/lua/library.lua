@@ -33,9 +33,11 @@ local function now_millis()
   return seconds * 1000 + math.floor(micros / 1000)
 end
 
+local nanos
+
 local function now_nanos()
-  local seconds, micros = clock()
-  return seconds .. micros .. '000'
+  nanos = nanos or table.concat({ clock() }) .. '000'
+  return nanos
 end
 
 -- lease_end is the score of a lease that is taken now.

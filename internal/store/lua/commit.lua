@@ -1,9 +1,9 @@
 -- Saves steps, each with its records, events, list entries, tasks and mail. All of
 -- a step's checks come before its first write, because Redis does not roll back.
 --
--- Words of a call: the run's ID, the version that was read (0 for a new run), the
---       shape, and where the input came from. Then for each guard a key, a field,
---       and the value that it must have ('' for none). Then each operation's words.
+-- Words of a call: the run's ID, the version that was read (0 for a new run), and
+--       where the input came from. Then for each guard a key, a field, and the value
+--       that it must have ('' for none). Then each operation's words, and the shape.
 -- Shape: a byte for the kind, one that counts the guards, and for each operation
 --       one for its place in operation_names and one that counts its words.
 -- Kinds, and their words: 't' for the input of a task of the run: its field, its
@@ -19,21 +19,21 @@ go_past_maxmemory()
 -- What is gathered keeps no order, so a run takes one step a bundle.
 local stepped = {}
 
-return each_call(function(i)
-  local version, shape = words[i + 1], words[i + 2]
+return each_call(function(i, last)
+  local version, shape = words[i + 1], words[last]
   local kind, guards = string.sub(shape, 1, 1), byte(shape, 2)
   id = words[i]
   run, tasks, tokens, reply = run_prefix .. id, tasks_prefix .. id, nil, 'ok'
 
   local found = call('HMGET', run, '_version', '_turn', '_watchers', '_followers', '_recent')
   if kind == 't' then
-    input = words[i + 3]
-    if call('HGET', tasks, input) ~= words[i + 4] then
+    input = words[i + 2]
+    if call('HGET', tasks, input) ~= words[i + 3] then
       return tasks
     end
     i = i + 2
   end
-  local token = words[i + 3]
+  local token = words[i + 2]
   if kind ~= 't' then
     local recent = found[5] or ''
     if string.find(recent, token .. ' ', 1, true) then
@@ -42,7 +42,7 @@ return each_call(function(i)
     end
     tokens = token .. ' ' .. string.sub(recent, 1, 1000) -- the last sixty or so
   end
-  i = i + 4
+  i = i + 3
   for _ = 1, guards do
     if (call('HGET', words[i], words[i + 1]) or '') ~= words[i + 2] then
       return words[i]

@@ -1,30 +1,30 @@
 -- Reads runs for commands and drains.
 --
--- Words of a call: the run's ID, the writer's token, milliseconds of turn to take
---       (or 0), the drain task's ID (or ''), then the records that are likely to be read
+-- Words of a call: the run's ID, the writer's token, the drain task's ID (or ''),
+--       milliseconds of turn to take (or 0), then the records besides the main
+--       path's that are likely to be read
 -- Reply: {'stale'} if the drain is, {'busy'} in another's turn,
---        or {'ok', reports, snapshot...}
+--        or {'ok', snapshot, reports...}
 
--- One drain takes about this much of the mailbox.
-local most_reports, most_bytes = 1000, 8 * 1024 * 1024
+-- One drain takes about so many reports, or most_bytes of them.
+local most_reports = 1000
 
-local function read_mail(mail)
-  local reports, room, chunk = {}, most_bytes, 25
+local function read_mail(mail, reply)
+  local count, room, chunk = 0, most_bytes, 25
   repeat
-    local more = redis.call('LRANGE', mail, #reports, #reports + chunk - 1)
+    local more = redis.call('LRANGE', mail, count, count + chunk - 1)
     for _, report in ipairs(more) do
-      reports[#reports + 1] = report
-      room = room - #report
+      count, room = count + 1, room - #report
+      reply[2 + count] = report
     end
-  until #more < chunk or #reports >= most_reports or room <= 0
-  return reports
+  until #more < chunk or count >= most_reports or room <= 0
 end
 
 return each_call(function(first, last)
-  local id, token, turn_millis, drain = unpack(ARGV, first, first + 3)
+  local id, token, drain, turn_millis = unpack(ARGV, first, first + 3)
   local run = run_prefix .. id
 
-  local found = redis.call('HMGET', run, '_version', '_turn', '_large')
+  local found = redis.call('HMGET', run, 'head', '_turn', '_large')
   if drain ~= '' and redis.call('HGET', tasks_prefix .. id, 'drain') ~= drain then
     return { 'stale' }
   end
@@ -35,6 +35,9 @@ return each_call(function(first, last)
     go_past_maxmemory()
     redis.call('HSET', run, '_turn', string.format('%s %.0f', token, now_millis() + turn_millis))
   end
-  local reports = drain ~= '' and read_mail(mail_prefix .. id) or {}
-  return snapshot({ 'ok', reports }, run, found[3], unpack(ARGV, first + 4, last))
+  local reply = { 'ok', snapshot(run, found[1], found[3], 'p0', unpack(ARGV, first + 4, last)) }
+  if drain ~= '' then
+    read_mail(mail_prefix .. id, reply)
+  end
+  return reply
 end)

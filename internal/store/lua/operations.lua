@@ -3,7 +3,7 @@
 local call = redis.call
 
 -- Of the step in hand.
-local id, run, tasks, input, watchers, tokens, reply
+local id, run, head, tasks, input, watchers, tokens, reply
 
 -- notify sends a message to the channels that a field lists, once.
 local function notify(key, field, channels, message)
@@ -17,28 +17,31 @@ end
 
 local operations = { enqueue = enqueue_later, enqueue_at = enqueue_at, line_up = line_up, redis = call }
 
-function operations.put(...)
+function operations.save(new_head, version, ...)
+  head = new_head
   if tokens then
-    call('HSET', run, '_recent', tokens, ...)
+    call('HSET', run, 'head', head, '_version', version, '_recent', tokens, ...)
   else
-    call('HSET', run, ...)
+    call('HSET', run, 'head', head, '_version', version, ...)
   end
+end
+
+function operations.put(...)
+  call('HSET', run, ...)
 end
 
 function operations.delete(...)
   call('HDEL', run, ...)
 end
 
-function operations.list(member, ...)
-  for _, list in ipairs({ ... }) do
-    add_later(list, '0', member)
-  end
+function operations.list(member, list, ...)
+  add_later(list, '0', member)
+  return ... and operations.list(member, ...)
 end
 
-function operations.unlist(member, ...)
-  for _, list in ipairs({ ... }) do
-    remove_later(list, member)
-  end
+function operations.unlist(member, list, ...)
+  remove_later(list, member)
+  return ... and operations.unlist(member, ...)
 end
 
 function operations.record(...)
@@ -67,9 +70,11 @@ function operations.keep(queue, task, message, field, claimed_entry)
   end
 end
 
--- tell is for those who wait for the run to settle.
-function operations.tell(message)
-  notify(run, '_watchers', watchers, message)
+-- tell is for those who wait for the run to settle. A packed head saves them a read.
+function operations.tell()
+  if watchers then
+    notify(run, '_watchers', watchers, id .. '\n' .. (is_packed(head) and head or ''))
+  end
 end
 
 function operations.watch(channel)
