@@ -21,7 +21,7 @@ import (
 
 // concurrency is the number of tasks that a scheduler handles at a time. They
 // wait only for Redis.
-const concurrency = 128
+const concurrency = 256
 
 // Config describes a scheduler. Every field has a default.
 type Config struct {

@@ -16,7 +16,7 @@ var bundleSource string
 
 const (
 	// These bound how long one bundle keeps Redis from its other clients.
-	bundleCalls = 128
+	bundleCalls = 64
 	bundleBytes = 256 << 10
 	// LargeCall is the size past which a call goes alone, and so holds up no others.
 	LargeCall = 64 << 10
