@@ -34,13 +34,11 @@ type meters struct {
 
 	// Labels are kept, since building them costs more than recording.
 	byTaskType sync.Map // string -> []metric.RecordOption
-	byEnding   sync.Map // ending -> []metric.AddOption
+	byEnding   sync.Map // ending -> metric.MeasurementOption
 }
 
-type ending struct {
-	workflow string
-	status   flow.Status
-}
+// ending is how a run or an approval has ended.
+type ending struct{ workflow, status string }
 
 func newMeters() (*meters, error) {
 	m, meter := &meters{}, telemetry.Meter()
@@ -75,7 +73,7 @@ func (m *meters) committed(ctx context.Context, state *step.State, events []flow
 	for i := range events {
 		switch e := &events[i]; e.Type {
 		case flow.RunEnded:
-			m.runEnded(ctx, ending{state.Workflow, state.Final})
+			m.ended.Add(ctx, 1, m.labels(ending{state.Workflow, string(state.Final)}))
 		case flow.IncidentRaised:
 			m.incidents.Add(ctx, 1, metric.WithAttributes(
 				telemetry.Workflow.String(state.Workflow), telemetry.ErrorType.String(string(e.Error.Kind))))
@@ -87,16 +85,13 @@ func (m *meters) committed(ctx context.Context, state *step.State, events []flow
 	}
 }
 
-func (m *meters) runEnded(ctx context.Context, how ending) {
-	if !m.ended.Enabled(ctx) {
-		return
-	}
+func (m *meters) labels(how ending) metric.MeasurementOption {
 	labels, ok := m.byEnding.Load(how)
 	if !ok {
-		labels = []metric.AddOption{metric.WithAttributes(telemetry.Workflow.String(how.workflow), statusKey.String(string(how.status)))}
+		labels = metric.WithAttributes(telemetry.Workflow.String(how.workflow), statusKey.String(how.status))
 		m.byEnding.Store(how, labels)
 	}
-	m.ended.Add(ctx, 1, labels.([]metric.AddOption)...)
+	return labels.(metric.MeasurementOption)
 }
 
 // approvalEnded ignores a vote that leaves its approval open, and a signal's deadline.
@@ -104,9 +99,7 @@ func (m *meters) approvalEnded(ctx context.Context, state *step.State, e *flow.E
 	if e.ID == "" || !m.approvalWait.Enabled(ctx) {
 		return
 	}
-	_, seq, _ := step.SplitApprovalID(e.ID)
-	if a, err := state.Approval(seq); err == nil && a.Status != flow.ApprovalOpen {
-		m.approvalWait.Record(ctx, e.At.Sub(a.RequestedAt).Seconds(),
-			metric.WithAttributes(telemetry.Workflow.String(state.Workflow), statusKey.String(string(a.Status))))
+	if how, requested, ok := state.SettledApproval(e.ID); ok {
+		m.approvalWait.Record(ctx, e.At.Sub(requested).Seconds(), m.labels(ending{state.Workflow, string(how)}))
 	}
 }

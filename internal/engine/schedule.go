@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -25,11 +26,19 @@ const (
 // Tick starts the runs whose time has come, and reports whether more may have.
 // A tick's run has an ID made of the tick, so any number of schedulers start it once.
 func (e *Engine) Tick(ctx context.Context, log *slog.Logger) (more bool, err error) {
-	ticks, err := e.DueTicks(ctx, tickBatch)
-	for _, tick := range ticks {
-		err = errors.Join(err, e.tick(ctx, tick, log))
+	// Ticks that fail, as for back-pressure, stay first in line, and must hold up no other.
+	for failed := 0; ; {
+		ticks, unread := e.DueTicks(ctx, failed, tickBatch)
+		before := failed
+		for _, tick := range ticks {
+			if failure := e.tick(ctx, tick, log); failure != nil {
+				failed, err = failed+1, cmp.Or(err, failure)
+			}
+		}
+		if len(ticks) < tickBatch || failed == before {
+			return len(ticks) > 0, cmp.Or(err, unread)
+		}
 	}
-	return len(ticks) > 0, err
 }
 
 func (e *Engine) tick(ctx context.Context, tick store.Tick, log *slog.Logger) error {

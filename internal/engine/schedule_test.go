@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -69,4 +70,30 @@ func TestMissedTicksOverlapAndRepublishing(t *testing.T) {
 	tickSince(time.Date(2021, 1, 1, 0, 0, 0, 0, time.UTC), first)
 	stridetest.Must(f.Cancel(t.Context(), first, client.Cancellation{}))(t)
 	tickSince(time.Date(2021, 6, 1, 0, 0, 0, 0, time.UTC), first+" job@2022-01-01T00:00:00Z")
+}
+
+func TestSchedulesThatAreRefusedHoldUpNoOther(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t)
+	e := open(t, f)
+	check(t, e.SetMaxBacklog(t.Context(), 1))
+	const stuck = `{name: stuck%d, %s start: a, nodes: {a: {type: action, action: echo, queue: idle}}}`
+	f.Define(fmt.Sprintf(stuck, 0, ""))
+	f.Begin("stuck0", nil)
+	overdue := func(workflow string, year int) {
+		at := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
+		check(t, f.Redis.Client().ZAdd(t.Context(), queue.Prefix+"ticks", redis.Z{Member: workflow, Score: float64(at.Unix())}).Err())
+	}
+	const yearly = `schedule: {cron: "0 0 1 1 *"},`
+	for i := 1; i <= 120; i++ {
+		f.Define(fmt.Sprintf(stuck, i, yearly))
+		overdue(fmt.Sprint("stuck", i), 2020)
+	}
+	f.Define(scheduled(yearly))
+	overdue("job", 2021)
+
+	if _, err := e.Tick(t.Context(), f.Logger()); !errors.Is(err, flow.ErrOverloaded) {
+		t.Errorf("got %v", err)
+	}
+	stridetest.Must(f.Run(t.Context(), "job@2021-01-01T00:00:00Z"))(t)
 }

@@ -30,10 +30,8 @@ func (e *Engine) count(state *step.State, events []flow.Event) {
 		case flow.RunEnded:
 			add.Ended++
 		case flow.ApprovalDecided:
-			if _, seq, _ := step.SplitApprovalID(event.ID); event.Change != nil && event.Change.Status != "" {
-				if a, err := state.Approval(seq); err == nil {
-					add.Decided, add.WaitedMillis = add.Decided+1, add.WaitedMillis+event.At.Sub(a.RequestedAt).Milliseconds()
-				}
+			if _, requested, ok := state.SettledApproval(event.ID); ok && event.Change != nil && event.Change.Status != "" {
+				add.Decided, add.WaitedMillis = add.Decided+1, add.WaitedMillis+event.At.Sub(requested).Milliseconds()
 			}
 		}
 	}

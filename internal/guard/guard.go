@@ -21,9 +21,7 @@ import (
 )
 
 const (
-	// leaseLasts is how long a dead worker keeps the probe, or a place under a limit.
-	leaseLasts = 10 * time.Second
-	renewEvery = leaseLasts / 5
+	renewEvery = store.LeaseLasts / 5
 	// afterNoVerdict is the pause after a probe that showed nothing.
 	afterNoVerdict = 100 * time.Millisecond
 
@@ -99,7 +97,7 @@ func (g *Guard) call(ctx context.Context, d *dependency, e *epoch, c *exec.Call,
 	if d.limit == (tasks.Limit{}) && !c.WasParked && !e.state.Open() {
 		return g.counted(d, e, c, attempt)
 	}
-	lease := store.Lease{Dependency: d.name, Holder: g.store.Token(), Lasts: leaseLasts}
+	lease := store.Lease{Dependency: d.name, Holder: g.store.Token(), Lasts: store.LeaseLasts}
 	admission, err := g.admit(ctx, lease, d.limit, c)
 	switch {
 	case err != nil:

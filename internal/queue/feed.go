@@ -22,9 +22,8 @@ const (
 	maxBatch = 64
 	// maxWait bounds the delay that a lost wake-up can cause.
 	maxWait = time.Second
-	// fetchLasts ends before go-redis's read timeout. A Redis that thaws runs what it
-	// was sent, and would claim tasks for a server that no longer waits for them.
-	fetchLasts = 4 * time.Second
+	// longestFetch is for a Redis with a long read timeout, or none: see fetchLasts.
+	longestFetch = 4 * time.Second
 	// errorPause follows a failed call that is made in a loop.
 	errorPause = 200 * time.Millisecond
 )
@@ -166,9 +165,24 @@ func (f *feed) run(p *Partition, log *slog.Logger) {
 	})
 }
 
+// fetchLasts ends before the read timeout. A Redis that thaws runs what it was sent,
+// and would claim tasks for a server that no longer waits for them.
+func (r *Redis) fetchLasts() time.Duration {
+	var timeout time.Duration
+	if r.cluster != nil {
+		timeout = r.cluster.Options().ReadTimeout
+	} else {
+		timeout = r.Pool.(*redis.Client).Options().ReadTimeout
+	}
+	if timeout <= 0 {
+		return longestFetch
+	}
+	return min(timeout*4/5, longestFetch)
+}
+
 // fetch first waits for one of the bells, if it is given any.
 func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, bells []string) (got int, err error) {
-	args := append([]any{queue, want, p.Now(ctx).Add(fetchLasts).UnixMilli()}, f.args()...)
+	args := append([]any{queue, want, p.Now(ctx).Add(f.redis.fetchLasts()).UnixMilli()}, f.args()...)
 	var reply *redis.Cmd
 	if bells != nil {
 		// The dequeue is sent with the wait, so that it runs the moment the wait ends.

@@ -46,8 +46,7 @@ func Maintain(ctx context.Context, r *Redis, log *slog.Logger) {
 }
 
 func reap(ctx context.Context, p *Partition, silence time.Duration) error {
-	queues, err := reapScript.Run(ctx, p, p.redis.Pool, []string{p.Prefix + "reaper"},
-		leaseSeconds, silence.Seconds(), outage.Seconds()).StringSlice()
+	queues, err := reapScript.Run(ctx, p, p.redis.Pool, []string{p.Prefix + "reaper"}, silence.Seconds(), outage.Seconds()).StringSlice()
 	if err != nil {
 		return err
 	}

@@ -85,16 +85,17 @@ func (s *State) IncidentMessage(e *IncidentEntry) (message string, err error) {
 
 // relistIncidents adds to c what a step changed in the list of incidents.
 func (s *State) relistIncidents(c *Changes) {
-	was := &s.stored.head
-	if was.Blocked == 0 && s.Blocked == 0 {
+	if !s.stored.was.blocked && s.Blocked == 0 {
 		return
 	}
+	was := s.Head
+	was.Version = s.stored.was.version // nothing else of an entry changes in the head
 	for k := range s.stored.changed(pathKey) {
 		var before *path
 		if s.stored.record(k.field()) != nil { // a new path is not worth a fetch
 			before = decodeRow[path](s.stored, k)
 		}
-		c.relist(before.listings(was), s.path(k.id).listings(&s.Head))
+		c.relist(before.listings(&was), s.path(k.id).listings(&s.Head))
 	}
 }
 

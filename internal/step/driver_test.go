@@ -1,6 +1,8 @@
 package step_test
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -14,11 +16,13 @@ import (
 )
 
 // driver is a runtime whose store is a map. Like the Redis runtime on a large
-// run, it opens each state with only its head.
+// run, it opens each state with only its head, and by default it never packs.
 type driver struct {
 	tb      testing.TB
 	graph   *graph.Graph
 	now     time.Time
+	packs   bool
+	kept    *step.State // for the next step, as after a commit that keeps a task
 	records map[string][]byte
 	lists   map[step.Listing]bool
 	events  []flow.Event
@@ -39,13 +43,22 @@ func parse(tb testing.TB, source string) *graph.Graph {
 
 func start(tb testing.TB, g *graph.Graph, input string) *driver {
 	tb.Helper()
-	d := &driver{tb: tb, graph: g, now: time.Unix(1_800_000_000, 0), records: map[string][]byte{}, lists: map[step.Listing]bool{}}
+	return startPacked(tb, g, input, false)
+}
+
+func startPacked(tb testing.TB, g *graph.Graph, input string, packs bool) *driver {
+	tb.Helper()
+	d := &driver{tb: tb, graph: g, packs: packs, now: time.Unix(1_800_000_000, 0), records: map[string][]byte{}, lists: map[step.Listing]bool{}}
 	d.must(step.Start{Origin: flow.Origin{ID: "r", Version: 1, Nonce: "nonce"}, Starter: "sam", Input: json.RawMessage(input)})
 	return d
 }
 
 func (d *driver) open() *step.State {
-	s, err := step.Open(string(d.records[step.HeadField]), map[string][]byte{}, func(fields []string) (values [][]byte, _ error) {
+	atHand := map[string][]byte{}
+	if d.packs && len(d.records) == 0 {
+		atHand = nil
+	}
+	s, err := step.Open(string(d.records[step.HeadField]), atHand, func(fields []string) (values [][]byte, _ error) {
 		for _, field := range fields {
 			values = append(values, d.records[field])
 			d.traffic += len(field) + len(d.records[field])
@@ -59,12 +72,16 @@ func (d *driver) open() *step.State {
 }
 
 func (d *driver) step(in step.Input) (step.Plan, error) {
-	s := d.open()
+	s := cmp.Or(d.kept, d.open())
+	d.kept = nil
 	plan, err := step.Step(d.graph, s, in, d.now)
 	if err != nil {
 		return plan, err
 	}
 	d.traffic += save(d.tb, s, d.records, d.lists)
+	if d.packs && s.Seq%3 > 0 {
+		d.kept = s
+	}
 	d.events = append(d.events, plan.Events...)
 	d.tasks = append(d.tasks, plan.Tasks...)
 	for _, id := range plan.Recalled { // every other one was under way
@@ -90,14 +107,14 @@ func (d *driver) must(in step.Input) step.Plan {
 	return plan
 }
 
-func save(tb testing.TB, s *step.State, records map[string][]byte, lists map[step.Listing]bool) (bytes int) {
+func save(tb testing.TB, s *step.State, records map[string][]byte, lists map[step.Listing]bool) (size int) {
 	changes, err := s.Changes()
 	if err != nil {
 		tb.Fatal(err)
 	}
 	for _, r := range changes.Put {
 		records[r.Field] = r.Data
-		bytes += len(r.Data)
+		size += len(r.Data)
 	}
 	for _, field := range changes.Delete {
 		delete(records, field)
@@ -108,7 +125,8 @@ func save(tb testing.TB, s *step.State, records map[string][]byte, lists map[ste
 	for _, l := range changes.List {
 		lists[l] = true
 	}
-	return bytes
+	s.Saved(&changes)
+	return size
 }
 
 // report does the first n tasks as `echo` would, and reports on them together.
@@ -156,6 +174,22 @@ func (d *driver) run() flow.Run {
 	return run
 }
 
+// spread is the stored records, with those of a packed head each on its own.
+func (d *driver) spread() map[string][]byte {
+	lines := bytes.Split(d.records[step.HeadField], []byte("\n"))
+	if len(lines) == 1 {
+		return d.records
+	}
+	if len(d.records) > 1 {
+		d.tb.Fatalf("records beside a packed head: %s", d.records)
+	}
+	records := map[string][]byte{step.HeadField: lines[0]}
+	for record := range slices.Chunk(lines[1:len(lines)-1], 2) {
+		records[string(record[0])] = record[1]
+	}
+	return records
+}
+
 // requireReplay checks that the history, as it would be stored, gives every
 // stored record and list entry, and nothing else.
 func (d *driver) requireReplay() {
@@ -174,7 +208,7 @@ func (d *driver) requireReplay() {
 	}
 	records, lists := map[string][]byte{}, map[step.Listing]bool{}
 	save(d.tb, s, records, lists)
-	if !maps.EqualFunc(records, d.records, slices.Equal) || !maps.Equal(lists, d.lists) {
+	if !maps.EqualFunc(records, d.spread(), slices.Equal) || !maps.Equal(lists, d.lists) {
 		d.tb.Fatalf("replayed %s %v\nstored %s %v\nof %s", records, lists, d.records, d.lists, d.graph.Definition)
 	}
 }

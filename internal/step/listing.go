@@ -41,11 +41,12 @@ func Decided(assignee string) string { return "decided:" + assignee }
 // Copied names the list of the approvals on which an assignee is copied.
 func Copied(assignee string) string { return "copied:" + assignee }
 
-func (h *Head) listings() []Listing {
-	if h.Seq == 0 {
+// listingsAs gives the run's entries for a status, and none for no status.
+func (h *Head) listingsAs(status flow.Status) []Listing {
+	if status == "" {
 		return nil
 	}
-	all := []Listing{{RunList(h.Status(), ""), h.Started, h.ID}, {RunList(h.Status(), h.Workflow), h.Started, h.ID}}
+	all := []Listing{{RunList(status, ""), h.Started, h.ID}, {RunList(status, h.Workflow), h.Started, h.ID}}
 	if h.Starter != "" && h.Parent == "" {
 		all = append(all, Listing{Started(h.Starter), h.Started, h.ID})
 	}
@@ -92,7 +93,7 @@ func (a *approval) listings(h *Head) (all []Listing) {
 // The state was opened with every record.
 func (s *State) Listings() (all []Listing, err error) {
 	defer s.guard(&err)
-	all = s.listings()
+	all = s.listingsAs(s.Status())
 	for a := range s.storedApprovals() {
 		all = append(all, a.listings(&s.Head)...)
 	}

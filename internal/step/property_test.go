@@ -60,10 +60,11 @@ func (d *driver) nudge(r *rand.Rand, hostile bool) {
 }
 
 func TestReplayGivesTheStoredState(t *testing.T) {
-	seen := map[flow.EventType]bool{}
+	seen, outgrew := map[flow.EventType]bool{}, map[bool]int{}
 	for seed := range uint64(150) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		d := start(t, graph.Of(randflow.New(seed, randflow.Options{Races: true, Faults: true})), fmt.Sprintf(`{"n":%d}`, seed))
+		g := graph.Of(randflow.New(seed, randflow.Options{Races: true, Faults: true}))
+		d := startPacked(t, g, fmt.Sprintf(`{"n":%d}`, seed), seed%2 == 0)
 		// A skipped node leaves nulls that block later nodes for good.
 		for steps := 0; !d.run().Status.Final(); steps++ {
 			if d.nudge(r, true); steps%25 == 0 {
@@ -77,7 +78,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 		if len(d.tasks) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(d.lists)), isForOpenApprovals) {
 			t.Fatalf("seed %d: the ended run left tasks %v and list entries %v", seed, d.tasks, d.lists)
 		}
-		for field := range d.records {
+		for field := range d.spread() {
 			if field[0] == 'p' || field[0] == 'v' && !strings.HasPrefix(field, "v0:") {
 				t.Fatalf("seed %d: the ended run left record %s", seed, field)
 			}
@@ -86,6 +87,12 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 		for _, e := range d.events {
 			seen[e.Type] = true
 		}
+		if d.packs {
+			outgrew[len(d.records) > 1]++
+		}
+	}
+	if outgrew[true] < 5 || outgrew[false] < 5 {
+		t.Errorf("of the runs that began packed, %d were spread and %d were not", outgrew[true], outgrew[false])
 	}
 	for _, want := range []flow.EventType{
 		flow.BranchLeft, flow.BranchesJoined, flow.NodeCancelled, flow.NodeFailed, flow.NodeRequeued,

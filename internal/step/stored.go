@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
 )
 
@@ -18,12 +19,26 @@ type Fetch func(fields []string) ([][]byte, error)
 
 // stored is where a durable run's records come from.
 type stored struct {
-	head    Head     // as loaded
+	was     standing
 	pack    []Record // nil if the run is spread
 	records map[string][]byte
 	dirty   []key // of the changed records; until Changes, some may stand twice
 	fetch   Fetch
 	err     error
+}
+
+// standing is what Changes must know of the head as it was loaded.
+type standing struct {
+	status                        flow.Status // empty if the run had not started
+	version                       int
+	paused, blocked, needsSomeone bool
+}
+
+func (h *Head) standing() standing {
+	if h.Seq == 0 {
+		return standing{}
+	}
+	return standing{h.Status(), h.Version, h.Paused, h.Blocked > 0, h.NeedsSomeone()}
 }
 
 // Open returns the state that a head's record and other records hold. With no head it
@@ -40,7 +55,7 @@ func Open(headRecord string, records map[string][]byte, fetch Fetch) (*State, er
 	} else if records == nil {
 		pack = []Record{}
 	}
-	if s.stored.head, s.stored.pack = s.Head, pack; pack == nil {
+	if s.stored.was, s.stored.pack = s.standing(), pack; pack == nil {
 		s.stored.records, s.stored.fetch = records, fetch
 	}
 	return s, nil
@@ -159,10 +174,11 @@ func (s *State) Changes() (c Changes, err error) {
 	if s.stored.pack != nil {
 		c.repack(s.stored.pack)
 	}
-	c.NeededSomeone, c.WasPaused = s.stored.head.NeedsSomeone(), s.stored.head.Paused
+	was := &s.stored.was
+	c.NeededSomeone, c.WasPaused = was.needsSomeone, was.paused
 
-	if was := &s.stored.head; was.Seq == 0 || was.Status() != s.Status() {
-		c.relist(was.listings(), s.listings())
+	if now := s.standing().status; now != was.status {
+		c.relist(s.listingsAs(was.status), s.listingsAs(now))
 	}
 	s.relistIncidents(&c)
 	for k := range s.stored.changed(approvalKey) {
@@ -185,7 +201,7 @@ func (s *State) Saved(c *Changes) {
 			s.stored.records[field] = nil
 		}
 	}
-	s.stored.head = s.Head
+	s.stored.was = s.standing()
 	s.stored.dirty = s.stored.dirty[:0]
 }
 

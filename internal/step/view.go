@@ -3,6 +3,7 @@ package step
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/stride/stride/flow"
 )
@@ -101,6 +102,17 @@ func (s *State) Approval(seq int) (task flow.ApprovalTask, err error) {
 		return task, NoApproval(approvalID(s.ID, seq))
 	}
 	return s.viewApproval(a), nil
+}
+
+// SettledApproval says how an approval ended and when it had been requested, or else gives false.
+func (s *State) SettledApproval(id string) (how flow.ApprovalStatus, requested time.Time, ok bool) {
+	var err error
+	defer s.guard(&err)
+	_, seq, _ := SplitApprovalID(id)
+	if a := s.approval(seq); a != nil && a.Status != flow.ApprovalOpen {
+		return a.Status, timeOf(a.At), true
+	}
+	return "", requested, false
 }
 
 // OpenApprovals returns the approvals that the run waits for, in branch order.

@@ -168,7 +168,7 @@ func (w *commitWriter) lists(op string, all []step.Listing) {
 		if i == 0 || l.At != all[i-1].At || l.ID != all[i-1].ID || w.opIsFull() {
 			w.op(op).Write(appendMember(w.words.Buffer(), l))
 		}
-		w.words.Write(append(w.words.Buffer(), listKey(w.partition, l.List)...))
+		w.words.Write(appendListKey(w.words.Buffer(), w.partition, l.List))
 	}
 }
 

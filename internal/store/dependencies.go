@@ -34,9 +34,9 @@ func linePrefix(p *queue.Partition) string { return p.Prefix + "line:" }
 
 var (
 	dependencyKeys = queue.Library + luaKeys + fmt.Sprintf(
-		"local known, troubled, breaker_channel = %q, %q, %q\n"+
+		"local lease_lasts, known, troubled, breaker_channel = %d, %q, %q, %q\n"+
 			"local dependency_prefix, leases_prefix, released_prefix, rooms_prefix, line_prefix = %q, %q, %q, %q, %q\n",
-		knownKey, troubledKey(queue.AnyPartition), breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix(queue.AnyPartition))
+		LeaseLasts.Milliseconds(), knownKey, troubledKey(queue.AnyPartition), breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix(queue.AnyPartition))
 
 	addScript        = script(dependencyKeys, "add_dependencies")
 	admitScript      = script(dependencyKeys, "line", "dependency", "admit")
@@ -113,6 +113,9 @@ func (s *Store) SetBreaker(ctx context.Context, name string, mode flow.BreakerMo
 	}
 	return err
 }
+
+// LeaseLasts is how long a dead worker keeps the probe, or a place under a limit.
+const LeaseLasts = 10 * time.Second
 
 // Lease is a call's hold on a dependency, which lapses if its worker dies.
 type Lease struct {

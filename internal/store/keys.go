@@ -75,7 +75,11 @@ func tasksKey(p *queue.Partition, run string) string { return p.Prefix + "tasks:
 func mailKey(p *queue.Partition, run string) string { return p.Prefix + "mail:" + run }
 
 // listKey is a sorted set, ordered by member: see listMember.
-func listKey(p *queue.Partition, list string) string { return p.Prefix + "list:" + list }
+func listKey(p *queue.Partition, list string) string { return string(appendListKey(nil, p, list)) }
+
+func appendListKey(out []byte, p *queue.Partition, list string) []byte {
+	return append(append(append(out, p.Prefix...), "list:"...), list...)
+}
 
 // tellPrefix and the start of a process's tokens name its channel.
 const tellPrefix = "stride:tell:"

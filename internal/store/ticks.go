@@ -25,9 +25,11 @@ func tickScore(t time.Time) string {
 	return strconv.FormatInt(t.Unix(), 10)
 }
 
-// DueTicks returns up to limit ticks that have come, oldest first.
-func (s *Store) DueTicks(ctx context.Context, limit int) ([]Tick, error) {
-	due, err := s.Pool.ZRangeByScoreWithScores(ctx, ticksKey(s.Home()), &redis.ZRangeBy{Min: "-inf", Max: tickScore(s.Now(ctx)), Count: int64(limit)}).Result()
+// DueTicks returns up to limit ticks that have come, oldest first, after skipping some.
+func (s *Store) DueTicks(ctx context.Context, skip, limit int) ([]Tick, error) {
+	due, err := s.Pool.ZRangeByScoreWithScores(ctx, ticksKey(s.Home()), &redis.ZRangeBy{
+		Min: "-inf", Max: tickScore(s.Now(ctx)), Offset: int64(skip), Count: int64(limit),
+	}).Result()
 	ticks := make([]Tick, len(due))
 	for i, entry := range due {
 		ticks[i] = Tick{text(entry.Member), time.Unix(int64(entry.Score), 0).UTC()}

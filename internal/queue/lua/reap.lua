@@ -3,11 +3,11 @@
 -- outage, live servers get the whole time again.
 --
 -- KEYS: a hash of when this script last ran, and since when it has run with no gap
--- ARGV: seconds of lease, seconds of silence allowed, seconds that make a gap
+-- ARGV: seconds of silence allowed, seconds that make a gap
 -- Reply: the names of the queues
 
 go_past_maxmemory()
-local lease, silence, gap = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3])
+local silence, gap = tonumber(ARGV[1]), tonumber(ARGV[2])
 local now = tonumber((clock()))
 local seen = redis.call('HMGET', KEYS[1], 'last', 'since')
 local since = tonumber(seen[2])
@@ -20,7 +20,7 @@ local queues = redis.call('SMEMBERS', prefix .. 'queues')
 if now - since >= silence then
   for _, queue in ipairs(queues) do
     local key = queue_key(queue, 'lease')
-    for _, id in ipairs(redis.call('ZRANGEBYSCORE', key, '-inf', now + lease - silence, 'LIMIT', '0', '1000')) do
+    for _, id in ipairs(redis.call('ZRANGEBYSCORE', key, '-inf', lease_end() - silence, 'LIMIT', '0', '1000')) do
       redis.call('ZREM', key, id)
       if redis.call('LREM', queue_key(queue, 'active'), '-1', id) == 1 then
         redis.call('HSET', task_key(queue, id), 'state', 'pending')

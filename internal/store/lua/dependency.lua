@@ -30,7 +30,7 @@ end
 -- calls_under_way forgets the calls whose leases have lapsed. If nobody has counted
 -- for a while, Redis may have been away, so first they get time to renew.
 local function calls_under_way()
-  local gap, grace = 4000, 10000
+  local gap, grace = 4000, lease_lasts
   if now - (tonumber(redis.call('HGET', record, 'counted')) or now) > gap then
     for _, holder in ipairs(redis.call('ZRANGEBYSCORE', leases, '-inf', now + grace)) do
       redis.call('ZADD', leases, now + grace, holder)
