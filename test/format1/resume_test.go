@@ -54,6 +54,8 @@ func errorOf[T any](_ T, err error) error { return err }
 // The waits that end by themselves come last, so that none has ended when the processes stop.
 var runs = []parked{
 	{id: "approval", nodes: `a: ` + ask + `, next: z}` + end, waits: flow.WaitApproval, resume: approve, output: `"alice"`},
+	{id: "spread", nodes: `a: {type: condition, set: {long: "${lists.range(1000)}"}, next: b}, b: ` + ask + `, next: z}` + end,
+		waits: flow.WaitApproval, resume: approve, output: `"alice"`},
 	{id: "child", nodes: `a: {type: workflow, workflow: approval, set: {by: "${result}"}, next: z}` + end, waits: flow.WaitChild, resume: approve, output: `"alice"`,
 		park: func(_ *testing.T, f *stridetest.Fleet, run flow.Run) error {
 			f.Require(run.ID, flow.Waiting)
