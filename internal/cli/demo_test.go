@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"fmt"
 	"testing"
 
 	"github.com/stride/stride/examples/purchase"
@@ -27,4 +29,25 @@ func TestDemoFailsOnAWrongEnding(t *testing.T) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
+}
+
+// The embedded Redis has another Lua, with a small stack.
+func TestTheDemosRedisTakesAnApprovalForAHundredPeople(t *testing.T) {
+	people := `${lists.range(100).map(n, "user:p" + string(n))}`
+	workflow, err := flow.Parse(fmt.Appendf(nil, `{name: many, start: a, nodes: {a: {type: approval, assignees: %q, cc: %[1]q}}}`, people))
+	must(t, err)
+	d := &demo{terminal: &terminal{errors: t.Output()}}
+	must(t, d.withThrowawayStack(t.Context(), anyLoopbackPort, func(ctx context.Context, api *remote) error {
+		_, err := publish(ctx, api, workflow)
+		must(t, err)
+		_, err = post[flow.Run](ctx, api, route(nil, "runs"), startRequest{Workflow: "many", ID: "r"})
+		must(t, err)
+		_, _, err = awaitRest(ctx, api, "r")
+		must(t, err)
+		inbox, err := get[flow.Page[flow.ApprovalTask]](ctx, api.as("p99"), route(nil, "approvals"))
+		if len(inbox.value.Items) != 1 {
+			t.Errorf("the last one's inbox is %s", inbox.raw)
+		}
+		return err
+	}))
 }

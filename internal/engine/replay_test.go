@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 
@@ -33,17 +32,11 @@ func requireReplay(t *testing.T, f *stridetest.Fleet, id string) {
 	stridetest.Must(fmt.Sscan(stored["_version"], &seq))(t)
 	maps.DeleteFunc(stored, func(field, _ string) bool { return strings.HasPrefix(field, "_") })
 
-	if lines := strings.Split(stored[step.HeadField], "\n"); len(lines) > 1 { // it is packed
-		if len(stored) > 1 {
-			t.Fatalf("records beside a packed head: %v", stored)
-		}
-		stored[step.HeadField] = lines[0]
-		for record := range slices.Chunk(lines[1:len(lines)-1], 2) {
-			stored[record[0]] = record[1]
-		}
+	var fetch step.Fetch
+	if !strings.HasSuffix(stored[step.HeadField], "\n") { // with a fetch, the replay is spread too
+		fetch = func(fields []string) ([][]byte, error) { return make([][]byte, len(fields)), nil }
 	}
-
-	state := stridetest.Must(step.Open("", map[string][]byte{}, nil))(t)
+	state := stridetest.Must(step.Open("", map[string][]byte{}, fetch))(t)
 	check(t, step.Replay(state, f.History(id)[:seq]))
 	replayed := map[string]string{}
 	for _, record := range stridetest.Must(state.Changes())(t).Put {

@@ -32,7 +32,9 @@ func (e *Engine) Tick(ctx context.Context, log *slog.Logger) (more bool, err err
 		before := failed
 		for _, tick := range ticks {
 			if failure := e.tick(ctx, tick, log); failure != nil {
-				failed, err = failed+1, cmp.Or(err, failure)
+				if failed++; err == nil || errors.Is(err, flow.ErrOverloaded) { // which must hide no other
+					err = failure
+				}
 			}
 		}
 		if len(ticks) < tickBatch || failed == before {

@@ -18,8 +18,8 @@ const (
 	// These bound how long one bundle keeps Redis from its other clients.
 	bundleCalls = 64
 	bundleBytes = 256 << 10
-	// LargeCall is the size past which a call goes alone, and so holds up no others.
-	LargeCall = 64 << 10
+	// largeCall is the size past which a call goes alone, and so holds up no others.
+	largeCall = 64 << 10
 	// longestQueuing keeps one slow bundle, such as one that waits for a replica,
 	// from holding up those behind it.
 	longestQueuing = 50 * time.Millisecond
@@ -75,7 +75,7 @@ type line struct {
 // that wraps flow.ErrUnconfirmed comes with the reply.
 func (b *Bundler) Do(ctx context.Context, p *Partition, call Call) (reply any, err error) {
 	bytes := call.Words.bytes + call.ReplyBytes
-	if bytes > LargeCall || ctx.Err() != nil {
+	if bytes > largeCall || ctx.Err() != nil {
 		alone := b.send(ctx, p, []Call{call})[0]
 		return alone.reply, alone.err
 	}

@@ -47,7 +47,7 @@ func TestCallsAtOnceShareScriptsAndGetTheirOwnReplies(t *testing.T) {
 	for i := range calls {
 		callers.Go(func() {
 			id := strconv.Itoa(i)
-			call := Call{Words: NewWords("count", "set", id), ReplyBytes: i % 100 * LargeCall / 98}
+			call := Call{Words: NewWords("count", "set", id), ReplyBytes: i % 100 * largeCall / 98}
 			if reply, err := bundler.Do(t.Context(), f.redis.Home(), call); reply != id || err != nil {
 				t.Errorf("call %s got %v, %v", id, reply, err)
 			}

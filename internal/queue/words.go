@@ -20,11 +20,11 @@ func (w *word) MarshalBinary() ([]byte, error) { return *w, nil }
 
 var spareWords = sync.Pool{New: func() any { return new(Words) }}
 
-// NewWords starts with a word for each text. Bundler.Do takes them back.
+// NewWords starts with a word for each text. They are good for one call of Bundler.Do.
 func NewWords(texts ...string) *Words { return spareWords.Get().(*Words).Add(texts...) }
 
 func (w *Words) release() {
-	if w.bytes <= LargeCall {
+	if w.bytes <= largeCall {
 		clear(w.words)
 		*w = Words{text: w.text[:0], words: w.words[:0]}
 		spareWords.Put(w)

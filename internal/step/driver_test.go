@@ -53,12 +53,21 @@ func startPacked(tb testing.TB, g *graph.Graph, input string, packs bool) *drive
 	return d
 }
 
-func (d *driver) open() *step.State {
-	atHand := map[string][]byte{}
-	if d.packs && len(d.records) == 0 {
-		atHand = nil
+// unstarted is a new run, which packs only if it has nothing to fetch.
+func unstarted(packs bool) *step.State {
+	var fetch step.Fetch
+	if !packs {
+		fetch = func(fields []string) ([][]byte, error) { return make([][]byte, len(fields)), nil }
 	}
-	s, err := step.Open(string(d.records[step.HeadField]), atHand, func(fields []string) (values [][]byte, _ error) {
+	s, _ := step.Open("", map[string][]byte{}, fetch)
+	return s
+}
+
+func (d *driver) open() *step.State {
+	if d.packs && len(d.records) == 0 {
+		return unstarted(true)
+	}
+	s, err := step.Open(string(d.records[step.HeadField]), map[string][]byte{}, func(fields []string) (values [][]byte, _ error) {
 		for _, field := range fields {
 			values = append(values, d.records[field])
 			d.traffic += len(field) + len(d.records[field])
@@ -174,22 +183,6 @@ func (d *driver) run() flow.Run {
 	return run
 }
 
-// spread is the stored records, with those of a packed head each on its own.
-func (d *driver) spread() map[string][]byte {
-	lines := bytes.Split(d.records[step.HeadField], []byte("\n"))
-	if len(lines) == 1 {
-		return d.records
-	}
-	if len(d.records) > 1 {
-		d.tb.Fatalf("records beside a packed head: %s", d.records)
-	}
-	records := map[string][]byte{step.HeadField: lines[0]}
-	for record := range slices.Chunk(lines[1:len(lines)-1], 2) {
-		records[string(record[0])] = record[1]
-	}
-	return records
-}
-
 // requireReplay checks that the history, as it would be stored, gives every
 // stored record and list entry, and nothing else.
 func (d *driver) requireReplay() {
@@ -199,7 +192,7 @@ func (d *driver) requireReplay() {
 	if err == nil {
 		err = jsonx.Unmarshal(stored, &events)
 	}
-	s, _ := step.Open("", map[string][]byte{}, nil)
+	s := unstarted(bytes.HasSuffix(d.records[step.HeadField], []byte("\n")))
 	if err == nil {
 		err = step.Replay(s, events)
 	}
@@ -208,7 +201,7 @@ func (d *driver) requireReplay() {
 	}
 	records, lists := map[string][]byte{}, map[step.Listing]bool{}
 	save(d.tb, s, records, lists)
-	if !maps.EqualFunc(records, d.spread(), slices.Equal) || !maps.Equal(lists, d.lists) {
+	if !maps.EqualFunc(records, d.records, slices.Equal) || !maps.Equal(lists, d.lists) {
 		d.tb.Fatalf("replayed %s %v\nstored %s %v\nof %s", records, lists, d.records, d.lists, d.graph.Definition)
 	}
 }

@@ -78,7 +78,7 @@ func TestReplayGivesTheStoredState(t *testing.T) {
 		if len(d.tasks) > 0 || slices.ContainsFunc(slices.Collect(maps.Keys(d.lists)), isForOpenApprovals) {
 			t.Fatalf("seed %d: the ended run left tasks %v and list entries %v", seed, d.tasks, d.lists)
 		}
-		for field := range d.spread() {
+		for field := range d.records {
 			if field[0] == 'p' || field[0] == 'v' && !strings.HasPrefix(field, "v0:") {
 				t.Fatalf("seed %d: the ended run left record %s", seed, field)
 			}

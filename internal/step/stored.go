@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
@@ -41,10 +42,9 @@ func (h *Head) standing() standing {
 	return standing{h.Status(), h.Version, h.Paused, h.Blocked > 0, h.NeedsSomeone()}
 }
 
-// Open returns the state that a head's record and other records hold. With no head it
-// is a run that has not started, which is packed if records is nil. fetch supplies the
-// rest, and is nil if there is no rest. The state is good for one Step, whose
-// Changes are then to be saved; see Saved.
+// Open returns the state that a head's record and other records hold; with no head, a
+// run that has not started. fetch supplies the rest, and is nil if there is no rest. The
+// state is good for one Step, whose Changes are then to be saved; see Saved.
 func Open(headRecord string, records map[string][]byte, fetch Fetch) (*State, error) {
 	s := &State{stored: &stored{dirty: make([]key, 0, 5)}}
 	head, pack := unpack(headRecord)
@@ -52,7 +52,7 @@ func Open(headRecord string, records map[string][]byte, fetch Fetch) (*State, er
 		if err := jsonx.Unmarshal(head, &s.Head); err != nil {
 			return nil, fmt.Errorf("record %s: %w", HeadField, err)
 		}
-	} else if records == nil {
+	} else if fetch == nil {
 		pack = []Record{}
 	}
 	if s.stored.was, s.stored.pack = s.standing(), pack; pack == nil {
@@ -71,7 +71,7 @@ func ApprovalField(seq int) string { return approvalKey(seq).field() }
 func (s *State) storedApprovals() iter.Seq[*approval] {
 	return func(yield func(*approval) bool) {
 		visit := func(field string) bool {
-			seq, err := strconv.Atoi(field[1:])
+			seq, err := strconv.Atoi(strings.TrimPrefix(field, "a"))
 			return err != nil || field != ApprovalField(seq) || yield(s.approval(seq))
 		}
 		for _, r := range s.stored.pack {
@@ -95,8 +95,8 @@ func (src *stored) record(field string) []byte {
 	return src.records[field]
 }
 
-// Loaded reports whether every record is at hand.
-func (s *State) Loaded() bool { return s.stored == nil || s.stored.complete() }
+// loaded reports whether every record is at hand.
+func (s *State) loaded() bool { return s.stored == nil || s.stored.complete() }
 
 func (src *stored) complete() bool { return src.fetch == nil }
 

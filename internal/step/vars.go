@@ -97,7 +97,7 @@ func (s *State) bytesAfter(p *path, set flow.Vars) int {
 }
 
 func (s *State) read(pathID int, names []string) flow.Vars {
-	if !s.Loaded() {
+	if !s.loaded() {
 		keys := make([]key, len(names))
 		for i, name := range names {
 			keys[i] = varKey(pathID, name)
@@ -133,7 +133,7 @@ func (s *State) visible(pathID int) flow.Vars {
 
 // prefetchPaths loads paths and their small variables in two round trips.
 func (s *State) prefetchPaths(ids []int) {
-	if s.Loaded() {
+	if s.loaded() {
 		return
 	}
 	keys := make([]key, len(ids))

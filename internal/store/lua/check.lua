@@ -47,5 +47,5 @@ for i = 1, #entries, 2 do
   end
   first_due = math.min(first_due, due or 0)
 end
-redis.call('ZADD', checks, math.max(math.ceil(first_due), next_check()), run)
+redis.call('ZADD', checks, math.max(math.ceil(first_due), tonumber(next_check())), run)
 return lost

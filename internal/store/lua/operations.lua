@@ -34,14 +34,16 @@ function operations.delete(...)
   call('HDEL', run, ...)
 end
 
-function operations.list(member, list, ...)
-  add_later(list, '0', member)
-  return ... and operations.list(member, ...)
+function operations.list(member, ...)
+  for i = 1, select('#', ...) do
+    add_later(select(i, ...), '0', member)
+  end
 end
 
-function operations.unlist(member, list, ...)
-  remove_later(list, member)
-  return ... and operations.unlist(member, ...)
+function operations.unlist(member, ...)
+  for i = 1, select('#', ...) do
+    remove_later(select(i, ...), member)
+  end
 end
 
 function operations.record(...)
