@@ -165,24 +165,18 @@ func (f *feed) run(p *Partition, log *slog.Logger) {
 	})
 }
 
-// fetchLasts ends before the read timeout. A Redis that thaws runs what it was sent,
-// and would claim tasks for a server that no longer waits for them.
-func (r *Redis) fetchLasts() time.Duration {
-	var timeout time.Duration
-	if r.cluster != nil {
-		timeout = r.cluster.Options().ReadTimeout
-	} else {
-		timeout = r.Pool.(*redis.Client).Options().ReadTimeout
+// fetchLasts is how long a fetch is good for, which must end before the read timeout. A Redis
+// that thaws runs what it was sent, and would claim tasks for a server that no longer waits.
+func (f *feed) fetchLasts() time.Duration {
+	if timeout := f.redis.readTimeout(); timeout > 0 {
+		return min(timeout*4/5, longestFetch)
 	}
-	if timeout <= 0 {
-		return longestFetch
-	}
-	return min(timeout*4/5, longestFetch)
+	return longestFetch
 }
 
 // fetch first waits for one of the bells, if it is given any.
 func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, bells []string) (got int, err error) {
-	args := append([]any{queue, want, p.Now(ctx).Add(f.redis.fetchLasts()).UnixMilli()}, f.args()...)
+	args := append([]any{queue, want, p.Now(ctx).Add(f.fetchLasts()).UnixMilli()}, f.args()...)
 	var reply *redis.Cmd
 	if bells != nil {
 		// The dequeue is sent with the wait, so that it runs the moment the wait ends.

@@ -390,6 +390,19 @@ func TestAsynqIsNotToldThatRedisRefusedALease(t *testing.T) {
 	f.check(c.ZAddXX(t.Context(), "asynq:{q}:lease", redis.Z{Member: "a"}).Err())
 }
 
+func TestAFetchLapsesBeforeItsReadTimesOut(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	for query, timeout := range map[string]time.Duration{"": 5 * time.Second, "?read_timeout=2s": 2 * time.Second, "?read_timeout=-1": time.Hour} {
+		r, err := Dial(t.Context(), f.server.URL()+query)
+		f.check(err)
+		if lasts := (&feed{redis: r}).fetchLasts(); lasts <= maxWait || lasts >= timeout {
+			t.Errorf("with %q it lasts %v", query, lasts)
+		}
+		f.check(r.Close())
+	}
+}
+
 func TestShutdownDoesNotOutwaitASilentRedis(t *testing.T) {
 	t.Parallel()
 	f, began := newFixture(t), make(chan struct{})

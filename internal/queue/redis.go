@@ -62,6 +62,13 @@ func (r *Redis) refuseClusterNode(ctx context.Context) error {
 	return err
 }
 
+func (r *Redis) readTimeout() time.Duration {
+	if r.cluster != nil {
+		return r.cluster.Options().ReadTimeout
+	}
+	return r.Pool.(*redis.Client).Options().ReadTimeout
+}
+
 // Close closes every connection.
 func (r *Redis) Close() error { return r.Pool.Close() }
 

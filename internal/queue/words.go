@@ -5,8 +5,8 @@ import (
 	"sync"
 )
 
-// Words are the arguments of a bundled call. Their memory is used again, as making
-// each a value of its own was a tenth of the work of a step.
+// Words are the arguments of a bundled call. Their memory is used again, so that
+// a word costs no allocation.
 type Words struct {
 	text  []byte
 	words []word
