@@ -168,6 +168,41 @@ nodes:
 	}
 }
 
+func TestAPendingTaskThatIsInNoQueueIsIssuedAgain(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t)
+	f.AddScheduler()
+	e, db, name := open(t, f), f.Redis.Client(), f.Define(echoFlow)
+	id := f.Begin(name, nil)
+	pending := "asynq:{" + f.QueueOf(id, tasks.DefaultQueue) + "}:pending"
+	repair := func(lost int) {
+		t.Helper()
+		claims := stridetest.Must(e.LostTasks(t.Context(), id))(t)
+		if len(claims) != lost {
+			t.Fatalf("lost: %+v", claims)
+		}
+		check(t, e.Repair(t.Context(), id, f.Logger()))
+	}
+	repair(0)
+	check(t, db.RPop(t.Context(), pending).Err())
+	repair(1)
+
+	// A later task is next in the queue.
+	redistest.Eventually(t, "the task to be back", func() bool { return db.LLen(t.Context(), pending).Val() == 1 })
+	overtaken := db.RPop(t.Context(), pending).Val()
+	later := "asynq:{" + f.QueueOf(id, tasks.DefaultQueue) + "}:t:later"
+	check(t, db.HSet(t.Context(), later, "pending_since", time.Now().Add(time.Hour).UnixNano()).Err())
+	check(t, db.RPush(t.Context(), pending, overtaken, "later").Err())
+	repair(0)
+	check(t, db.LPop(t.Context(), pending).Err())
+	repair(1)
+
+	check(t, db.Del(t.Context(), later).Err())
+	f.AddWorker(worker.Config{})
+	f.Require(id, flow.Completed)
+	f.RequireTidy()
+}
+
 func TestASchedulerFindsDeletedTasksByItself(t *testing.T) {
 	t.Parallel()
 	f := stridetest.New(t)

@@ -22,6 +22,8 @@ type Health struct {
 	history string // changes when a server starts, or becomes a master
 	replica bool
 	node    bool // of a cluster
+	// loadedAOF says that it has not begun to rewrite its append-only file since it started.
+	loadedAOF bool
 }
 
 // Health returns that of each partition's master, by the partition's index.
@@ -63,6 +65,7 @@ func readHealth(ctx context.Context, master *redis.Client) (*Health, error) {
 		UsedMemory: number("Memory", "used_memory") - number("Memory", "mem_not_counted_for_evict"),
 		history:    replication["master_replid"], replica: replication["role"] == "slave", node: number("Cluster", "cluster_enabled") == 1,
 	}
+	h.loadedAOF = h.AOF && number("Persistence", "aof_rewrites")+number("Persistence", "aof_rewrite_scheduled") == 0
 	if h.MaxMemory == 0 {
 		h.MaxMemory = number("Memory", "total_system_memory")
 	}

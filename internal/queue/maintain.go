@@ -29,9 +29,11 @@ const (
 )
 
 // Maintain keeps all of Stride's queues moving until ctx ends: it promotes due
-// tasks and requeues those of dead servers. Any number of processes may run it.
+// tasks, requeues those of dead servers, and has torn append-only files replaced. Any
+// number of processes may run it.
 func Maintain(ctx context.Context, r *Redis, log *slog.Logger) {
 	var loops sync.WaitGroup
+	loops.Go(func() { r.rewriteAOFs(ctx, log) })
 	for _, p := range r.withQueues() {
 		loops.Go(func() {
 			Every(ctx, promoteEvery, log.With("job", "promote due tasks"), func() (bool, error) {

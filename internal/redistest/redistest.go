@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -79,6 +80,18 @@ func (s *Server) Client() *redis.Client { return s.client }
 
 // Kill ends the server with SIGKILL.
 func (s *Server) Kill() { s.process.Kill() }
+
+// TearAOF cuts bytes off the append-only file of a server that has been killed, as
+// a crash in the middle of a write does.
+func (s *Server) TearAOF(bytes int64) {
+	s.tb.Helper()
+	files, err := filepath.Glob(filepath.Join(s.config.Dir, "appendonlydir", "*.incr.aof"))
+	check(s.tb, err)
+	last := files[len(files)-1]
+	info, err := os.Stat(last)
+	check(s.tb, err)
+	check(s.tb, os.Truncate(last, info.Size()-bytes))
+}
 
 // Restart kills the server if it is running, and starts it again on the same
 // port and data.

@@ -1,6 +1,6 @@
--- Finds a run's unreported tasks that Asynq will never deliver: deleted,
--- archived, or active with no lease. It replaces a lost drain itself. A run whose
--- tasks are all delayed is next checked when the first is due.
+-- Finds a run's unreported tasks that Asynq will never deliver: deleted, archived,
+-- pending but in no queue, or active with no lease. It replaces a lost drain itself.
+-- A run whose tasks are all delayed is next checked when the first is due.
 --
 -- KEYS: tasks
 -- ARGV: the run's ID, the ID and message for a drain task
@@ -10,14 +10,30 @@ go_past_maxmemory()
 local tasks = KEYS[1]
 local run, drain_id, drain_message = unpack(ARGV)
 
+local function pending_since(queue, id)
+  return tonumber(redis.call('HGET', task_key(queue, id), 'pending_since')) or 0
+end
+
+local first_since = {} -- by queue, of the task that is next
+
+-- is_queued searches the queue only for a task that the next one has overtaken.
+local function is_queued(queue, id)
+  local pending = queue_key(queue, 'pending')
+  if not first_since[queue] then
+    local first = redis.call('LINDEX', pending, '-1')
+    first_since[queue] = first and pending_since(queue, first) or math.huge
+  end
+  return pending_since(queue, id) >= math.max(first_since[queue], 1) or redis.call('LPOS', pending, id, 'RANK', '-1')
+end
+
 -- due_time is 0 for a task that is not delayed, and nil for one that is lost.
 local function due_time(queue, id)
   local state = redis.call('HGET', task_key(queue, id), 'state')
   if state == 'scheduled' or state == 'retry' then
     return tonumber(redis.call('ZSCORE', queue_key(queue, state), id))
-  elseif state == 'pending' or state == 'active' and redis.call('ZSCORE', queue_key(queue, 'lease'), id) then
+  elseif state == 'pending' and is_queued(queue, id) or state == 'active' and redis.call('ZSCORE', queue_key(queue, 'lease'), id) then
     return 0
-  elseif state == 'active' then
+  elseif state == 'pending' or state == 'active' then
     redis.call('LREM', queue_key(queue, 'active'), '0', id)
     redis.call('DEL', task_key(queue, id))
   end
