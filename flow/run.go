@@ -125,7 +125,19 @@ type Failure struct {
 	Message string          `json:"message"`
 	Status  int             `json:"status,omitempty"` // of an HTTP reply
 	Body    json.RawMessage `json:"body,omitempty"`
+	// Effect is set where the Kind alone would mislead.
+	Effect Effect `json:"effect,omitempty"`
 }
+
+// Effect says whether a failed attempt may have done its work all the same.
+type Effect string
+
+// Without an Effect, a timeout, a network error, a lost worker and an unusable
+// result may have, and other failures have not.
+const (
+	EffectUnknown Effect = "unknown" // as after a panic, or a gateway's 504
+	EffectNone    Effect = "none"    // as when no connection could be made
+)
 
 // FailureKind classes a Failure.
 type FailureKind string

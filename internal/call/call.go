@@ -48,6 +48,7 @@ type Scope struct {
 	Branch              int
 	Attempt             int
 	Key                 string // the same on every attempt
+	Uncertain           bool   // an earlier attempt may have had its effect
 	Emit                Emit
 	LastProgress        atomic.Int64 // Unix milliseconds
 }

@@ -13,6 +13,7 @@ type Error struct {
 	Kind       flow.FailureKind
 	Permanent  bool          // another attempt would fail in the same way
 	RetryAfter time.Duration // the least wait that the dependency asked for
+	Effect     flow.Effect   // where the Kind would mislead
 	Status     int
 	Body       json.RawMessage
 }
@@ -24,6 +25,15 @@ func (e *Error) Unwrap() error { return e.Err }
 func Permanent(kind flow.FailureKind, err error) error {
 	return &Error{Err: err, Kind: kind, Permanent: true}
 }
+
+// UnofferedError says that this worker lacks what the call names, such as an
+// endpoint. Nothing was sent, and the call waits for a worker that has it.
+type UnofferedError struct{ Reason string }
+
+func (e *UnofferedError) Error() string { return e.Reason }
+
+// Unoffered returns an UnofferedError.
+func Unoffered(reason string) error { return &UnofferedError{reason} }
 
 // PostponeError asks for the same attempt again after Delay.
 type PostponeError struct{ Delay time.Duration }

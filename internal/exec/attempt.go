@@ -21,6 +21,7 @@ func (a *action) attempt(parent context.Context, c *Call) Outcome {
 	timeout := cmp.Or(c.Timeout, defaultTimeout)
 	ctx := &attemptContext{parent: parent, deadline: time.Now().Add(timeout), scope: call.Scope{
 		Run: c.Run, Workflow: c.Workflow, Node: c.Node, Branch: c.Branch, Attempt: c.Attempt, Key: c.Key, Emit: c.Emit,
+		Uncertain: c.Uncertain,
 	}}
 	defer ctx.finish()
 	finished := make(chan *Outcome, 2) // nil says that the time is up

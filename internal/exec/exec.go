@@ -36,6 +36,7 @@ type Call struct {
 	Breaker   string        // empty: the action's default
 	Condition bool          // no breaker; the result must be a boolean
 	Optional  bool          // it does not wait out an outage
+	Uncertain bool          // an earlier attempt may have had its effect
 	WasParked bool
 	Emit      call.Emit
 }

@@ -26,7 +26,7 @@ type Outcome struct {
 
 	Postpone  time.Duration // no attempt was spent: make the same call after this
 	Deferred  time.Duration // a callback is to finish the call within this
-	Unoffered bool          // there is no handler of that exact name here; nothing ran
+	Unoffered bool          // the action, endpoint or channel is not here; nothing ran
 	Reason    string        // for Postpone or Unoffered
 
 	// Parked names a dependency that will release the call, with Postpone as the longest wait.
@@ -45,10 +45,13 @@ func outcomeOf(result json.RawMessage, err error) Outcome {
 	if later, ok := errors.AsType[*call.LaterError](err); ok {
 		return Outcome{Deferred: later.Timeout}
 	}
+	if unoffered, ok := errors.AsType[*call.UnofferedError](err); ok {
+		return Outcome{Unoffered: true, Reason: capped(unoffered.Reason)}
+	}
 	outcome := failed(flow.FailureError, err.Error())
 	if detail, ok := errors.AsType[*call.Error](err); ok {
 		outcome.Failure.Kind, outcome.Failure.Status, outcome.Failure.Body = detail.Kind, detail.Status, detail.Body
-		outcome.Permanent, outcome.RetryAfter = detail.Permanent, detail.RetryAfter
+		outcome.Permanent, outcome.RetryAfter, outcome.Failure.Effect = detail.Permanent, detail.RetryAfter, detail.Effect
 	}
 	return outcome
 }

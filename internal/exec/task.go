@@ -13,7 +13,7 @@ func (e *Executor) RunTask(ctx context.Context, workflow, run string, t *step.Ta
 	out := e.Run(ctx, Call{
 		Run: run, Workflow: workflow, Node: t.Node, Branch: t.Path, Action: c.Action, Input: c.With,
 		Key: c.Key, Attempt: c.Attempt, Timeout: c.Timeout, Breaker: c.Breaker, Condition: c.Condition, Emit: emit,
-		Optional: c.Optional, WasParked: c.Parked != "",
+		Optional: c.Optional, Uncertain: c.Uncertain, WasParked: c.Parked != "",
 	})
 	return step.Report{
 		TaskID: t.TaskID, Node: t.Node, Result: out.Result, Failure: out.Failure, Permanent: out.Permanent,

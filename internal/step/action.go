@@ -110,6 +110,9 @@ func backoff(policy graph.Retry, attempt int, visit string) (delay, jitter time.
 // leavesDoubt reports whether an attempt that failed in this way may have had
 // its effect all the same.
 func leavesDoubt(f *flow.Failure) bool {
+	if f.Effect != "" {
+		return f.Effect == flow.EffectUnknown
+	}
 	return f.Kind == flow.FailureTimeout || f.Kind == flow.FailureNetwork || f.Kind == flow.FailureUnknown || f.Kind == flow.FailureResult
 }
 

@@ -60,6 +60,8 @@ type Call struct {
 	Blocks bool `json:"blocks,omitempty"`
 	// Optional says that the run would sooner skip the call than wait out an outage.
 	Optional bool `json:"optional,omitempty"`
+	// Uncertain says that an earlier attempt may have had its effect.
+	Uncertain bool `json:"uncertain,omitempty"`
 
 	Queue  string `json:"-"`
 	Reason string `json:"-"` // why this attempt is delayed
@@ -87,7 +89,7 @@ type Report struct {
 	Parked string `json:"parked,omitempty"`
 	// Spared says that the Failure is part of an outage, and need cost no attempt.
 	Spared bool `json:"spared,omitempty"`
-	// Unoffered says that the worker has no such action.
+	// Unoffered says that the worker has no such action, endpoint or channel.
 	Unoffered bool `json:"unoffered,omitempty"`
 	// Lost says that the task vanished before any call was made.
 	Lost bool `json:"lost,omitempty"`
@@ -237,7 +239,7 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 		task.Call = &Call{
 			Action: spec.Action, With: with, Key: st.visitKey(p), Attempt: p.Attempt, Timeout: spec.Timeout,
 			Breaker: spec.Breaker, Condition: node.Type == graph.Condition,
-			Queue: spec.Queue, Attempts: spec.Retry.Attempts, Reason: p.Reason,
+			Queue: spec.Queue, Attempts: spec.Retry.Attempts, Reason: p.Reason, Uncertain: p.Uncertain,
 			Blocks:   task.Undoes || node.OnError == nil && !neverBlocks(node),
 			Optional: node.Optional && !task.Undoes,
 		}
