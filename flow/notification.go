@@ -30,6 +30,10 @@ type Notification struct {
 	Comment   string     `json:"comment,omitempty"`
 
 	Data json.RawMessage `json:"data,omitempty"` // the node's `with`
+
+	// Private names those of "comment" and "data" that hold variables which the
+	// definition does not show to people. A mail leaves them out.
+	Private []string `json:"private,omitempty"`
 }
 
 // NotificationType says why a Notification is sent.
