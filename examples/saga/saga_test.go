@@ -37,6 +37,7 @@ func order(t *testing.T) *shop {
 		body, _ := io.ReadAll(r.Body)
 		answer := make(chan int)
 		s.requests <- request{fmt.Sprintf("%s %s %s", r.Method, r.URL.Path, body), r.Header, answer}
+		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(<-answer)
 		fmt.Fprintf(w, `{"id": "%c1"}`, r.URL.Path[1])
 	}))

@@ -30,7 +30,9 @@ type httpAction struct {
 // follows no redirect: one could carry credentials elsewhere, or turn a POST
 // into a GET that reports success.
 func HTTP(endpoints map[string]tasks.Endpoint) (tasks.Handler, error) {
-	checked, err := named.Index(named.Endpoint, endpoints, newEndpoint)
+	checked, err := named.Index(named.Endpoint, endpoints, func(name string, config tasks.Endpoint) (*endpoint, error) {
+		return newEndpoint(name, config)
+	})
 	if err != nil {
 		return tasks.Handler{}, err
 	}
@@ -55,7 +57,7 @@ func (a *httpAction) run(ctx context.Context, input json.RawMessage) (json.RawMe
 	variable := named.Endpoint.Variable(with.endpoint)
 	e := a.endpoints[variable]
 	if e == nil {
-		return nil, tasks.Permanent(fmt.Errorf("this worker has no endpoint %q: set %s to its base URL", with.endpoint, variable))
+		return nil, call.Unoffered(fmt.Sprintf("this worker has no endpoint %q: set %s to its base URL", with.endpoint, variable))
 	}
 	ctx, cancel := despiteRevocation(ctx)
 	defer cancel()
@@ -103,12 +105,12 @@ func (e *endpoint) send(transport *http.Transport, what string, request *http.Re
 	span.SetAttributes(attribute.String("http.request.method", request.Method))
 	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return nil, e.networkError(what, err)
+		return nil, e.networkError(request.Context(), what, err)
 	}
 	span.SetAttributes(attribute.Int("http.response.status_code", response.StatusCode))
 	if response.StatusCode/100 != 2 {
 		defer response.Body.Close()
-		return nil, e.statusError(what, response)
+		return nil, e.statusError(request.Context(), what, response)
 	}
 	return response, nil
 }
@@ -117,8 +119,13 @@ func badInput(err error) error {
 	return call.Permanent(flow.FailureInput, fmt.Errorf(`input of "http": %w`, err))
 }
 
-func (e *endpoint) networkError(what string, err error) error {
-	return &call.Error{Kind: flow.FailureNetwork, Err: errors.New(what + ": " + e.redactor.Replace(err.Error()))}
+// networkError says that a call had no effect only if it never got a connection.
+func (e *endpoint) networkError(ctx context.Context, what string, err error) error {
+	failure := &call.Error{Kind: flow.FailureNetwork, Effect: flow.EffectNone, Err: errors.New(what + ": " + e.redactor.Text(err.Error()))}
+	if progressOf(ctx).connected.Load() {
+		failure.Effect = flow.EffectUnknown
+	}
+	return failure
 }
 
 // injectTrace sets traceparent, making up an unsampled trace if there is none.

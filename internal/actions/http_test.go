@@ -27,11 +27,18 @@ const secret = "hunter2hunter2"
 // finance is an endpoint under /v1 with credentials, and an executor that has it.
 type finance struct {
 	t        *testing.T
+	server   *httptest.Server
 	executor *exec.Executor
 	calls    atomic.Int64
 }
 
 func newFinance(t *testing.T, serve http.HandlerFunc) *finance {
+	t.Helper()
+	return newService(t, "http://HOST/v1/?tenant=a", http.Header{"authorization": {"Bearer " + secret}}, serve)
+}
+
+// newService puts its server's address in place of HOST.
+func newService(t *testing.T, url string, headers http.Header, serve http.HandlerFunc) *finance {
 	t.Helper()
 	f := &finance{t: t}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -39,8 +46,9 @@ func newFinance(t *testing.T, serve http.HandlerFunc) *finance {
 		serve(w, r)
 	}))
 	t.Cleanup(server.Close)
+	f.server = server
 	handler, err := actions.HTTP(map[string]tasks.Endpoint{"my_finance": {
-		URL: server.URL + "/v1/?tenant=a", Headers: http.Header{"authorization": {"Bearer " + secret}},
+		URL: strings.Replace(url, "HOST", server.Listener.Addr().String(), 1), Headers: headers,
 	}})
 	if err != nil {
 		t.Fatal(err)
@@ -132,7 +140,6 @@ func TestBadInputMakesNoCall(t *testing.T) {
 	}
 	requireFailure(t, f.call(`"headers":{"Content-Type":"text/csv"},"body":{}`), flow.FailureInput, true, `"body"`)
 	requireFailure(t, f.run(`{}`), flow.FailureInput, true, `"endpoint" is required`)
-	requireFailure(t, f.run(`{"endpoint":"my-shop"}`), flow.FailureError, true, "set STRIDE_ENDPOINT_MY_SHOP")
 	if n := f.calls.Load(); n != 0 {
 		t.Fatalf("%d calls were made", n)
 	}
@@ -147,6 +154,10 @@ func TestStatuses(t *testing.T) {
 	}{
 		{status: 307, permanent: true},
 		{status: 404, permanent: true},
+		{status: 400, retryAfter: "soon", permanent: true},
+		{status: 409, permanent: true},
+		{status: 409, retryAfter: "0"},
+		{status: 403, retryAfter: "60", wait: time.Minute},
 		{status: 408, retryAfter: "-3"},
 		{status: 429, retryAfter: "7", wait: 7 * time.Second},
 		{status: 500, retryAfter: "99999999999999999999", wait: 24 * time.Hour},
@@ -155,6 +166,7 @@ func TestStatuses(t *testing.T) {
 		f := newFinance(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", c.retryAfter)
 			w.Header().Set("Location", "/outside")
+			w.Header().Set("Content-Type", "application/problem+json")
 			w.WriteHeader(c.status)
 			fmt.Fprint(w, `{"why": "no"}`)
 		})

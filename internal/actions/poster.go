@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"path"
 
 	"github.com/stride/stride/tasks"
 )
@@ -19,11 +20,13 @@ type Poster struct {
 // NewPoster keeps secrets out of errors, and the URL's path and query too: for
 // many webhooks those are the credential.
 func NewPoster(target string, secrets ...string) (*Poster, error) {
-	e, err := newEndpoint("", tasks.Endpoint{URL: target})
+	if u, err := url.Parse(target); err == nil { // newEndpoint reports one that is bad
+		secrets = append(secrets, u.Path, u.RawQuery, path.Base(u.Path))
+	}
+	e, err := newEndpoint("", tasks.Endpoint{URL: target}, secrets...)
 	if err != nil {
 		return nil, err
 	}
-	e.conceal(append(secrets, e.base.Path, e.base.EscapedPath(), e.base.RawQuery)...)
 	return &Poster{e, newTransport()}, nil
 }
 

@@ -1,7 +1,6 @@
 package actions
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/named"
 )
 
@@ -27,7 +25,9 @@ const (
 
 var (
 	dotSegment  = regexp.MustCompile(`(?i)(^|` + anySlash + `) *` + anyDot + `+ *($|[;?#]|%(25)*(3b|3f|23|20|00)|` + anySlash + `)`)
-	anotherHost = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*:)?` + anySlash + anySlash)
+	anotherHost = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.-]*:)?[/\\]{2}`)
+	// unfitForPath is what RFC 3986 allows in a path only when it is escaped.
+	unfitForPath = regexp.MustCompile(`[^\w/%.~!$&'()*+,;=:@-]+`)
 
 	// routingHeaders make a proxy send a request to another host or path.
 	routingHeaders = regexp.MustCompile(`(?i)^((x.)?host|forwarded|x.forwarded.+|x.(original|rewrite).(ur[il]|host)|proxy.+)$`)
@@ -46,11 +46,11 @@ func (e *endpoint) request(ctx context.Context, with httpInput) (*http.Request, 
 	if err != nil {
 		return nil, fmt.Errorf(`field "headers": %w`, err)
 	}
-	body, err := encodeBody(with, headers)
+	body, err := encodeBody(with.body, headers)
 	if err != nil {
 		return nil, fmt.Errorf(`field "body": %w`, err)
 	}
-	request, err := http.NewRequestWithContext(ctx, with.method, "", bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, with.method, "", strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -66,13 +66,9 @@ func appendPath(target *url.URL, path string) error {
 	if err := checkPath(path); err != nil {
 		return err
 	}
-	escaped := []string{strings.TrimSuffix(target.EscapedPath(), "/")}
-	for segment := range strings.SplitSeq(strings.TrimPrefix(path, "/"), "/") {
-		plain, _ := url.PathUnescape(segment) // checkPath has seen that it decodes
-		escaped = append(escaped, url.PathEscape(plain))
-	}
-	target.RawPath = strings.Join(escaped, "/")
-	target.Path, _ = url.PathUnescape(target.RawPath)
+	path = unfitForPath.ReplaceAllStringFunc(strings.TrimPrefix(path, "/"), url.PathEscape)
+	target.RawPath = strings.TrimSuffix(target.EscapedPath(), "/") + "/" + path
+	target.Path, _ = url.PathUnescape(target.RawPath) // checkPath has seen that it decodes
 	return nil
 }
 
@@ -83,7 +79,7 @@ func checkPath(path string) error {
 		return errors.New("holds a % that begins no escape; write %25")
 	case !utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl):
 		return errors.New("holds a control character or invalid UTF-8")
-	case anotherHost.MatchString(folded):
+	case anotherHost.MatchString(path):
 		return errors.New("names a host; give only the part after the endpoint's base URL")
 	case dotSegment.MatchString(folded):
 		return errors.New(`holds a "." or ".." segment`)
@@ -127,20 +123,4 @@ func hasField(fields map[string][]string, name string) bool {
 		}
 	}
 	return false
-}
-
-// encodeBody sends JSON and says so, unless the headers name another type: then
-// the body must be a string, which is sent as it is.
-func encodeBody(with httpInput, headers http.Header) ([]byte, error) {
-	switch contentType := headers.Get("Content-Type"); {
-	case with.body == nil:
-	case contentType == "":
-		headers.Set("Content-Type", "application/json")
-	case strings.Contains(strings.ToLower(contentType), "json"):
-	case jsonx.Kind(with.body) == "string":
-		return []byte(jsonx.Text(with.body)), nil
-	default:
-		return nil, fmt.Errorf("expected a string, since Content-Type is not JSON, got %s", jsonx.Kind(with.body))
-	}
-	return with.body, nil
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/actions"
 	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/link"
+	"github.com/stride/stride/internal/redact"
 	"github.com/stride/stride/tasks"
 )
 
@@ -155,7 +155,7 @@ func (m *mailer) failure(t troubles) error {
 	if len(t.texts) == 0 {
 		return nil
 	}
-	text := actions.NewRedactor(m.server.password).Replace(strings.Join(t.texts, "; "))
+	text := redact.New(m.server.password).Text(strings.Join(t.texts, "; "))
 	err := fmt.Errorf("mail on channel %q: %s", m.channel, quotedLink.ReplaceAllString(text, link.Path+"[redacted]"))
 	if t.retry == "" {
 		return tasks.Permanent(err)
