@@ -16,6 +16,9 @@ type Published struct {
 // Publish makes a definition the one with which new runs start, in every
 // process at once. Content that was published before keeps its version.
 func (c *Client) Publish(ctx context.Context, w *flow.Workflow) (Published, error) {
+	if err := w.CheckPublishable(); err != nil {
+		return Published{}, err
+	}
 	revision, err := c.engine.Publish(ctx, graph.Of(w))
 	return Published{revision.Workflow, revision.Version}, err
 }

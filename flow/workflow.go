@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/stride/stride/internal/graph"
 )
@@ -31,15 +32,34 @@ func ParseFile(path string) (*Workflow, error) {
 }
 
 func compile(file string, source []byte) (*Workflow, error) {
-	g, problems := graph.Compile(file, source)
+	g, problems := graph.Load(file, source)
 	if g == nil {
-		refusal := &DefinitionError{tooLarge: len(source) > graph.MaxBytes}
-		for _, problem := range problems {
-			refusal.Problems = append(refusal.Problems, Problem(problem))
-		}
-		return nil, refusal
+		return nil, refusal(problems, len(source) > graph.MaxBytes)
 	}
 	return (*Workflow)(graph.Seal(g)), nil
+}
+
+func refusal(problems []graph.Problem, tooLarge bool) error {
+	e := &DefinitionError{tooLarge: tooLarge}
+	for _, problem := range problems {
+		e.Problems = append(e.Problems, Problem(problem))
+	}
+	return e
+}
+
+// CheckPublishable returns a [*DefinitionError] for a definition that only an earlier
+// release would publish. Such a one still parses, so that its runs can go on.
+func (w *Workflow) CheckPublishable() error {
+	if problems := graph.Of(w).Unpublishable; problems != nil {
+		return refusal(problems, false)
+	}
+	return nil
+}
+
+// NextTicks returns the first n times after t at which the workflow's schedule
+// is due, in its time zone. With no schedule there are none.
+func (w *Workflow) NextTicks(t time.Time, n int) []time.Time {
+	return graph.Of(w).Schedule.Upcoming(t, n)
 }
 
 // Name returns the workflow's name.

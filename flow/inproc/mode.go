@@ -120,7 +120,7 @@ func (o *startOptions) start(w *Workflow, input any) (in step.Start, err error) 
 	if in.ID, in.Nonce = id, id; o.id != "" && err == nil {
 		in.Nonce = step.Nonce(w.graph.Name, id, string(jsonx.Sorted(in.Input)))
 	}
-	return in, cmp.Or(err, badID, wire.CheckActor(o.starter))
+	return in, cmp.Or(err, badID, wire.CheckUnreserved(id), wire.CheckActor(o.starter))
 }
 
 // admit waits for room for one more run, and gives it the objects that it needs.

@@ -33,6 +33,9 @@ func (c *call) validateDraft(context.Context, *struct{}) (*answer[validation], e
 		return nil, err
 	}
 	w, err := flow.Parse(source)
+	if err == nil {
+		err = w.CheckPublishable()
+	}
 	if faulty, isFaulty := errors.AsType[*flow.DefinitionError](err); isFaulty {
 		return ok(validation{Problems: faulty.Problems}, nil)
 	}

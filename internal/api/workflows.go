@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -34,7 +35,15 @@ type WorkflowName struct {
 	Name string `path:"name"`
 }
 
-func (c *call) publishWorkflow(ctx context.Context, in *WorkflowName) (*answer[client.Published], error) {
+// Publication is the answer to publishing.
+type Publication struct {
+	client.Published
+	NextTicks []time.Time `json:"next_ticks,omitempty" doc:"If it has a schedule, the next three times that it is due, in its time zone."`
+}
+
+const ticksShown = 3
+
+func (c *call) publishWorkflow(ctx context.Context, in *WorkflowName) (*answer[Publication], error) {
 	source, err := c.read(definitionLimit)
 	if err != nil {
 		return nil, err
@@ -46,7 +55,9 @@ func (c *call) publishWorkflow(ctx context.Context, in *WorkflowName) (*answer[c
 	if w.Name() != in.Name {
 		return nil, fmt.Errorf("%w name: the URL has %.200q, and the definition %q", flow.ErrInvalid, in.Name, w.Name())
 	}
-	return ok(c.client.Publish(ctx, w))
+	ticks := w.NextTicks(time.Now(), ticksShown)
+	published, err := c.client.Publish(ctx, w)
+	return ok(Publication{published, ticks}, err)
 }
 
 type workflowQuery struct {

@@ -122,7 +122,7 @@ func (d *dev) serve(ctx context.Context, redisURL string) error {
 			if err != nil {
 				return fmt.Errorf("publish %s: %w", workflow.Name(), err)
 			}
-			published = append(published, version.value)
+			published = append(published, version.value.Published)
 		}
 		if err := writeDevFile(urlFile, api.base); err != nil {
 			return err

@@ -73,7 +73,7 @@ func (c *runCommand) Run(ctx context.Context, t *terminal, flags *connection) er
 }
 
 func (c *runCommand) bind(t *terminal) (*inproc.Workflow, error) {
-	workflows, err := parseAll(c.Files, "nothing was run")
+	workflows, err := parseEach(flow.ParseFile, c.Files, "nothing was run")
 	if err != nil {
 		return nil, err
 	}

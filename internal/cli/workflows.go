@@ -10,6 +10,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	httpapi "github.com/stride/stride/internal/api"
 )
 
 type validateCommand struct {
@@ -47,7 +48,7 @@ func (c *validateCommand) Run(t *terminal) error {
 }
 
 func validate(file string) verdict {
-	workflow, err := flow.ParseFile(file)
+	workflow, err := parsePublishable(file)
 	if err == nil {
 		return verdict{File: file, Valid: true, Name: workflow.Name(), Problems: []flow.Problem{}}
 	}
@@ -55,6 +56,14 @@ func validate(file string) verdict {
 		return verdict{File: file, Problems: invalid.Problems}
 	}
 	return verdict{File: file, Problems: []flow.Problem{{Message: err.Error()}}}
+}
+
+func parsePublishable(file string) (*flow.Workflow, error) {
+	workflow, err := flow.ParseFile(file)
+	if err != nil {
+		return nil, err
+	}
+	return workflow, workflow.CheckPublishable()
 }
 
 type publishCommand struct {
@@ -73,6 +82,9 @@ func (c *publishCommand) Run(ctx context.Context, t *terminal, api *remote) erro
 		}
 		t.emit(published.raw)
 		t.say("Published %s, version %d.", published.value.Name, published.value.Version)
+		for _, tick := range published.value.NextTicks {
+			t.say("  next tick: %s", tick.Format("Mon 2006-01-02 15:04:05 -07:00"))
+		}
 	}
 	return nil
 }
@@ -81,11 +93,15 @@ const nothingPublished = "nothing was published"
 
 // parseAll gives every problem of every file, so that none is used unless
 // all are sound.
-func parseAll(files []string, upshot string) (workflows []*flow.Workflow, err error) {
+func parseAll(files []string, upshot string) ([]*flow.Workflow, error) {
+	return parseEach(parsePublishable, files, upshot)
+}
+
+func parseEach(parse func(file string) (*flow.Workflow, error), files []string, upshot string) (workflows []*flow.Workflow, err error) {
 	var problems []error
 	fileOf := map[string]string{}
 	for _, file := range files {
-		workflow, err := flow.ParseFile(file)
+		workflow, err := parse(file)
 		if err != nil {
 			problems = append(problems, err)
 			continue
@@ -101,8 +117,8 @@ func parseAll(files []string, upshot string) (workflows []*flow.Workflow, err er
 	return workflows, nil
 }
 
-func publish(ctx context.Context, api *remote, workflow *flow.Workflow) (answer[client.Published], error) {
-	return call[client.Published](ctx, api, http.MethodPut, route(nil, "workflows", workflow.Name()), workflow.Source())
+func publish(ctx context.Context, api *remote, workflow *flow.Workflow) (answer[httpapi.Publication], error) {
+	return call[httpapi.Publication](ctx, api, http.MethodPut, route(nil, "workflows", workflow.Name()), workflow.Source())
 }
 
 type workflowsCommand struct {

@@ -18,3 +18,10 @@ func (s *Server) ServeOne(ctx context.Context) error {
 		return s.handle(ctx, t, slot)
 	}, nil)
 }
+
+// StartUnchecked starts a run under any ID, as the first release did.
+func (e *Engine) StartUnchecked(ctx context.Context, req Start) error {
+	req.scheduled = true
+	_, _, err := e.Start(ctx, req)
+	return err
+}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,11 +35,12 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 	in.Nonce = step.Nonce(e.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
 
 	state := unstarted(in.ID, revisionOf(origin))
-	if err = e.admit(ctx, origin.Workflow, nil, false); err == nil {
+	reserved := wire.CheckUnreserved(in.ID)
+	if err = cmp.Or(reserved, e.admit(ctx, origin.Workflow, nil, false)); err == nil {
 		err = e.step(ctx, in, store.Commit{State: state, Token: e.Token(), Confirm: true})
 	}
 	endStartSpan(span, origin.Workflow, in.ID, err)
-	if errors.Is(err, flow.ErrOverloaded) { // a repeat stands
+	if reserved != nil || errors.Is(err, flow.ErrOverloaded) { // a repeat stands
 		if _, readErr := e.Read(ctx, in.ID); !errors.Is(readErr, flow.ErrNotFound) {
 			err = store.ErrRace
 		}

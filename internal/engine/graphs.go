@@ -27,7 +27,7 @@ func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, err
 		if err != nil {
 			return nil, err
 		}
-		g, problems := graph.Compile(r.Workflow, source)
+		g, problems := graph.Load(r.Workflow, source)
 		if len(problems) > 0 {
 			return nil, fmt.Errorf("this build cannot read version %d of workflow %q: %s", r.Version, r.Workflow, problems[0])
 		}

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/wire"
 	"github.com/stride/stride/tasks"
 )
 
@@ -19,8 +21,8 @@ const (
 	tickBatch = 100
 	// Ticks that are missed for longer than this give one run, not one each.
 	catchUp = time.Minute
-	// maxTickNameBytes leaves room in a run's ID for the time.
-	maxTickNameBytes = 150
+	// clockSlack is how far the clocks of partitions are taken to differ.
+	clockSlack = time.Second
 )
 
 // Tick starts the runs whose time has come, and reports whether more may have.
@@ -74,11 +76,7 @@ func (e *Engine) tick(ctx context.Context, tick store.Tick, log *slog.Logger) er
 
 // startTick returns the run's ID, or "" if the tick has none.
 func (e *Engine) startTick(ctx context.Context, tick store.Tick, schedule *graph.Schedule, log *slog.Logger) (string, error) {
-	name := tick.Workflow
-	if len(name) > maxTickNameBytes {
-		name = step.Nonce(name)
-	}
-	id := name + "@" + tick.At.Format(time.RFC3339)
+	log = log.With("workflow", tick.Workflow, "tick", tick.At)
 	if schedule.SkipOverlap {
 		last, err := e.LastTickRun(ctx, tick.Workflow)
 		if err != nil {
@@ -88,14 +86,46 @@ func (e *Engine) startTick(ctx context.Context, tick store.Tick, schedule *graph
 		if err != nil {
 			return "", err
 		}
-		if last != id && states[0] != nil && states[0].Final == "" {
-			log.Info("a tick is skipped, as the last one's run has not ended", "workflow", tick.Workflow, "tick", tick.At, "run", last)
+		isThis := strings.HasPrefix(last, wire.TickID(tick.Workflow, tick.At, 1))
+		if state := states[0]; !isThis && state != nil && state.Final == "" && mayBeScheduled(&state.Head, tick.Workflow) {
+			log.Info("a tick is skipped, as the last one's run has not ended", "run", last)
 			return "", nil
 		}
 	}
-	_, _, err := e.Start(ctx, Start{Start: tasks.Start{Workflow: tick.Workflow, ID: id, Input: schedule.Input}})
-	if errors.Is(err, flow.ErrConflict) { // another scheduler started it, with the input of another version
-		err = nil
+	// An earlier release let anyone take a tick's ID, and such runs may still be stored.
+	for choice := 1; ; choice++ {
+		id := wire.TickID(tick.Workflow, tick.At, choice)
+		taken, err := e.startTickAs(ctx, id, tick, schedule, log)
+		if !taken {
+			return id, err
+		}
+		log.Warn("another run has a tick's ID, so the tick takes the next one", "run", id)
 	}
-	return id, err
+}
+
+// startTickAs sees that a tick has its run under an ID, unless another run has taken that.
+func (e *Engine) startTickAs(ctx context.Context, id string, tick store.Tick, schedule *graph.Schedule, log *slog.Logger) (taken bool, err error) {
+	_, created, err := e.Start(ctx, Start{Start: tasks.Start{Workflow: tick.Workflow, ID: id, Input: schedule.Input}, scheduled: true})
+	differs := errors.Is(err, flow.ErrConflict)
+	if created || err != nil && !differs {
+		return false, err
+	}
+	existing, err := e.Read(ctx, id)
+	if errors.Is(err, flow.ErrArchived) { // Redis knows only whether it had the same workflow and input
+		return differs, nil
+	} else if err != nil {
+		return false, err
+	}
+	// With another input it can be the tick's too: another scheduler's, of another version.
+	// With the same one, no clock may decide to do the work twice.
+	early := existing.Started < tick.At.Add(-clockSlack).UnixMilli()
+	taken = !mayBeScheduled(&existing.Head, tick.Workflow) || early && differs
+	if early && !taken {
+		log.Warn("a tick's run was started before its time, and is not started again", "run", id)
+	}
+	return taken, nil
+}
+
+func mayBeScheduled(h *step.Head, workflow string) bool {
+	return h.Workflow == workflow && h.Starter == "" && h.ForkOf == ""
 }

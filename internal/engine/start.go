@@ -23,6 +23,8 @@ type Start struct {
 	Queued  bool // it came as a plain Asynq task
 	// Wait is how long to wait for the run to end or to need someone.
 	Wait time.Duration
+
+	scheduled bool // it is a tick's
 }
 
 // Start starts a run, unless one with this ID exists. If that one has the same
@@ -41,16 +43,22 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 	}
 	startCtx, span := startSpan(ctx, req.Workflow)
 	var state *step.State
-	if err = e.admit(ctx, req.Workflow, req.Input, req.Queued); err == nil {
+	if !req.scheduled {
+		err = wire.CheckUnreserved(req.ID)
+	}
+	if err == nil {
+		err = e.admit(ctx, req.Workflow, req.Input, req.Queued)
+	}
+	if err == nil {
 		state, err = e.create(startCtx, req.Workflow, step.Start{
 			Origin:  flow.Origin{ID: req.ID, Nonce: e.nonce(&req), Trace: telemetry.Parent(startCtx)},
-			Starter: req.Starter, Input: req.Input, Paused: req.Paused,
+			Starter: req.Starter, Input: req.Input, Paused: req.Paused, Scheduled: req.scheduled,
 		}, store.Commit{Watch: watch != nil, Confirm: true, Queued: req.Queued})
 	}
 	endStartSpan(span, req.Workflow, req.ID, err)
 	created = err == nil
-	// A repeated start stands, even if the current version would refuse its input
-	// or there is no room for another.
+	// A repeated start stands, even if the current version would refuse its input,
+	// its ID is reserved, or there is no room for another.
 	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) || named && errors.Is(err, flow.ErrOverloaded) {
 		switch existing, readErr := e.Read(ctx, req.ID); {
 		case readErr == nil:

@@ -26,7 +26,24 @@ const tooLarge = "the definition is larger than the limit of 1 MiB"
 
 // Compile checks a definition in YAML or JSON. It returns either a graph or
 // every problem, in line order. The file name only labels the problems.
-func Compile(file string, source []byte) (*Graph, []Problem) {
+func Compile(file string, source []byte) (*Graph, []Problem) { return compile(file, source, false) }
+
+// Load is Compile for a definition that an earlier release may have published or
+// saved a run of. One that only the earlier rules accept runs by those, and has its
+// problems in [Graph.Unpublishable].
+func Load(file string, source []byte) (*Graph, []Problem) {
+	g, problems := Compile(file, source)
+	if g != nil {
+		return g, nil
+	}
+	if g, _ = compile(file, source, true); g == nil {
+		return nil, problems
+	}
+	g.Unpublishable = problems
+	return g, nil
+}
+
+func compile(file string, source []byte, lenient bool) (*Graph, []Problem) {
 	problems := &report{file: file}
 	text, ok := decode(source, problems)
 	if !ok {
@@ -40,7 +57,9 @@ func Compile(file string, source []byte) (*Graph, []Problem) {
 		report:    problems,
 		graph:     &Graph{Source: text, byName: map[string]*Node{}},
 		drafts:    map[*Node]*draft{},
+		lenient:   lenient,
 		variables: map[string]bool{},
+		assigned:  map[string]bool{},
 		calendars: map[string]*Calendar{},
 	}
 	c.workflow(root)
@@ -89,7 +108,10 @@ type compiler struct {
 	start     *draft
 	drafts    map[*Node]*draft
 	variables map[string]bool // every name that the input or a node can set
+	assigned  map[string]bool // those that a node can set
 	uses      []use
+	// lenient keeps to the rules of the first release. Each later check must give way to it.
+	lenient bool
 	// partial is set once a node or a route is in doubt. Blocks are then left
 	// unchecked, as their problems would only echo that one.
 	partial bool
@@ -127,13 +149,16 @@ func (c *compiler) workflow(root *value) {
 	top.get("description").text()
 	c.declareStages(top.get("stages"))
 	closed := c.input(top.get("input"))
-	c.graph.Schedule = top.get("schedule").schedule()
 	c.declareCalendars(top.get("calendars"))
 	c.graph.OnEnd = top.get("on_end").onEnd()
-	if !c.nodes(top.need("nodes")) {
+	hasNodes := c.nodes(top.need("nodes"))
+	if hasNodes {
+		c.graph.Start = top.need("start").route(nothing)
+	}
+	c.protect(root)
+	if c.graph.Schedule = top.get("schedule").schedule(); !hasNodes {
 		return
 	}
-	c.graph.Start = top.need("start").route(nothing)
 	c.checkNames(closed)
 	c.checkReachable()
 	c.checkMergesNamed()

@@ -3,6 +3,7 @@ package graph
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -35,6 +36,23 @@ func parseCron(text string, zone *time.Location) (func(time.Time) time.Time, err
 	}
 	return c.next, nil
 }
+
+// checkDialect refuses the crons of other schedulers that would fire at other times here.
+// Both AWS and Quartz need a ? for one of the two days, so its place tells them apart.
+func checkDialect(text string) error {
+	fields := strings.Fields(text)
+	const byName = "write days of the week by name, such as mon-fri"
+	switch n := len(fields); {
+	case n == 6 && (fields[2] == "?" || fields[4] == "?"):
+		return fmt.Errorf("%q is in AWS's form, which ends with the year, but six fields here begin with the second: leave out the year, and %s", text, byName)
+	case (n == 5 || n == 6) && fields[n-3] == "?" && numberedDay.MatchString(fields[n-1]):
+		return fmt.Errorf("%q is in the form of Quartz and AWS, where day 1 is Sunday, but here it is Monday: %s", text, byName)
+	default:
+		return nil
+	}
+}
+
+var numberedDay = regexp.MustCompile(`(^|[,-])\d`)
 
 // parseEvery counts from the Unix epoch, so that all schedulers find the same
 // ticks. The library would count from whenever it is asked, and round in silence.

@@ -24,7 +24,11 @@ type Graph struct {
 	Definition json.RawMessage // the same as compact JSON, with anchors expanded
 	Digest     string          // equal for definitions that differ only in layout or key order
 
-	byName map[string]*Node
+	// Unpublishable holds the problems of a definition that only an earlier release accepted.
+	Unpublishable []Problem
+
+	byName    map[string]*Node
+	protected map[string]bool // variables that an input can supply only if its schema names them
 }
 
 // Node returns the node with this name, or nil.

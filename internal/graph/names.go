@@ -65,7 +65,7 @@ func (f field) variable() string {
 	case slices.Contains(reserved, name), slices.Contains(celKeywords, name):
 		f.problem("%q is reserved in expressions: give the variable another name", name)
 	}
-	f.variables[name] = true
+	f.variables[name], f.assigned[name] = true, true
 	return name
 }
 

@@ -15,6 +15,7 @@ type Schedule struct {
 	// SkipOverlap drops a tick while the run of the last one is unfinished.
 	SkipOverlap bool
 
+	zone *time.Location
 	next func(time.Time) time.Time
 }
 
@@ -22,16 +23,34 @@ type Schedule struct {
 // are whole seconds, and do not depend on when Next is first asked.
 func (s *Schedule) Next(t time.Time) time.Time { return s.next(t) }
 
+// Upcoming returns the first n ticks after t, in the schedule's time zone. A nil Schedule has none.
+func (s *Schedule) Upcoming(t time.Time, n int) (ticks []time.Time) {
+	for s != nil && len(ticks) < n {
+		if t = s.Next(t); t.IsZero() {
+			break
+		}
+		ticks = append(ticks, t.In(s.zone))
+	}
+	return ticks
+}
+
 func (f field) schedule() *Schedule {
 	o, ok := f.object("cron", "timezone", "input", "overlap")
 	if !ok {
 		return nil
 	}
 	s := &Schedule{Input: scheduleInput(o), SkipOverlap: o.get("overlap").choice("allow", "skip") == "skip"}
-	zone, cron := o.get("timezone").zone(), o.need("cron")
+	s.zone = o.get("timezone").zone()
+	cron := o.need("cron")
 	if text, ok := cron.text(); ok {
 		var err error
-		if s.next, err = parseCron(text, zone); err != nil {
+		if !f.lenient {
+			err = checkDialect(text)
+		}
+		if err == nil {
+			s.next, err = parseCron(text, s.zone)
+		}
+		if err != nil {
 			cron.problem("%v", err)
 		}
 	}
@@ -50,7 +69,11 @@ func scheduleInput(o fields) json.RawMessage {
 	} else if f.given() {
 		return nil
 	}
-	if _, err := f.graph.Input.Apply(input); err != nil {
+	vars, err := f.graph.Input.Apply(input)
+	if err == nil && !f.lenient {
+		err = f.graph.CheckSupplied(input, vars)
+	}
+	if err != nil {
 		f.with(cmp.Or(f.value, o.parent.value)).problem("is not a valid input for this workflow: %v", err)
 	}
 	return input

@@ -71,8 +71,16 @@ func (s *Schema) Check(value json.RawMessage) error {
 	if err == nil {
 		return nil
 	}
+	return summarize(faults(err))
+}
+
+// summarize puts faults on one line, or returns nil for none.
+func summarize(found []fault) error {
+	if len(found) == 0 {
+		return nil
+	}
 	var lines []string
-	for _, f := range faults(err) {
+	for _, f := range found {
 		lines = append(lines, f.String())
 	}
 	slices.Sort(lines)

@@ -203,12 +203,12 @@ func (a *act) vote() error {
 		return err
 	}
 	opinion := a.delegated(seat)
-	if form := a.node(a.path).Approval.Form; form != nil && (a.Data != nil || a.Verdict == flow.Approve && !opinion) {
+	if node := a.node(a.path); node.Approval.Form != nil && (a.Data != nil || a.Verdict == flow.Approve && !opinion) {
 		data := a.Data
 		if data == nil {
 			data = []byte("{}")
 		}
-		if err := form.Check(data); err != nil {
+		if err := a.graph.CheckForm(node, data); err != nil {
 			return fmt.Errorf("%w data for this approval's form: %w", flow.ErrInvalid, err)
 		}
 	}

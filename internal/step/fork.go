@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/jsonx"
 )
 
 // Fork starts a new run as another stood when a superstep completed, or before
@@ -59,7 +60,7 @@ func (in Fork) take(st *stepper) error {
 	st.at = timeOf(max(st.now.UnixMilli(), st.Updated))
 	main := st.path(mainPath)
 	vars := in.varsAfter(kept)
-	if err := cmp.Or(st.checkForkable(in.History[kept:]), st.checkVars(main, vars)); err != nil {
+	if err := cmp.Or(st.checkForkable(in.History[kept:]), st.checkVars(main, vars), st.checkForkVars(in.Vars)); err != nil {
 		return err
 	}
 	st.emit(flow.Event{Type: flow.RunForked, ID: source, Actor: in.Actor, Set: vars})
@@ -92,6 +93,25 @@ func (in Fork) varsAfter(kept int) flow.Vars {
 		return nil
 	}
 	return vars
+}
+
+// checkForkVars lets a fork change what nodes had set by then, and otherwise supply only what an input may.
+func (st *stepper) checkForkVars(vars flow.Vars) error {
+	if len(vars) == 0 {
+		return nil
+	}
+	names, supplied := st.mainNames(), maps.Clone(vars)
+	for _, name := range names {
+		if st.graph.Protects(name) {
+			delete(supplied, name)
+		}
+	}
+	input := st.read(mainPath, names[:st.Inputs])
+	maps.Copy(input, supplied)
+	if err := st.graph.CheckSupplied(jsonx.Object(supplied), input); err != nil {
+		return fmt.Errorf("%w vars: %w", flow.ErrInvalid, err)
+	}
+	return nil
 }
 
 func (st *stepper) checkForkable(rest []flow.Event) (err error) {

@@ -2,6 +2,7 @@ package step
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 
@@ -109,11 +110,20 @@ func (in Resubmit) take(st *stepper) error {
 		return fmt.Errorf("%w input: run %q has its input from its parent, so it can be resubmitted only as it is", flow.ErrInvalid, st.ID)
 	}
 	input := st.read(mainPath, st.mainNames()[:st.Inputs])
+	// Only changes are held against the requester: a node or an earlier release let the rest in.
+	changed := maps.Clone(in.Input)
+	maps.DeleteFunc(changed, func(name string, value json.RawMessage) bool {
+		return input[name] != nil && jsonx.Equal(input[name], value)
+	})
 	maps.Copy(input, in.Input)
 	vars, err := Start{Input: jsonx.Object(input)}.Vars(st.graph)
 	if err != nil {
 		return err
 	}
+	if err := st.graph.CheckSupplied(jsonx.Object(changed), vars); err != nil {
+		return invalidInput(st.graph, err)
+	}
+	st.graph.DropProtected(vars)
 	st.emit(flow.Event{Type: flow.RunResubmitted, Actor: in.Actor.Name, Comment: in.Comment, Set: vars})
 	st.routeStart(p)
 	return nil

@@ -19,6 +19,8 @@ type Start struct {
 	Starter string
 	Input   json.RawMessage // clean JSON
 	Paused  bool
+	// Scheduled says that the input is the definition's own, which was checked when it was published.
+	Scheduled bool
 }
 
 // Vars checks the input against the schema, and returns the first variables.
@@ -28,9 +30,13 @@ func (in Start) Vars(g *graph.Graph) (flow.Vars, error) {
 	}
 	vars, err := g.Input.Apply(in.Input)
 	if err != nil {
-		return nil, fmt.Errorf("%w input for workflow %q: %w", flow.ErrInvalid, g.Name, err)
+		return nil, invalidInput(g, err)
 	}
 	return vars, nil
+}
+
+func invalidInput(g *graph.Graph, cause error) error {
+	return fmt.Errorf("%w input for workflow %q: %w", flow.ErrInvalid, g.Name, cause)
 }
 
 func (in Start) take(st *stepper) error {
@@ -40,6 +46,11 @@ func (in Start) take(st *stepper) error {
 	vars, err := in.Vars(st.graph)
 	if err != nil {
 		return err
+	}
+	if !in.Scheduled && len(in.Input) > 0 {
+		if err := st.graph.CheckSupplied(in.Input, vars); err != nil {
+			return invalidInput(st.graph, err)
+		}
 	}
 	in.Workflow, in.Digest, in.Engine = st.graph.Name, ShortDigest(st.graph), Engine
 	st.emit(flow.Event{Type: flow.RunStarted, Run: new(in.Origin), Actor: in.Starter, Set: vars})

@@ -3,7 +3,10 @@ package wire
 import (
 	"crypto/rand"
 	"fmt"
+	"regexp"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -13,7 +16,11 @@ import (
 	"github.com/stride/stride/internal/step"
 )
 
-const maxNameBytes = 200
+const (
+	maxNameBytes = 200
+	// maxTickNameBytes leaves room in a run's ID for the time.
+	maxTickNameBytes = 150
+)
 
 func isPlainText(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
@@ -32,6 +39,30 @@ func RunID(id string) (string, error) {
 		return "", fmt.Errorf("%w id %q: it needs more than dots, slashes and spaces", flow.ErrInvalid, id)
 	}
 	return id, nil
+}
+
+// TickID names the run of a schedule's tick. Each choice after the first, which is 1,
+// is for a tick whose earlier ones were taken before such IDs were reserved.
+func TickID(workflow string, at time.Time, choice int) string {
+	if len(workflow) > maxTickNameBytes {
+		workflow = step.Nonce(workflow)
+	}
+	id := workflow + "@" + at.UTC().Format(time.RFC3339)
+	if choice > 1 {
+		id += "." + strconv.Itoa(choice)
+	}
+	return id
+}
+
+var tickID = regexp.MustCompile(`^[\pL\pM\p{Nd}_.-]+@\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ(\.\d+)?$`)
+
+// CheckUnreserved refuses the ID of a new run if a schedule could need it, even one
+// that is yet to be published. Stride's other IDs are random or hold [step.IDSeparator].
+func CheckUnreserved(id string) error {
+	if strings.Contains(id, "@") && tickID.MatchString(id) {
+		return fmt.Errorf(`%w id %q: a name, "@" and a time in UTC is reserved for the runs of schedules; join them with another character, such as "/"`, flow.ErrInvalid, id)
+	}
+	return nil
 }
 
 // CheckActor refuses a name that a history or a list could not hold as it is, or
