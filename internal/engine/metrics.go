@@ -35,13 +35,16 @@ type meters struct {
 	// Labels are kept, since building them costs more than recording.
 	byTaskType sync.Map // string -> []metric.RecordOption
 	byEnding   sync.Map // ending -> metric.MeasurementOption
+
+	zeroing sync.Mutex
+	zeroed  map[string]bool // by workflow
 }
 
 // ending is how a run or an approval has ended.
 type ending struct{ workflow, status string }
 
 func newMeters() (*meters, error) {
-	m, meter := &meters{}, telemetry.Meter()
+	m, meter := &meters{zeroed: map[string]bool{}}, telemetry.Meter()
 	var errs [5]error
 	m.nodeDuration, errs[0] = meter.Float64Histogram("stride.node.duration", inSeconds, machineScale,
 		metric.WithDescription("How long an attempt at a node held its handler."))
@@ -75,12 +78,54 @@ func (m *meters) committed(ctx context.Context, state *step.State, events []flow
 		case flow.RunEnded:
 			m.ended.Add(ctx, 1, m.labels(ending{state.Workflow, string(state.Final)}))
 		case flow.IncidentRaised:
-			m.incidents.Add(ctx, 1, metric.WithAttributes(
-				telemetry.Workflow.String(state.Workflow), telemetry.ErrorType.String(string(e.Error.Kind))))
+			m.incidents.Add(ctx, 1, incidentLabels(state.Workflow, e.Error.Kind))
 		case flow.ApprovalDecided, flow.ApprovalClosed, flow.DeadlinePassed:
 			if events[0].Type != flow.RunForked { // which closes only copies
 				m.approvalEnded(ctx, state, e)
 			}
+		}
+	}
+}
+
+func incidentLabels(workflow string, kind flow.FailureKind) metric.MeasurementOption {
+	return metric.WithAttributes(telemetry.Workflow.String(workflow), telemetry.ErrorType.String(string(kind)))
+}
+
+// zeroedSeries is half of OpenTelemetry's limit for one metric, so that zeros leave room for counts.
+const zeroedSeries = 1000
+
+var incidentKinds = []flow.FailureKind{
+	flow.FailureError, flow.FailurePanic, flow.FailureTimeout, flow.FailureInput, flow.FailureNetwork, flow.FailureHTTP,
+	flow.FailureUnknown, flow.FailureResult, flow.FailureNoWorkflow, flow.FailureRejected, flow.FailureFailed, flow.FailureCancelled,
+	flow.FailureExpression, flow.FailureNoRoute, flow.FailureConflict, flow.FailureNoApprover, flow.FailureLimit,
+}
+
+// zeroCounters shows the counters of published workflows at 0. A rate takes a series'
+// first sample as its start, and so would miss whatever a new one had counted by then.
+func (e *Engine) zeroCounters(ctx context.Context) error {
+	if !e.meters.incidents.Enabled(ctx) {
+		return nil
+	}
+	revisions, err := e.Workflows(ctx, "", zeroedSeries/len(incidentKinds))
+	for _, r := range revisions {
+		e.meters.zero(ctx, r.Workflow)
+	}
+	return err
+}
+
+func (m *meters) zero(ctx context.Context, workflow string) {
+	m.zeroing.Lock()
+	defer m.zeroing.Unlock()
+	if m.zeroed[workflow] || (len(m.zeroed)+1)*len(incidentKinds) > zeroedSeries {
+		return
+	}
+	m.zeroed[workflow] = true
+	for _, kind := range incidentKinds {
+		m.incidents.Add(ctx, 0, incidentLabels(workflow, kind))
+	}
+	for _, status := range flow.Statuses() {
+		if status.Final() {
+			m.ended.Add(ctx, 0, m.labels(ending{workflow, string(status)}))
 		}
 	}
 }

@@ -38,6 +38,7 @@ func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
 	beat := func() {
 		p.ClockOffsetMS = -time.Until(s.Now(ctx).Round(0)).Milliseconds()
 		_ = s.Beat(ctx, &p, beatLasts)
+		_ = s.zeroCounters(ctx)
 	}
 	beat()
 	var beating sync.WaitGroup
