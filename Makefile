@@ -1,6 +1,6 @@
 # Programs that .ci/install fetches without root live in .tools.
 TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH$(subst $() :,:,$(foreach tool,\
-	redis-server mailpit postgresql nodejs jaeger promtool docker-compose kubernetes-client actionlint,:$(CURDIR)/.tools/$(tool)/bin))"
+	redis-server mailpit postgresql pgbouncer nodejs jaeger promtool docker-compose kubernetes-client actionlint,:$(CURDIR)/.tools/$(tool)/bin))"
 
 # The linter caches findings by content but with their paths, so a cache shared
 # with another checkout reports that checkout's files.
@@ -15,6 +15,7 @@ test: ## Run every test with the race detector; installs the servers that are mi
 	@$(TOOLS) bash .ci/install redis-server
 	@$(TOOLS) bash .ci/install mailpit
 	@$(TOOLS) bash .ci/install postgres
+	@$(TOOLS) bash .ci/install pgbouncer
 	@$(TOOLS) bash .ci/install commands
 	@$(TOOLS) go test -race ./test ./... # ./test mostly waits, so it starts first
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/stride/stride/internal/archive/database"
@@ -34,12 +35,16 @@ const (
 	movers = 4
 	// firstContact is how long a scheduler that starts waits for the archive.
 	firstContact = 3 * time.Second
+	// checkEvery is how often a scheduler records that Redis has not been restored.
+	checkEvery = time.Second
 )
 
 // keeper does what a Keeping says.
 type keeper struct {
 	Keeping
 	db *sql.DB // nil with no archive
+	// ended counts the restored runs that took the archive's ending, until that is logged.
+	ended atomic.Int64
 }
 
 // open checks the settings. It does not connect yet.
@@ -67,10 +72,32 @@ func (k *keeper) attach(ctx context.Context, s *store.Store) error {
 		return nil
 	}
 	s.UseArchive(k.db)
-	ctx, cancel := context.WithTimeout(ctx, firstContact)
+	contact, cancel := context.WithTimeout(ctx, firstContact)
 	defer cancel()
-	if err := s.BindArchive(ctx); database.Refused(err) {
+	if err := s.BindArchive(contact); database.Refused(err) {
 		return fmt.Errorf("STRIDE_ARCHIVE_URL: %w", err)
+	} else if err != nil {
+		// The check then only records what is due, and does not wait for the archive again.
+		ctx, cancel = context.WithTimeout(ctx, time.Second)
+		defer cancel()
+	}
+	_ = k.checkRestore(ctx, s) // before the API shows a restored run; keep tries again, and reports
+	return nil
+}
+
+func (k *keeper) checkRestore(ctx context.Context, s *store.Store) error {
+	ended, err := s.CheckRestore(ctx, k.stay())
+	k.ended.Add(ended)
+	return err
+}
+
+// bind goes before each use of the archive.
+func (k *keeper) bind(ctx context.Context, s *store.Store) error {
+	if k.db == nil {
+		return nil
+	}
+	if err := s.BindArchive(ctx); err != nil {
+		return fmt.Errorf("the archive: %w", err)
 	}
 	return nil
 }
@@ -84,28 +111,41 @@ func (k *keeper) stay() time.Duration {
 	return min(after, cmp.Or(k.Retention, after))
 }
 
-// keep moves and deletes runs until ctx ends.
+// keep moves and deletes runs, and watches for a restore, until ctx ends.
 func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
 	stay := k.stay()
-	if stay == 0 {
-		return
-	}
 	every, lease := min(max(stay, 50*time.Millisecond), time.Second), min(max(stay, time.Second), 10*time.Second)
 	var loops sync.WaitGroup
-	loop := func(job string, do func() (more bool, err error)) {
+	defer loops.Wait()
+	loop := func(job string, every time.Duration, do func() (more bool, err error)) {
 		loops.Go(func() {
 			queue.Every(ctx, every, log.With("job", job), func() (bool, error) {
-				if k.db != nil {
-					if err := s.BindArchive(ctx); err != nil {
-						return false, fmt.Errorf("the archive: %w", err)
-					}
+				began := time.Now()
+				more, err := do()
+				// With no use for an archive, an error of Redis is not this job's to show.
+				if err != nil && (stay > 0 || !queue.Transient(err)) {
+					// It stands until the next try has had time to fail. If Redis is away too, the log has it.
+					_ = s.RecordArchiveFailure(ctx, err, 3*lease+time.Since(began))
 				}
-				return do()
+				return more, err
 			})
 		})
 	}
+	loop("check for a restore of Redis", checkEvery, func() (bool, error) {
+		err := k.checkRestore(ctx, s)
+		if ended := k.ended.Swap(0); ended > 0 {
+			log.Warn("Redis has gone back in time, and runs that had ended since took their endings from the archive", "runs", ended)
+		}
+		return false, err
+	})
+	if stay == 0 {
+		return
+	}
 	for range movers {
-		loop("take finished runs out of Redis", func() (more bool, err error) {
+		loop("take finished runs out of Redis", every, func() (more bool, err error) {
+			if err := k.bind(ctx, s); err != nil {
+				return false, err
+			}
 			for _, p := range s.Partitions {
 				full, failed := s.Retire(ctx, p, stay, lease)
 				more, err = more || full, cmp.Or(err, failed)
@@ -114,7 +154,15 @@ func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
 		})
 	}
 	if k.db != nil && k.Retention > 0 {
-		loop("delete old runs from the archive", func() (bool, error) { return s.Expire(ctx, k.Retention) })
+		loop("delete old runs from the archive", every, func() (bool, error) {
+			err := k.bind(ctx, s)
+			if err == nil {
+				err = k.checkRestore(ctx, s) // a restored run needs its ending before that is deleted
+			}
+			if err != nil {
+				return false, err
+			}
+			return s.Expire(ctx, k.Retention)
+		})
 	}
-	loops.Wait()
 }

@@ -30,6 +30,12 @@ func TestMetrics(t *testing.T) {
 	f.api.With("Authorization", "Bearer "+f.token("approver")).Get("/metrics").Want(http.StatusForbidden)
 	f.api.With("Authorization", "Bearer "+f.token("viewer")).Get("/metrics").Want(http.StatusOK)
 
+	for _, p := range []*process{scheduler, f.workers[0]} { // a rate misses the first count of a series that has no 0 before it
+		awaitMetrics(t, p,
+			`stride_incidents_total{error_type="expression",stride_workflow="order"} 0`+"\n",
+			`stride_runs_ended_total{stride_status="failed",stride_workflow="order"} 0`+"\n")
+	}
+
 	run := startOrder(f.api, "order-1", http.StatusCreated)
 	f.api.Post("/v1/runs", `{"workflow": "order", "id": "order-without-card"}`).Want(http.StatusCreated)
 	f.park("order-unserved")
@@ -38,6 +44,8 @@ func TestMetrics(t *testing.T) {
 		`stride_runs_live{stride_status="blocked"} 1`+"\n",
 		`stride_runs_live{stride_status="running"} 1`+"\n",
 		`stride_approvals_open 1`+"\n",
+		`stride_archive_failing 0`+"\n",
+		`stride_archive_restore_pending 0`+"\n",
 		`stride_incidents_total{error_type="expression",stride_workflow="order"} 1`+"\n",
 		`stride_queue_depth{stride_queue="stride.unserved",stride_task_state="pending"} 1`+"\n",
 		`stride_timer_lateness_seconds_count 1`+"\n",
@@ -50,6 +58,7 @@ func TestMetrics(t *testing.T) {
 	pages := awaitMetrics(t, scheduler,
 		`stride_approval_wait_seconds_count{stride_status="approved",stride_workflow="order"} 1`+"\n",
 		`stride_runs_ended_total{stride_status="completed",stride_workflow="order"} 1`+"\n",
+		`stride_archive_backlog 1`+"\n",
 		`stride_runs_live{stride_status="waiting"} 0`+"\n")
 	pages += awaitMetrics(t, f.workers[0], `stride_node_duration_seconds_count{stride_node_type="action"} 2`+"\n")
 	if strings.Contains(pages, "order-") {

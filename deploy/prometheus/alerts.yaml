@@ -49,3 +49,17 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "Redis at {{ $labels.server_address }} is over 70% full. New runs are refused at 80%."
+
+      - alert: StrideArchiveFailing
+        expr: max(max_over_time(stride_archive_failing[3m])) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Finished runs cannot leave Redis, which will fill. Run stride doctor.
+
+      - alert: StrideRestorePending
+        expr: max(stride_archive_restore_pending) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Redis may have been restored, and no run goes on until it is checked against the archive. Run stride doctor.

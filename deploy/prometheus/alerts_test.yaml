@@ -83,3 +83,26 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "No scheduler that reaches Redis is being scraped, so the other rules are blind."}
+
+  # A database that hangs fails only now and then. One brief failure is no alert.
+  - interval: 1m
+    input_series:
+      - {series: 'stride_archive_failing', values: 1 0x8 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0}
+    alert_rule_test:
+      - {eval_time: 12m, alertname: StrideArchiveFailing}
+      - eval_time: 25m
+        alertname: StrideArchiveFailing
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: "Finished runs cannot leave Redis, which will fill. Run stride doctor."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'stride_archive_restore_pending', values: 0x8 1 1x20}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: StrideRestorePending}
+      - eval_time: 25m
+        alertname: StrideRestorePending
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: "Redis may have been restored, and no run goes on until it is checked against the archive. Run stride doctor."}

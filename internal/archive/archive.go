@@ -15,10 +15,15 @@ import (
 // format is the version of the tables and of what they hold.
 const format = 1
 
-// A database that hangs holds up a caller for no longer than this.
-const (
-	readTimeout  = 10 * time.Second
-	writeTimeout = 2 * time.Minute
+// txMode is a kind of transaction.
+type txMode struct {
+	readOnly bool
+	timeout  time.Duration // a database that hangs holds up a caller for no longer
+}
+
+var (
+	readOnly  = txMode{true, 10 * time.Second}
+	readWrite = txMode{false, 2 * time.Minute}
 )
 
 // Users' text is BYTEA, which SQLite takes for a BLOB: both databases then sort
@@ -52,23 +57,28 @@ func New(db *sql.DB, installation string) *Archive {
 
 // ID tells this archive from any other. It refuses one of a newer format, or of
 // another installation.
-func (a *Archive) ID(ctx context.Context) (string, error) {
+func (a *Archive) ID(ctx context.Context) (id string, err error) {
 	if id := a.id.Load(); id != nil {
 		return *id, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	return a.readMeta(a.db.QueryRowContext(ctx, selectMeta))
+	err = a.transact(ctx, readOnly, func(ctx context.Context, tx *sql.Tx) (err error) {
+		id, err = a.readMeta(ctx, tx)
+		return err
+	})
+	return id, err
 }
 
-const selectMeta = `SELECT format, installation, id FROM stride_meta`
-
-func (a *Archive) readMeta(row *sql.Row) (id string, err error) {
+func (a *Archive) readMeta(ctx context.Context, tx *sql.Tx) (id string, err error) {
 	var found int
 	var installation string
-	switch err := row.Scan(&found, &installation, &id); {
+	err = query(ctx, tx, `SELECT format, installation, id FROM stride_meta`, nil, func(row *sql.Rows) error {
+		return row.Scan(&found, &installation, &id)
+	})
+	switch {
 	case err != nil:
 		return "", err
+	case id == "":
+		return "", sql.ErrNoRows
 	case found != format:
 		return "", fmt.Errorf("%w: it is of format %d, and this build reads format %d: upgrade it", ErrUnfit, found, format)
 	case installation != a.installation:
@@ -86,14 +96,13 @@ func (a *Archive) Create(ctx context.Context) (string, error) {
 	if err == nil || errors.Is(err, ErrUnfit) {
 		return id, err
 	}
-	err = a.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	err = a.transact(ctx, readWrite, func(ctx context.Context, tx *sql.Tx) error {
 		for _, statement := range schema {
 			if _, err := tx.ExecContext(ctx, statement); err != nil {
 				return err
 			}
 		}
-		_, err := tx.ExecContext(ctx, `INSERT INTO stride_meta VALUES (1, $1, $2, $3) ON CONFLICT DO NOTHING`, format, a.installation, rand.Text())
-		return err
+		return query(ctx, tx, `INSERT INTO stride_meta VALUES (1, $1, $2, $3) ON CONFLICT DO NOTHING`, []any{format, a.installation, rand.Text()}, nil)
 	})
 	// Of two schedulers that create the tables at once, one fails and then finds them.
 	id, readErr := a.ID(ctx)
@@ -103,10 +112,10 @@ func (a *Archive) Create(ctx context.Context) (string, error) {
 	return id, readErr
 }
 
-func (a *Archive) transact(ctx context.Context, do func(context.Context, *sql.Tx) error) error {
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+func (a *Archive) transact(ctx context.Context, mode txMode, do func(context.Context, *sql.Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, mode.timeout)
 	defer cancel()
-	tx, err := a.db.BeginTx(ctx, nil)
+	tx, err := a.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: mode.readOnly})
 	if err != nil {
 		return err
 	}
@@ -119,10 +128,15 @@ func (a *Archive) transact(ctx context.Context, do func(context.Context, *sql.Tx
 
 // write is a transaction on tables that are still this archive's, and of this format.
 func (a *Archive) write(ctx context.Context, do func(context.Context, *sql.Tx) error) error {
-	return a.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if _, err := a.readMeta(tx.QueryRowContext(ctx, selectMeta)); err != nil {
+	return a.transact(ctx, readWrite, func(ctx context.Context, tx *sql.Tx) error {
+		if _, err := a.readMeta(ctx, tx); err != nil {
 			return err
 		}
 		return do(ctx, tx)
 	})
+}
+
+// read is a transaction of one query.
+func (a *Archive) read(ctx context.Context, statement string, args []any, each func(*sql.Rows) error) error {
+	return a.transact(ctx, readOnly, func(ctx context.Context, tx *sql.Tx) error { return query(ctx, tx, statement, args, each) })
 }

@@ -9,13 +9,11 @@ import (
 // Read calls each with every run that it finds. The records are as in Run, and
 // are read only if asked for.
 func (a *Archive) Read(ctx context.Context, ids []string, withRecords bool, each func(id, head string, records []string)) error {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	column := "NULL"
 	if withRecords {
 		column = "records"
 	}
-	return queryRows(ctx, a.db, `SELECT id, head, `+column+` FROM stride_runs WHERE id IN (...)`, 1, blobs(ids), func(rows *sql.Rows) error {
+	scan := func(rows *sql.Rows) error {
 		var id, head string
 		var packed []byte
 		if err := rows.Scan(&id, &head, &packed); err != nil {
@@ -27,16 +25,17 @@ func (a *Archive) Read(ctx context.Context, ids []string, withRecords bool, each
 		}
 		each(id, head, records)
 		return nil
+	}
+	return a.transact(ctx, readOnly, func(ctx context.Context, tx *sql.Tx) error {
+		return queryRows(ctx, tx, `SELECT id, head, `+column+` FROM stride_runs WHERE id IN (...)`, 1, blobs(ids), scan)
 	})
 }
 
 // Events returns up to limit of a run's events that follow a seq.
 func (a *Archive) Events(ctx context.Context, run string, after, limit int) (events []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	const statement = `SELECT last_seq, events FROM stride_events WHERE run = $1 AND last_seq > $2
 		AND last_seq <= COALESCE((SELECT MIN(last_seq) FROM stride_events WHERE run = $1 AND last_seq >= $3), $3) ORDER BY last_seq`
-	err = query(ctx, a.db, statement, []any{[]byte(run), after, after + limit}, func(rows *sql.Rows) error {
+	err = a.read(ctx, statement, []any{[]byte(run), after, after + limit}, func(rows *sql.Rows) error {
 		var last int
 		var packed []byte
 		if err := rows.Scan(&last, &packed); err != nil {
@@ -52,14 +51,12 @@ func (a *Archive) Events(ctx context.Context, run string, after, limit int) (eve
 // List returns the last members of a list, up to limit, that sort before one.
 // With "" it returns the last of all.
 func (a *Archive) List(ctx context.Context, list, before string, limit int) (members []string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	if before == "" {
 		before = "\xff"
 	}
 	prefix := listPrefix(list)
 	const statement = `SELECT entry FROM stride_lists WHERE entry > $1 AND entry < $2 ORDER BY entry DESC LIMIT $3`
-	err = query(ctx, a.db, statement, []any{[]byte(prefix), []byte(prefix + before), limit}, func(rows *sql.Rows) error {
+	err = a.read(ctx, statement, []any{[]byte(prefix), []byte(prefix + before), limit}, func(rows *sql.Rows) error {
 		var entry string
 		if err := rows.Scan(&entry); err != nil {
 			return err
@@ -72,9 +69,25 @@ func (a *Archive) List(ctx context.Context, list, before string, limit int) (mem
 
 // EndedBefore returns up to limit runs that ended before a time, oldest first.
 func (a *Archive) EndedBefore(ctx context.Context, t time.Time, limit int) (copies []Copy, err error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	err = query(ctx, a.db, `SELECT id, marker, digest FROM stride_runs WHERE ended < $1 ORDER BY ended LIMIT $2`,
+	err = a.read(ctx, `SELECT id, marker, digest FROM stride_runs WHERE ended < $1 ORDER BY ended LIMIT $2`,
 		[]any{t.UnixMilli(), limit}, eachCopy(func(c Copy) { copies = append(copies, c) }))
 	return copies, err
+}
+
+// Ending says when a run ended, in Unix milliseconds.
+type Ending struct {
+	ID, Marker string
+	Ended      int64
+}
+
+// EndedAfter returns up to limit runs that follow one, by their end and then their ID.
+func (a *Archive) EndedAfter(ctx context.Context, last Ending, limit int) (endings []Ending, err error) {
+	const statement = `SELECT id, marker, ended FROM stride_runs WHERE ended >= $1 AND (ended > $1 OR id > $2) ORDER BY ended, id LIMIT $3`
+	err = a.read(ctx, statement, []any{last.Ended, []byte(last.ID), limit}, func(rows *sql.Rows) error {
+		var e Ending
+		err := rows.Scan(&e.ID, &e.Marker, &e.Ended)
+		endings = append(endings, e)
+		return err
+	})
+	return endings, err
 }

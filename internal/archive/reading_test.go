@@ -25,13 +25,15 @@ import (
 func TestOnBothDatabases(t *testing.T) {
 	t.Parallel()
 	onBoth(t, map[string]func(*rig){
-		"answers do not change":       answersDoNotChange,
-		"a long history is paged":     longHistoryIsPaged,
-		"lists hold while runs move":  listsHoldWhileRunsMove,
-		"an ID is never run twice":    idIsNeverRunTwice,
-		"only the last version moves": onlyTheLastVersionMoves,
-		"a retention deletes":         retentionDeletes,
-		"unfit archives are refused":  unfitArchivesAreRefused,
+		"answers do not change":           answersDoNotChange,
+		"a long history is paged":         longHistoryIsPaged,
+		"lists hold while runs move":      listsHoldWhileRunsMove,
+		"an ID is never run twice":        idIsNeverRunTwice,
+		"only the last version moves":     onlyTheLastVersionMoves,
+		"a restored run keeps its ending": restoredRunsTakeTheirEndings,
+		"a history is never replaced":     historyIsNeverReplaced,
+		"a retention deletes":             retentionDeletes,
+		"unfit archives are refused":      unfitArchivesAreRefused,
 	})
 }
 

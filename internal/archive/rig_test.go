@@ -60,6 +60,7 @@ type rig struct {
 	reader   *client.Client
 	log      *os.File
 	payments atomic.Int32
+	stops    []func() // of its schedulers
 }
 
 func newRig(t testing.TB, fleet *stridetest.Fleet, url string) *rig {
@@ -99,10 +100,12 @@ func (r *rig) tryScheduler(keeping scheduler.Keeping) (api apitest.Caller, err e
 		cancel()
 		return api, err
 	case addr := <-ready:
-		r.t.Cleanup(func() {
+		stop := sync.OnceFunc(func() {
 			cancel()
 			r.is(<-ended, nil)
 		})
+		r.t.Cleanup(stop)
+		r.stops = append(r.stops, stop)
 		return apitest.New(r.t, addr), nil
 	}
 }

@@ -16,14 +16,17 @@ import (
 // grows with their square.
 const statementRows = 100
 
-// querier is a database or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
 // query calls each, which may be nil if there is no result, with every row.
-func query(ctx context.Context, q querier, statement string, args []any, each func(*sql.Rows) error) error {
-	rows, err := q.QueryContext(ctx, statement, args...)
+//
+// The statement is prepared and closed within the transaction. A driver would else keep it
+// on the connection, and a pooler gives each transaction another server connection.
+func query(ctx context.Context, tx *sql.Tx, statement string, args []any, each func(*sql.Rows) error) error {
+	prepared, err := tx.PrepareContext(ctx, statement)
+	if err != nil {
+		return err
+	}
+	defer prepared.Close()
+	rows, err := prepared.QueryContext(ctx, args...)
 	if err != nil {
 		return err
 	}
@@ -38,9 +41,9 @@ func query(ctx context.Context, q querier, statement string, args []any, each fu
 
 // queryRows is query for any number of rows of arguments, which take the place
 // of "..." in as many statements as they need.
-func queryRows(ctx context.Context, q querier, statement string, width int, args []any, each func(*sql.Rows) error) error {
+func queryRows(ctx context.Context, tx *sql.Tx, statement string, width int, args []any, each func(*sql.Rows) error) error {
 	for part := range slices.Chunk(args, width*statementRows) {
-		if err := query(ctx, q, strings.Replace(statement, "...", placeholders(len(part), width), 1), part, each); err != nil {
+		if err := query(ctx, tx, strings.Replace(statement, "...", placeholders(len(part), width), 1), part, each); err != nil {
 			return err
 		}
 	}

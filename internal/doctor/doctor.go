@@ -45,6 +45,11 @@ func Examine(ctx context.Context, e *engine.Engine) ([]flow.Finding, error) {
 	r.run("clocks", func() string { return f.checkClocks(r) })
 	r.run("queues", func() string { return f.checkQueues(r) })
 	r.run("workflows", func() string { return f.checkWorkflows(r) })
+	archive, err := e.ArchiveHealth(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r.examineArchive(archive)
 	return r.findings, nil
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/tasks"
 )
 
 // orArchived takes the outcome of a command and, if its run was not found as it
@@ -35,4 +37,37 @@ func (e *Engine) confirmExisting(ctx context.Context, h *step.Head) error {
 		return nil
 	}
 	return err
+}
+
+// reportArchivedChild is for a child whose start found its ID taken. A parent that was
+// restored from a backup asks again for the children that have since been archived.
+// It returns the report for the parent, or nil if the start is to be tried again.
+func (e *Engine) reportArchivedChild(ctx context.Context, task *store.Payload) (*step.Report, error) {
+	in := task.StartChild()
+	child, err := e.ReadArchived(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	parents, err := e.ReadParts(ctx, []store.Part{{Run: in.Parent}})
+	if err != nil {
+		return nil, err
+	}
+	if parents[0] == nil {
+		return nil, store.ErrStale
+	} else if child.Started < parents[0].Started { // its parent was an earlier run, which a retention has deleted
+		return nil, e.Unmark(ctx, &child.Head)
+	}
+	err = e.checkRepeat(ctx, child, &Start{Start: tasks.Start{Workflow: task.Child.Workflow, ID: in.ID, Input: in.Input}})
+	if err != nil && !errors.Is(err, flow.ErrConflict) {
+		return nil, err
+	}
+	if err != nil || child.Nonce != in.Nonce {
+		// Of this kind, it raises an incident whatever on_error says.
+		return &step.Report{TaskID: task.TaskID, Node: task.Node, Failure: &flow.Failure{Kind: flow.FailureUnknown, Message: fmt.Sprintf(
+			"before Redis was restored, this run had another child under the ID %q: look at that one in the archive, and then skip this node, or retry it for a new child", in.ID,
+		)}}, nil
+	}
+	report, err := e.EndReport(ctx, child)
+	report.Path = task.Path
+	return &report, err
 }

@@ -19,12 +19,13 @@ import (
 type gauges struct {
 	*Engine
 	runs, approvals, depth, open, parked, memory, maxMemory metric.Int64ObservableGauge
+	archiveBacklog, archiveFailing, archiveHeld             metric.Int64ObservableGauge
 	age, approvalAge                                        metric.Float64ObservableGauge
 }
 
 func (e *Engine) registerGauges() (metric.Registration, error) {
 	g, meter := &gauges{Engine: e}, telemetry.Meter()
-	var errs [9]error
+	var errs [12]error
 	g.runs, errs[0] = meter.Int64ObservableGauge("stride.runs.live", metric.WithDescription("Runs that have not ended."))
 	g.approvals, errs[1] = meter.Int64ObservableGauge("stride.approvals.open", metric.WithDescription("Approvals that wait for a decision."))
 	g.depth, errs[2] = meter.Int64ObservableGauge("stride.queue.depth", metric.WithDescription("Tasks in a queue."))
@@ -35,19 +36,23 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 	g.approvalAge, errs[6] = meter.Float64ObservableGauge("stride.approvals.age", inSeconds, metric.WithDescription("How long the oldest open approval has waited."))
 	g.memory, errs[7] = meter.Int64ObservableGauge("stride.redis.memory.used", metric.WithUnit("By"), metric.WithDescription("The memory that a master uses."))
 	g.maxMemory, errs[8] = meter.Int64ObservableGauge("stride.redis.memory.limit", metric.WithUnit("By"), metric.WithDescription("Its maxmemory, or else its machine's memory."))
+	g.archiveBacklog, errs[9] = meter.Int64ObservableGauge("stride.archive.backlog", metric.WithDescription("Finished runs that are in Redis."))
+	g.archiveFailing, errs[10] = meter.Int64ObservableGauge("stride.archive.failing", metric.WithDescription("1 while finished runs cannot be archived or deleted, and else 0."))
+	g.archiveHeld, errs[11] = meter.Int64ObservableGauge("stride.archive.restore_pending",
+		metric.WithDescription("1 while runs wait to be checked against the archive, as Redis may have been restored, and else 0."))
 	if err := errors.Join(errs[:]...); err != nil {
 		return nil, err
 	}
 	return meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
 		err := g.observeRuns(ctx, o)
 		if err == nil {
-			err = errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o), g.observeRedis(ctx, o))
+			err = errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o), g.observeRedis(ctx, o), g.observeArchive(ctx, o))
 		}
 		if err != nil { // returning it would drop every other metric from an OTLP push
 			otel.Handle(err)
 		}
 		return nil
-	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked, g.approvalAge, g.memory, g.maxMemory)
+	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked, g.approvalAge, g.memory, g.maxMemory, g.archiveBacklog, g.archiveFailing, g.archiveHeld)
 }
 
 func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {
@@ -88,12 +93,8 @@ func (g *gauges) observeRedis(ctx context.Context, o metric.Observer) error {
 func (g *gauges) observeBreakers(ctx context.Context, o metric.Observer) error {
 	breakers, err := g.Breakers(ctx)
 	for _, b := range breakers {
-		var open int64
-		if b.State.Open() {
-			open = 1
-		}
 		label := metric.WithAttributes(telemetry.Breaker.String(b.Name))
-		o.ObserveInt64(g.open, open, label)
+		o.ObserveInt64(g.open, oneIf(b.State.Open()), label)
 		o.ObserveInt64(g.parked, int64(b.Parked), label)
 	}
 	return err
@@ -111,4 +112,21 @@ func (g *gauges) observeQueues(ctx context.Context, o metric.Observer) error {
 		}
 	}
 	return err
+}
+
+func (g *gauges) observeArchive(ctx context.Context, o metric.Observer) error {
+	h, err := g.ArchiveHealth(ctx)
+	if err == nil {
+		o.ObserveInt64(g.archiveBacklog, h.Backlog)
+		o.ObserveInt64(g.archiveFailing, oneIf(h.Failure != ""))
+		o.ObserveInt64(g.archiveHeld, oneIf(h.Held))
+	}
+	return err
+}
+
+func oneIf(holds bool) int64 {
+	if holds {
+		return 1
+	}
+	return 0
 }

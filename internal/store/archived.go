@@ -71,7 +71,7 @@ func (s *Store) BindArchive(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	bound, err := bindArchiveScript.Run(ctx, s.Home(), s.Pool, []string{archiveKey}, id).Text()
+	bound, err := bindArchiveScript.Run(ctx, s.Home(), s.Pool, []string{ArchiveKey}, id).Text()
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *Store) BindArchive(ctx context.Context) error {
 func sameArchive(id, bound string) error {
 	if id != bound {
 		return fmt.Errorf("%w: it is archive %s, and this Redis has moved its runs to archive %s. If that one is gone for good, delete the key %s",
-			archive.ErrUnfit, id, bound, archiveKey)
+			archive.ErrUnfit, id, bound, ArchiveKey)
 	}
 	return nil
 }
@@ -91,7 +91,7 @@ func (s *Store) reachArchive(ctx context.Context) error {
 	if s.archive == nil {
 		return errNoAccess
 	}
-	bound, err := s.Pool.Get(ctx, archiveKey).Result()
+	bound, err := s.Pool.Get(ctx, ArchiveKey).Result()
 	if errors.Is(err, redis.Nil) {
 		return errUnbound
 	} else if err != nil {
@@ -126,22 +126,47 @@ func (s *Store) fromArchive(ctx context.Context, run string, read func() error) 
 }
 
 // ReadArchived is Read for a run that is not in Redis.
-func (s *Store) ReadArchived(ctx context.Context, run string) (*step.State, error) {
+func (s *Store) ReadArchived(ctx context.Context, run string) (state *step.State, err error) {
+	err = s.fromArchive(ctx, run, func() (err error) {
+		state, err = s.archivedState(ctx, run)
+		return err
+	})
+	return state, err
+}
+
+// archivedState does not ask for a marker.
+func (s *Store) archivedState(ctx context.Context, run string) (*step.State, error) {
 	var head string
 	var records map[string][]byte
-	err := s.fromArchive(ctx, run, func() error {
-		err := s.archive.Read(ctx, []string{run}, true, func(_, headRecord string, rest []string) {
-			head, records = headRecord, archivedRecords(rest, func(string) bool { return true })
-		})
-		if err == nil && records == nil {
-			return errMissing
-		}
-		return err
+	err := s.archive.Read(ctx, []string{run}, true, func(_, headRecord string, rest []string) {
+		head, records = headRecord, archivedRecords(rest, func(string) bool { return true })
 	})
 	if err != nil {
 		return nil, err
+	} else if records == nil {
+		return nil, errMissing
 	}
 	return openRecords(run, head, records, nil)
+}
+
+// EndReport is what an archived child told its parent when it ended.
+func (s *Store) EndReport(ctx context.Context, child *step.State) (step.Report, error) {
+	for through := child.Seq; through > 0; through -= retirePage {
+		after := max(through-retirePage, 0)
+		entries, err := s.archive.Events(ctx, child.ID, after, through-after)
+		if err != nil {
+			return step.Report{}, err
+		}
+		for i, entry := range slices.Backward(entries) {
+			var event flow.Event
+			if err := decodeEvent(entry, after+i+1, &event); err != nil {
+				return step.Report{}, fmt.Errorf("event %d of run %q: %w", after+i+1, child.ID, err)
+			} else if event.Type == flow.RunEnded {
+				return child.EndReport(&event)
+			}
+		}
+	}
+	return step.Report{}, fmt.Errorf("the archived history of run %q has no end", child.ID)
 }
 
 func archivedRecords(rest []string, wanted func(field string) bool) map[string][]byte {

@@ -94,7 +94,7 @@ local function next_check()
   return check_time
 end
 `, runKey(p, ""), tasksKey(p, ""), mailKey(p, ""), eventsKey(p, ""), checksKey(p), endedKey(p), tellPrefix, checkEvery.Seconds())
-}(queue.AnyPartition)
+}(queue.AnyPartition) + lua("restore_hold")
 
 // The store's own fields in a run's hash. The scripts name them too, and have
 // more: _turn, _recent, _doomed, _needy and _followers.

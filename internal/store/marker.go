@@ -28,8 +28,9 @@ func markersKey(p *queue.Partition, run string) string {
 	return p.Prefix + "archived:" + strconv.FormatUint(xxhash.Sum64String(run)>>32%markerBuckets, 36)
 }
 
-// archiveKey is a string: the ID of the archive to which runs move.
-const archiveKey = queue.Prefix + "archive"
+// ArchiveKey is a string: the ID of the archive to which runs move. An operator deletes
+// it to give that archive up.
+const ArchiveKey = queue.Prefix + "archive"
 
 // marker is all that Redis keeps of an archived run: the start of its status and
 // of its nonce, and when it started. That tells a repeated start from a conflict,
@@ -73,4 +74,10 @@ func (s *Store) marker(ctx context.Context, run string) (marker, error) {
 func (s *Store) IsArchived(ctx context.Context, run string) bool {
 	_, err := s.marker(ctx, run)
 	return err == nil
+}
+
+// Unmark frees the ID of an archived run, which stays in the archive.
+func (s *Store) Unmark(ctx context.Context, h *step.Head) error {
+	p := s.PartitionOf(h.ID)
+	return unmarkScript.Run(ctx, p, s.Pool, nil, h.ID, "", markersKey(p, h.ID), string(markerOf(h))).Err()
 }

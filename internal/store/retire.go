@@ -140,11 +140,21 @@ func (l *leaver) fill(fields map[string]string, pages []*redis.StringSliceCmd) e
 	if err != nil {
 		return err
 	}
-	listings, err := state.Listings()
-	for _, listing := range listings {
-		l.Entries = append(l.Entries, archive.Entry{List: listing.List, Member: listMember(listing)})
-	}
+	l.Entries, err = listEntries(state)
 	return err
+}
+
+// listEntries returns those of a run that was opened with every record.
+func listEntries(state *step.State) (entries []archive.Entry, err error) {
+	listings, err := state.Listings()
+	if err != nil {
+		return nil, err
+	}
+	incidents, err := state.IncidentListings()
+	for _, listing := range append(listings, incidents...) {
+		entries = append(entries, archive.Entry{List: listing.List, Member: listMember(listing)})
+	}
+	return entries, err
 }
 
 // save returns the runs that the archive now holds at this very version.
@@ -157,26 +167,29 @@ func (s *Store) save(ctx context.Context, p *queue.Partition, runs []*archive.Ru
 		if other, ok := held[run.ID]; other == run.Copy {
 			saved = append(saved, run)
 		} else if ok {
-			err = errors.Join(err, s.makeWay(ctx, p, run, other))
+			err = errors.Join(err, s.resolve(ctx, p, run, other))
 		}
 	}
 	return saved, err
 }
 
-// makeWay deletes the archive's copy of a run if Redis has another version, which
-// the next try then saves. No scheduler can evict the run on the strength of that copy.
-func (s *Store) makeWay(ctx context.Context, p *queue.Partition, run *archive.Run, other archive.Copy) error {
+// resolve deals with a run of which the archive has another version. The one whose
+// history goes on from the other's wins. If neither does, both are kept.
+func (s *Store) resolve(ctx context.Context, p *queue.Partition, run *archive.Run, other archive.Copy) error {
 	head, err := s.Pool.HGet(ctx, runKey(p, run.ID), step.HeadField).Result()
-	switch {
-	case err != nil && !errors.Is(err, redis.Nil):
+	if err != nil && !errors.Is(err, redis.Nil) {
 		return err
-	case head != run.Head:
+	} else if head != run.Head {
 		return nil // it is this scheduler's that is out of date
-	case other.Marker != run.Marker:
-		return fmt.Errorf("%w: run %q stays in Redis, as the archive has an earlier run with its ID", flow.ErrConflict, run.ID)
-	default:
-		return s.archive.Delete(ctx, []archive.Copy{other})
 	}
+	resolved, err := s.takeEnding(ctx, p, run.ID)
+	if err == nil && !resolved {
+		resolved, err = s.archive.Extend(ctx, run, other) // the next try evicts it
+	}
+	if err == nil && !resolved {
+		err = fmt.Errorf("%w: run %q stays in Redis, as the archive has another history under its ID", flow.ErrConflict, run.ID)
+	}
+	return err
 }
 
 func (s *Store) evict(ctx context.Context, p *queue.Partition, runs []*archive.Run) error {
@@ -185,16 +198,22 @@ func (s *Store) evict(ctx context.Context, p *queue.Partition, runs []*archive.R
 	}
 	args := make([]any, 0, 12*len(runs))
 	for _, run := range runs {
-		markers := ""
-		if s.archive != nil {
-			markers = markersKey(p, run.ID)
-		}
-		args = append(args, run.ID, run.Digest, eventsKey(p, run.ID), markers, run.Marker, len(run.Entries))
-		for _, entry := range run.Entries {
-			args = append(args, listKey(p, entry.List), entry.Member)
-		}
+		args = s.appendRemoval(args, p, run.Copy, run.Entries)
 	}
-	return evictScript.Run(ctx, p, s.Pool, []string{endedKey(p)}, args...).Err()
+	return evictScript.Run(ctx, p, s.Pool, nil, args...).Err()
+}
+
+// appendRemoval adds the arguments of the Lua function remove_run.
+func (s *Store) appendRemoval(args []any, p *queue.Partition, run archive.Copy, entries []archive.Entry) []any {
+	markers := ""
+	if s.archive != nil {
+		markers = markersKey(p, run.ID)
+	}
+	args = append(args, run.ID, run.Digest, markers, run.Marker, len(entries))
+	for _, entry := range entries {
+		args = append(args, listKey(p, entry.List), entry.Member)
+	}
+	return args
 }
 
 // expireBatch is how many runs leave the archive in one transaction.

@@ -101,7 +101,7 @@ type Kept struct {
 // is alone brings its run along, unless reports wait in the run's mailbox.
 func (s *Store) OnTake(withState bool) queue.OnTake {
 	return queue.OnTake{
-		Lua:  luaKeys + lua("snapshot", "claim"),
+		Lua:  luaKeys + luaRefuseIfRestored + lua("snapshot", "claim"),
 		Args: func() []any { return []any{s.Token(), withState} },
 	}
 }

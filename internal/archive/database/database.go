@@ -3,7 +3,6 @@
 package database
 
 import (
-	"context"
 	"database/sql"
 	"errors"
 	"net/url"
@@ -45,11 +44,6 @@ func Open(archiveURL string) (db *sql.DB, err error) {
 	return db, nil
 }
 
-// A run leaves Redis once its transaction has committed, so that must be on disk
-// whatever the server's default. And a frozen scheduler must not keep its locks.
-const sessionSettings = `SELECT set_config('idle_in_transaction_session_timeout', '30s', false),
-	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', false) END`
-
 var errBadURL = errors.New("the archive's URL is not of the form postgres://USER:PASSWORD@HOST:PORT/DATABASE?SETTING=VALUE, " +
 	"or has a bad setting; " + address.EscapeAdvice)
 
@@ -61,10 +55,7 @@ func openPostgres(rest string) (*sql.DB, error) {
 	if err != nil {
 		return nil, errBadURL // its error quotes the URL, and may miss the password
 	}
-	return stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, sessionSettings)
-		return err
-	})), nil
+	return sql.OpenDB(connector{stdlib.GetConnector(*config)}), nil
 }
 
 func openSQLite(path string) (*sql.DB, error) {

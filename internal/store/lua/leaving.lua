@@ -8,3 +8,22 @@ local function has_digest(run, digest)
   return head and redis.sha1hex(head) == digest
 end
 
+-- A run to remove is in ARGV from index i: its ID, its head's digest, the key for its
+-- marker (or ''), the marker, how many list entries it has, and each entry's key and member.
+local function after_run(i)
+  return i + 5 + 2 * ARGV[i + 4]
+end
+
+local function remove_run(i)
+  local run, _, markers, marker = unpack(ARGV, i, i + 3)
+  if markers ~= '' then
+    redis.call('HSET', markers, run, marker)
+  end
+  redis.call('UNLINK', run_prefix .. run, events_prefix .. run)
+  redis.call('ZREM', ended, run)
+  redis.call('ZREM', checks, run)
+  for j = i + 5, after_run(i) - 1, 2 do
+    redis.call('ZREM', ARGV[j], ARGV[j + 1])
+  end
+end
+
