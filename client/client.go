@@ -39,8 +39,13 @@ func Connect(ctx context.Context, redisURL string, options ...Option) (*Client, 
 // Close closes the client's connections.
 func (c *Client) Close() error { return c.engine.Close() }
 
-// Ping reports whether Redis answers.
-func (c *Client) Ping(ctx context.Context) error { return c.engine.Pool.Ping(ctx).Err() }
+// Ping reports whether Redis answers, and has neither lost its data nor been set to lose some.
+func (c *Client) Ping(ctx context.Context) error {
+	if err := c.engine.Halted(); err != nil {
+		return err
+	}
+	return c.engine.Pool.Ping(ctx).Err()
+}
 
 // The size of a page when none is asked for, and the largest.
 const (

@@ -39,11 +39,15 @@ func (h *httpAPI) open(ctx context.Context, parts *errgroup.Group, cfg *Config) 
 	return nil
 }
 
-func (h *httpAPI) connect(ctx context.Context, redisURL string) error {
+func (h *httpAPI) connect(ctx context.Context, cfg *Config) error {
 	if h.handler == nil {
 		return nil
 	}
-	return queue.Persist(ctx, func() error { return h.handler.Connect(ctx, redisURL, h.archive) })
+	err := queue.Persist(ctx, func() error { return h.handler.Connect(ctx, cfg.RedisURL, h.archive) })
+	if err == nil && cfg.ThrowawayRedis {
+		h.handler.AcceptRisks()
+	}
+	return err
 }
 
 // close must follow the last answer.

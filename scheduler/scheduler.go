@@ -100,13 +100,17 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (
 	if err := keeper.attach(ctx, server.Store); err != nil {
 		return err
 	}
-	if err := web.connect(ctx, cfg.RedisURL); err != nil {
-		return engine.UnlessStopped(ctx, err)
-	}
 	defer server.Announce(ctx, flow.Process{Role: flow.Scheduler, ThrowawayRedis: cfg.ThrowawayRedis})()
 
 	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return server.Serve(ctx, func() { cfg.Ready(web.addr) }) })
+	open := func() error { // the API accepts no run before the server is known to work
+		if err := web.connect(ctx, cfg); err != nil {
+			return engine.UnlessStopped(ctx, err)
+		}
+		cfg.Ready(web.addr)
+		return nil
+	}
+	parts.Go(func() error { return server.Serve(ctx, func() { parts.Go(open) }) })
 	parts.Go(func() error {
 		keeper.keep(ctx, server.Store, server.Logger)
 		return nil

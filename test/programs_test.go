@@ -70,6 +70,44 @@ func TestProcessesOutlastRedis(t *testing.T) {
 	f.api.Post("/v1/runs?wait=1m", mixedPurchases(1)[0].start()).Want(http.StatusCreated, `"stage":"paid"`)
 }
 
+func TestProcessesTurnUnreadyAndSayWhy(t *testing.T) {
+	f := newFleet(t, 1, 1)
+	awaitReadiness := func(status int, reason string) {
+		for _, p := range f.processes() {
+			probe := apitest.New(t, p.awaitReady())
+			redistest.Eventually(t, p.name+" to say "+reason, func() bool {
+				answer := probe.Get("/readyz")
+				return answer.Status == status && strings.Contains(answer.Body, reason)
+			})
+			probe.Get("/healthz").Want(http.StatusOK)
+			if status != http.StatusOK {
+				p.awaitLog(reason)
+			}
+		}
+	}
+	do := func(command ...any) {
+		if err := f.redis.Client().Do(t.Context(), command...).Err(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	start := mixedPurchases(1)[0].start()
+	do("CONFIG", "SET", "maxmemory-policy", "allkeys-lru")
+	awaitReadiness(http.StatusServiceUnavailable, "evicts keys")
+	f.api.Post("/v1/runs", start).Want(http.StatusServiceUnavailable, "maxmemory-policy noeviction")
+
+	do("CONFIG", "SET", "maxmemory-policy", "noeviction")
+	awaitReadiness(http.StatusOK, "ok")
+	f.api.Post("/v1/runs?wait=1m", start).Want(http.StatusCreated, `"stage":"paid"`)
+
+	do("FLUSHALL")
+	awaitReadiness(http.StatusServiceUnavailable, "emptied")
+	f.api.Post("/v1/runs", start).Want(http.StatusServiceUnavailable, "emptied")
+	for _, p := range f.processes() {
+		p.signal(syscall.SIGTERM)
+		p.wantExit(0)
+	}
+}
+
 func TestBadSettingsAreNamedAndSecretsAreNot(t *testing.T) {
 	f := newFleet(t, 1, 0)
 	const secret = "hunter2"

@@ -58,6 +58,10 @@ type Config struct {
 	Logger          *slog.Logger // slog.Default()
 	// Ready is called once the worker takes tasks.
 	Ready func()
+	// Halted is called with the reason when the worker stops taking tasks because
+	// Redis has lost its data or been set to lose some, and with nil when it goes on.
+	// It must not block.
+	Halted func(reason error)
 }
 
 // Run works until ctx ends, and then shuts down gracefully. It waits for a Redis
@@ -107,7 +111,7 @@ func (cfg *Config) server(notifier tasks.Handler) (*engine.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &engine.Server{Executor: executor, Inline: !cfg.DisableInline, ServerConfig: queue.ServerConfig{
+	return &engine.Server{Executor: executor, Inline: !cfg.DisableInline, Halts: cfg.Halted, ServerConfig: queue.ServerConfig{
 		Queues:          queues,
 		Concurrency:     cmp.Or(cfg.Concurrency, defaultConcurrency),
 		ShutdownTimeout: cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout),

@@ -18,6 +18,7 @@ type health struct {
 	redisURL string
 	working  context.Context // ends when shutdown begins
 	started  atomic.Bool
+	halt     atomic.Pointer[error]
 }
 
 func (h *health) handler() http.Handler {
@@ -25,9 +26,11 @@ func (h *health) handler() http.Handler {
 	mux.HandleFunc("GET /metrics", observability.Metrics)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) {
-		switch {
+		switch halt := h.halt.Load(); {
 		case h.working.Err() != nil:
 			http.Error(w, "shutting down", http.StatusServiceUnavailable)
+		case halt != nil && *halt != nil:
+			http.Error(w, (*halt).Error(), http.StatusServiceUnavailable)
 		case !h.started.Load() || !h.reachesRedis(r.Context()):
 			http.Error(w, "Redis is out of reach", http.StatusServiceUnavailable)
 		default:

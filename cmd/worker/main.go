@@ -45,6 +45,7 @@ func (s *settings) serve(ctx context.Context, log *slog.Logger) error {
 		addr = listener.Addr().String()
 		parts.Go(func() error { return httpserver.Serve(probing, listener, health.handler(), probeTimeout, log) })
 	}
+	cfg.Halted = func(reason error) { health.halt.Store(&reason) }
 	cfg.Ready = func() {
 		health.started.Store(true)
 		log.Info("worker ready", "addr", addr, "queues", s.Queues, "concurrency", s.Concurrency)

@@ -2,9 +2,13 @@ package api
 
 import (
 	"context"
+	"errors"
+	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/stride/stride/internal/queue"
 )
 
 const (
@@ -19,22 +23,34 @@ type health struct {
 }
 
 func (a *API) addHealth() {
-	probe := func(op huma.Operation, passes func(context.Context) bool) {
+	probe := func(op huma.Operation, check func(context.Context) error) {
 		op.Security = []map[string][]string{{}}
 		huma.Register(a.huma, op, func(ctx context.Context, _ *struct{}) (*answer[health], error) {
-			if !passes(ctx) {
-				return nil, unavailable()
+			if err := check(ctx); err != nil {
+				return nil, err
 			}
 			return ok(health{"ok"}, nil)
 		})
 	}
-	probe(get(healthPath, "check-health", "Check that the process is alive"), func(context.Context) bool { return true })
-	probe(get(readyPath, "check-readiness", "Check that the scheduler reaches Redis"), a.ready)
+	probe(get(healthPath, "check-health", "Check that the process is alive"), func(context.Context) error { return nil })
+	probe(get(readyPath, "check-readiness", "Check that the scheduler takes work"), a.ready)
 }
 
-func (a *API) ready(ctx context.Context) bool {
+func (a *API) ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
 	defer cancel()
 	c := a.backend.Load().client
-	return c != nil && c.Ping(ctx) == nil
+	if c == nil {
+		return unavailable()
+	}
+	err := c.Ping(ctx)
+	if halt, ok := errors.AsType[*queue.Halt](err); ok {
+		return refuse(http.StatusServiceUnavailable, "%v", halt)
+	} else if err != nil {
+		return unavailable()
+	}
+	return nil
 }
+
+// AcceptRisks keeps a connected API ready when its Redis is set to lose runs.
+func (a *API) AcceptRisks() { a.backend.Load().engine.AcceptRisks() }

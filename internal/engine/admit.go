@@ -33,6 +33,9 @@ func (o *overload) Unwrap() error { return flow.ErrOverloaded }
 // admit refuses a new run if Redis is nearly full, or a queue that its workflow
 // uses is too long. A pool of workers that is down stops only its own workflows.
 func (e *Engine) admit(ctx context.Context, workflow string, input []byte, queued bool) error {
+	if err := e.Halted(); err != nil { // an emptied Redis would say that there is no such workflow
+		return err
+	}
 	c, err := e.ConditionsFor(ctx, input)
 	if err != nil {
 		return err

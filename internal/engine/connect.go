@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 
@@ -12,13 +13,14 @@ import (
 )
 
 // Await is Open for a scheduler or worker, which may start before its Redis does.
-// Unless the Redis is a throwaway, it refuses one that would lose runs.
+// It refuses a Redis that Stride cannot work on and, unless it is a throwaway, one that
+// would lose runs.
 func Await(ctx context.Context, redisURL string, throwaway bool, log *slog.Logger) (e *Engine, err error) {
 	var warn sync.Once
 	err = queue.Persist(ctx, func() (err error) {
-		if e, err = Open(ctx, redisURL); err == nil && !throwaway {
-			if err = e.checkRedis(ctx); err != nil {
-				return errors.Join(err, e.Close())
+		if e, err = Open(ctx, redisURL); err == nil {
+			if err = e.acceptRedis(ctx, throwaway); err != nil {
+				err = errors.Join(err, e.Close())
 			}
 		}
 		if queue.Transient(err) && ctx.Err() == nil {
@@ -29,15 +31,29 @@ func Await(ctx context.Context, redisURL string, throwaway bool, log *slog.Logge
 	return e, err
 }
 
-func (e *Engine) checkRedis(ctx context.Context) error {
+func (e *Engine) acceptRedis(ctx context.Context, throwaway bool) error {
+	if throwaway {
+		e.AcceptRisks()
+	}
 	masters, err := e.Health(ctx)
-	for _, h := range masters {
-		if risks := h.Risks(); len(risks) > 0 {
+	if err != nil {
+		return err
+	}
+	for i, h := range masters {
+		if slices.Index(masters, h) < i { // partitions share masters
+			continue
+		}
+		if risks := h.Risks(); len(risks) > 0 && !throwaway {
 			return fmt.Errorf("the Redis at %s would lose runs: %s. If its data does not matter, pass --throwaway-redis (STRIDE_THROWAWAY_REDIS=true; in Go, ThrowawayRedis)",
 				h.Addr, strings.Join(risks, "; "))
 		}
+		if refusal, err := e.Partitions[i].WaitRefusal(ctx, h); err != nil {
+			return err
+		} else if refusal != "" {
+			return fmt.Errorf("the Redis at %s cannot be used: %s", h.Addr, refusal)
+		}
 	}
-	return err
+	return e.ProbeRouting(ctx)
 }
 
 // UnlessStopped drops the error of a process that was told to stop while it

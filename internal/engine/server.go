@@ -32,6 +32,8 @@ type Server struct {
 	Executor *exec.Executor
 	// Inline lets a task that is alone commit its own step, and so saves a drain.
 	Inline bool
+	// Halts, if not nil, is told why the server takes no tasks, and nil when it goes on.
+	Halts func(error)
 
 	// alive outlasts each task's context: a result is worth reporting even after
 	// Asynq has given up on its task.
@@ -45,6 +47,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	s.alive = alive
+	s.OnHalt(s.reportHalt)
 	if err := queue.Persist(ctx, func() error { return s.Listen(ctx) }); err != nil {
 		return UnlessStopped(ctx, err)
 	}
@@ -62,6 +65,17 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
 	defer s.handlers.Unlock()
 	return err
+}
+
+func (s *Server) reportHalt(err error) {
+	if err != nil {
+		s.Logger.Error("stopped taking work", "error", err)
+	} else {
+		s.Logger.Info("Redis is in order; taking work again")
+	}
+	if s.Halts != nil {
+		s.Halts(err)
+	}
 }
 
 func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (err error) {

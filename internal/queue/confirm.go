@@ -29,6 +29,23 @@ func (p *Partition) Quorum(ctx context.Context, h *Health) (int, error) {
 	return quorumScript.try(ctx, p, p.redis.Pool, []string{p.Prefix + "replicas"}, h.history, h.Replicas, plannedFailoverSeconds, unplannedFailoverSeconds).Int()
 }
 
+// WaitRefusal says that the partition's master has replicas and refuses WAIT, and
+// what to change, or else is "". h is a new reading of that master.
+func (p *Partition) WaitRefusal(ctx context.Context, h *Health) (string, error) {
+	if h.Replicas == 0 || h.replica {
+		return "", nil
+	}
+	master, err := p.Master(ctx)
+	if err == nil {
+		err = master.Do(ctx, "WAIT", 0, 1).Err()
+	}
+	// A master that has just stepped down refuses too, with "WAIT cannot be used with replica instances".
+	if !refusal(err) || hasPrefix(err, "WAIT cannot be used") {
+		return "", err
+	}
+	return fmt.Sprintf("it refuses WAIT, so its replicas can confirm nothing: allow WAIT (Redis said %q)", err), nil
+}
+
 // Confirming sends a script, and then waits on the same connection until so many
 // replicas have what it wrote. If they do not, the reply keeps its value, and has
 // an error that wraps flow.ErrUnconfirmed.

@@ -3,7 +3,6 @@ package queue
 import (
 	"context"
 	_ "embed"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,11 +19,14 @@ var (
 const leaseSeconds = 30
 
 // conn is the Redis client that Asynq's server gets. It tells Asynq's scripts
-// apart by their keys; a call that it does not know passes through.
+// apart by their keys. One that it does not know passes through, unless it reaches tasks.
 type conn struct {
 	redis.UniversalClient
 	redis *Redis
 	feed  *feed
+	probe *probe
+	// refuse stops the server.
+	refuse context.CancelCauseFunc
 	// subscriber outlasts the others: Asynq panics if its subscription's client closes.
 	subscriber redis.UniversalClient
 }
@@ -44,21 +46,27 @@ func (c *conn) Eval(ctx context.Context, source string, keys []string, args ...a
 
 func (c *conn) script(ctx context.Context, eval func(context.Context, string, []string, ...any) *redis.Cmd, script string, keys []string, args []any) *redis.Cmd {
 	send := func() *redis.Cmd { return eval(context.WithoutCancel(ctx), script, keys, args...) }
-	switch {
-	case len(keys) == 4 && strings.HasSuffix(keys[1], "}:paused"):
+	switch purpose := purposeOf(keys); purpose {
+	case dequeues:
 		return redis.NewCmdResult(c.feed.next())
-	case len(keys) == 2 && strings.HasPrefix(keys[0], serversKey):
+	case deletes, settles:
+		switch {
+		case c.probe.takeAck(args[0]) || c.feed.acks.takeDropped(args[0]):
+		case purpose == deletes:
+			c.feed.acks.add(ackGroup{queueOf(keys[0]), keys[3]}, args[0])
+		default:
+			return briefly(acknowledgePatience, func() *redis.Cmd { return c.acknowledge(send) })
+		}
+		return redis.NewCmdResult("OK", nil)
+	case reportsServer:
 		return briefly(heartbeatPatience, send)
-	case len(keys) > 0 && len(args) > 0 && strings.HasSuffix(keys[0], "}:active") && c.feed.acks.takeDropped(args[0]):
-		return redis.NewCmdResult("OK", nil)
-	case len(keys) == 5 && strings.HasSuffix(keys[0], "}:active") && strings.HasSuffix(keys[4], "}:processed"):
-		c.feed.acks.add(ackGroup{queueOf(keys[0]), keys[3]}, args[0])
-		return redis.NewCmdResult("OK", nil)
-	case len(keys) == 1 && strings.HasSuffix(keys[0], "}:lease"):
+	case listsExpired:
 		// Asynq's recoverer goes by the local clock and spends retries. Maintain does its job.
 		return redis.NewCmdResult([]any{}, nil)
-	case slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(key, "}:active") }):
-		return briefly(acknowledgePatience, func() *redis.Cmd { return c.acknowledge(send) })
+	case unknownMove: // it would take tasks with no claim, or put them where Stride does not look
+		err := unfitAsynq("it runs an unknown script on %s", strings.Join(keys, ", "))
+		c.refuse(err)
+		return redis.NewCmdResult(nil, err)
 	default:
 		return send()
 	}

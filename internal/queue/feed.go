@@ -110,6 +110,14 @@ func (f *feed) deliver(id, message, taken any) {
 	f.messages <- message
 }
 
+// discard takes back a probe that Asynq has not asked for, as stop would wait for it.
+func (f *feed) discard() {
+	select {
+	case <-f.messages:
+	default:
+	}
+}
+
 func (f *feed) addFree(handlers int) {
 	if handlers > 0 {
 		f.free.Add(int64(handlers))
@@ -142,6 +150,10 @@ func (f *feed) run(p *Partition, log *slog.Logger) {
 	}
 	failed := false
 	Every(f.serving, 0, log.With("job", "take tasks"), func() (bool, error) {
+		if f.redis.Halted() != nil { // which is logged once elsewhere
+			Sleep(f.serving, errorPause)
+			return false, nil
+		}
 		queue, wait := queues.next()
 		var waitFor []string
 		if wait && len(f.redis.Partitions) == 1 {
@@ -176,6 +188,9 @@ func (f *feed) fetchLasts() time.Duration {
 
 // fetch first waits for one of the bells, if it is given any.
 func (f *feed) fetch(ctx context.Context, p *Partition, queue string, want int, bells []string) (got int, err error) {
+	if f.redis.Halted() != nil || f.serving.Err() != nil { // since the wait for a handler began
+		return 0, nil
+	}
 	args := append([]any{queue, want, p.Now(ctx).Add(f.fetchLasts()).UnixMilli()}, f.args()...)
 	var reply *redis.Cmd
 	if bells != nil {

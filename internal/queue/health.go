@@ -88,11 +88,29 @@ func (h *Health) Risks() (risks []string) {
 	if n, _ := strconv.Atoi(major); n < oldestRedis {
 		risks = append(risks, fmt.Sprintf("its version is %q: use Redis %d.0 or later, or Valkey", h.Version, oldestRedis))
 	}
-	if h.Policy != "noeviction" {
-		risks = append(risks, fmt.Sprintf("it evicts keys (%s): set `maxmemory-policy noeviction`", h.Policy))
-	}
-	if !h.AOF && h.Replicas == 0 {
-		risks = append(risks, "it has neither an append-only file nor a replica: set `appendonly yes`")
+	for _, risk := range []string{h.Eviction(), h.NoCopy()} {
+		if risk != "" {
+			risks = append(risks, risk)
+		}
 	}
 	return risks
 }
+
+// Eviction is the risk of a server that evicts keys, or "".
+func (h *Health) Eviction() string {
+	if h.Policy == "noeviction" {
+		return ""
+	}
+	return fmt.Sprintf("it evicts keys (%s): set `maxmemory-policy noeviction`", h.Policy)
+}
+
+// NoCopy is the risk of a server that has its data only in memory, or "".
+func (h *Health) NoCopy() string {
+	if h.AOF || h.Replicas > 0 {
+		return ""
+	}
+	return "it has neither an append-only file nor a replica: set `appendonly yes`"
+}
+
+// Demoted reports whether the server has become a replica, as in a failover.
+func (h *Health) Demoted() bool { return h.replica }

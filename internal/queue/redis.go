@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -31,6 +32,7 @@ type Redis struct {
 	url     string
 	addr    string               // as the URL has it
 	cluster *redis.ClusterClient // nil on a single Redis
+	halt    atomic.Pointer[Halt]
 }
 
 // Dial connects to the Redis at a URL.
@@ -90,6 +92,12 @@ func Transient(err error) bool {
 }
 
 var transientErrors = []error{io.EOF, io.ErrUnexpectedEOF, redis.ErrPoolTimeout, redis.ErrClusterTopologyUnhealthy, flow.ErrUnconfirmed}
+
+// refusal reports whether Redis has answered with an error that waiting will not end.
+func refusal(err error) bool {
+	_, answered := errors.AsType[redis.Error](err)
+	return answered && !Transient(err)
+}
 
 // moving reports whether a cluster refused a call because its slot is changing hands.
 func moving(err error) bool { return hasPrefix(err, "TRYAGAIN", "CLUSTERDOWN", "MOVED ", "ASK ") }

@@ -56,6 +56,9 @@ func (s *Script) Run(ctx context.Context, p *Partition, c Conn, keys []string, a
 
 // try is Run for a caller that other partitions wait for.
 func (s *Script) try(ctx context.Context, p *Partition, c Conn, keys []string, args ...any) *redis.Cmd {
+	if err := p.redis.DataLost(); err != nil {
+		return redis.NewCmdResult(nil, err)
+	}
 	v, keys := s.on(p), p.fenced(keys)
 	reply := c.EvalSha(ctx, v.hash, keys, args...)
 	if hasPrefix(reply.Err(), "NOSCRIPT") {

@@ -8,10 +8,12 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/hibiken/asynq"
+	"github.com/redis/go-redis/v9"
 )
 
 // ServerConfig says what a server works on.
@@ -20,6 +22,10 @@ type ServerConfig struct {
 	Concurrency     int
 	ShutdownTimeout time.Duration
 	Logger          *slog.Logger
+
+	// Tests stand in for another version of Asynq with these.
+	intercept     func(*conn) redis.UniversalClient
+	probePatience time.Duration
 }
 
 const (
@@ -35,7 +41,8 @@ type Handler func(context.Context, *asynq.Task, *Slot) error
 // Serve runs an Asynq server until ctx ends. Then it takes no more tasks, waits
 // for those under way for up to the shutdown timeout, and puts back the rest. If
 // Redis does not answer, it closes r.
-// It calls ready, if given, once tasks are being taken.
+// It calls ready, if given, once tasks are being taken. It stops with an error if
+// Asynq is not as this package needs it.
 func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handle Handler, ready func()) error {
 	if cfg.Concurrency < 1 || cfg.Concurrency > maxConcurrency {
 		return fmt.Errorf("concurrency %d: it must be from 1 to %d", cfg.Concurrency, maxConcurrency)
@@ -45,7 +52,10 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 		return err
 	}
 	defer subscriber.Close()
-	c := &conn{UniversalClient: r.Shared, redis: r, subscriber: subscriber, feed: newFeed(ctx, r, &cfg, onTake)}
+	outer := ctx
+	ctx, refuse := context.WithCancelCause(ctx)
+	defer refuse(nil)
+	c := &conn{UniversalClient: r.Shared, redis: r, subscriber: subscriber, feed: newFeed(ctx, r, &cfg, onTake), probe: newProbe(), refuse: refuse}
 	for _, p := range c.feed.partitions() {
 		names := slices.Collect(maps.Keys(c.feed.queuesIn(p)))
 		if err := Persist(ctx, func() error { return register(ctx, p, names) }); ctx.Err() != nil {
@@ -56,14 +66,28 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	}
 	handling, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	server := asynq.NewServerFromRedisClient(c, cfg.asynq(handling, c.feed))
+	var client redis.UniversalClient = c
+	if cfg.intercept != nil {
+		client = cfg.intercept(c)
+	}
+	server := asynq.NewServerFromRedisClient(client, cfg.asynq(handling, c.feed))
 	err = server.Start(asynq.HandlerFunc(func(ctx context.Context, t *asynq.Task) error {
 		slot := slotOf(ctx)
 		defer slot.release()
+		if slot.Taken == c.probe {
+			return c.probe.handle(t)
+		}
 		return handle(ctx, t, slot)
 	}))
 	if err != nil {
 		return err
+	}
+	if err := c.probe.run(ctx, c.feed, cmp.Or(cfg.probePatience, probePatience)); err != nil {
+		refuse(err)
+	}
+	if ctx.Err() != nil {
+		c.feed.discard()
+		ready = nil
 	}
 	closing := context.WithoutCancel(ctx)
 	acking, stopAcking := context.WithCancel(closing)
@@ -92,6 +116,9 @@ func Serve(ctx context.Context, r *Redis, cfg ServerConfig, onTake OnTake, handl
 	background.Wait()
 	if err := errors.Join(err, unacknowledged); err != nil {
 		cfg.Logger.Warn("Redis is out of reach at shutdown; a scheduler will requeue what this process held", "error", err)
+	}
+	if outer.Err() == nil {
+		return context.Cause(ctx)
 	}
 	return nil
 }
@@ -142,6 +169,12 @@ type logger struct{ *slog.Logger }
 
 func (l logger) Debug(args ...any) { l.Logger.Debug("asynq: " + fmt.Sprint(args...)) }
 func (l logger) Info(args ...any)  { l.Logger.Info("asynq: " + fmt.Sprint(args...)) }
-func (l logger) Warn(args ...any)  { l.Logger.Warn("asynq: " + fmt.Sprint(args...)) }
 func (l logger) Error(args ...any) { l.Logger.Error("asynq: " + fmt.Sprint(args...)) }
 func (l logger) Fatal(args ...any) { l.Error(args...) }
+
+// Warn leaves out that the probe has been archived.
+func (l logger) Warn(args ...any) {
+	if message := fmt.Sprint(args...); !strings.Contains(message, "id="+probePrefix) {
+		l.Logger.Warn("asynq: " + message)
+	}
+}

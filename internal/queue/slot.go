@@ -44,7 +44,7 @@ func (s *Slot) release() {
 // without calling it, if this server cannot take the task.
 func (s *Slot) PassTo(queue string, activate func() (id string, message []byte, taken any)) bool {
 	f := s.feed
-	if f.weights[queue] == 0 || !f.senders.TryRLock() {
+	if f.weights[queue] == 0 || f.redis.Halted() != nil || !f.senders.TryRLock() {
 		return false
 	}
 	defer f.senders.RUnlock()

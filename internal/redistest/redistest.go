@@ -101,6 +101,18 @@ func (s *Server) Restart() {
 	s.launch()
 }
 
+// Empty restarts the server with no data, as on a new volume. bringBack restarts it with the old.
+func (s *Server) Empty() (bringBack func()) {
+	s.tb.Helper()
+	full := s.config.Dir
+	s.config.Dir = s.tb.TempDir()
+	s.Restart()
+	return func() {
+		s.config.Dir = full
+		s.Restart()
+	}
+}
+
 // Info returns a field of INFO, or "" if the server does not answer.
 func (s *Server) Info(field string) string {
 	for _, section := range s.client.InfoMap(s.tb.Context()).Val() {

@@ -45,16 +45,24 @@ func (s *Store) FollowReplicas(ctx context.Context) error {
 
 // confirmed runs a script that writes, and returns once replicas have that.
 func (s *Store) confirmed(ctx context.Context, script *queue.Script, p *queue.Partition, keys []string, args ...any) *redis.Cmd {
-	replicas, err := s.quorum(ctx, p)
+	replicas, err := s.replicasNeeded(ctx, p)
 	if err != nil {
 		return redis.NewCmdResult(nil, err)
 	}
 	return script.Run(ctx, p, p.Confirming(replicas), keys, args...)
 }
 
-// quorum is how many replicas have to confirm a write to the partition. It refuses
-// before the write if they are known to be away.
+// quorum is replicasNeeded for a start or a command, which a halted process refuses.
 func (s *Store) quorum(ctx context.Context, p *queue.Partition) (int, error) {
+	if err := s.Halted(); err != nil {
+		return 0, err
+	}
+	return s.replicasNeeded(ctx, p)
+}
+
+// replicasNeeded is how many replicas have to confirm a write to the partition. It refuses
+// before the write if they are known to be away.
+func (s *Store) replicasNeeded(ctx context.Context, p *queue.Partition) (int, error) {
 	counts, err := s.replication.get(ctx)
 	if err != nil {
 		return 0, err
@@ -87,7 +95,7 @@ func (s *Store) Confirm(ctx context.Context, h *step.Head) error {
 // gives ErrStale if the claim no longer stands.
 func (s *Store) ConfirmClaim(ctx context.Context, c *Claim) error {
 	p := s.PartitionOf(c.Run)
-	replicas, err := s.quorum(ctx, p)
+	replicas, err := s.replicasNeeded(ctx, p)
 	if replicas == 0 {
 		return err
 	}

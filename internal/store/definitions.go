@@ -41,6 +41,9 @@ func parseRevision(workflow, value string) (r Revision, err error) {
 // Publish saves a definition and makes it current. Every partition has its own
 // record of what is current, so that a start can check it as it commits.
 func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
+	if err := s.checkData(ctx); err != nil {
+		return Revision{}, err
+	}
 	// Replicas have the source before any run can need it.
 	version, err := s.confirmed(ctx, publishScript, s.Home(), []string{workflowKey(g.Name)}, g.Digest, g.Source).Int()
 	if err != nil {

@@ -47,6 +47,7 @@ type Store struct {
 	process     string
 	tokens      atomic.Uint64
 	watch       watchers
+	checks      checks
 	conditions  poll[Conditions]
 	replication poll[replication]
 	archive     *archive.Archive // nil with no access to one
@@ -70,35 +71,13 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 	s.open, s.close = context.WithCancel(context.Background())
 	s.conditions.open, s.conditions.read = s.open, s.readConditions
 	s.replication.open, s.replication.read = s.open, s.readReplication
-	if err := s.readMeta(ctx); err != nil {
+	if err = s.readMeta(ctx); err == nil {
+		err = s.startChecks(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
-}
-
-// readMeta writes only to a new Redis, so that a process can open a full one.
-func (s *Store) readMeta(ctx context.Context) error {
-	partitions := strconv.Itoa(len(s.Partitions))
-	meta, err := s.Pool.HGetAll(ctx, metaKey).Result()
-	if err == nil && meta["format"] == "" {
-		tx := s.Pool.TxPipeline()
-		tx.HSetNX(ctx, metaKey, "format", format)
-		tx.HSetNX(ctx, metaKey, "installation", rand.Text())
-		tx.HSetNX(ctx, metaKey, "partitions", partitions)
-		written := tx.HGetAll(ctx, metaKey)
-		_, err = tx.Exec(ctx)
-		meta = written.Val()
-	}
-	switch {
-	case err != nil:
-		return fmt.Errorf("read %s: %w", metaKey, err)
-	case meta["format"] != strconv.Itoa(format):
-		return fmt.Errorf("this Redis holds Stride data of format %s, and this build reads format %d: upgrade it", meta["format"], format)
-	case meta["partitions"] != partitions:
-		return fmt.Errorf("this Redis holds Stride data in %s partitions, and would be read as %s: data cannot move between a single Redis and a cluster", meta["partitions"], partitions)
-	}
-	s.Installation = meta["installation"]
-	return nil
 }
 
 // Close closes every connection.
@@ -109,9 +88,3 @@ func (s *Store) Close() error {
 
 // Token returns a string that no other call in any process returns.
 func (s *Store) Token() string { return s.process + "." + strconv.FormatUint(s.tokens.Add(1), 36) }
-
-// Installed reports whether Stride has used a Redis, and writes nothing to it.
-func Installed(ctx context.Context, r *queue.Redis) (bool, error) {
-	n, err := r.Pool.Exists(ctx, metaKey).Result()
-	return n > 0, err
-}

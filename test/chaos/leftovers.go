@@ -14,7 +14,7 @@ var lasting = regexp.MustCompile(`^(` + strings.Join([]string{
 	`asynq:(servers|workers):\{.*\}`,
 	`asynq:\{.*\}:((processed|failed)(:[\d-]+)?|archived)`,
 	`stride:(meta|link_key)`,
-	`stride:\{.*\}:(current|dependencies|dependency:bank|ended|processes|process:.*|stats:.*|published|queues|reaper|replicas|workflows|workflow:\w+|wake:.*)`,
+	`stride:\{.*\}:(current|dependencies|dependency:bank|ended|installation|processes|process:.*|stats:.*|published|queues|reaper|replicas|workflows|workflow:\w+|wake:.*)`,
 	`stride:\{.*\}:list:(runs:(completed|rejected|cancelled)(:\w+)?|decided:.*)`,
 }, "|") + `)$`)
 
