@@ -52,7 +52,7 @@ func newEndpoint(name string, config tasks.Endpoint, secrets ...string) (*endpoi
 	}
 	e.base.User = nil
 	secrets = slices.Concat(secrets, secretsIn(e.headers), secretsIn(query), secretsInPath(base.Path),
-		secretsOfLogin(base.User.Username(), password))
+		SecretsOfLogin(base.User.Username(), password))
 	e.redactor = redact.New(secrets...)
 	return e, nil
 }

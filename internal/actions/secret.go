@@ -58,13 +58,13 @@ func credentialsOf(value string) []string {
 	secrets := []string{value, credential}
 	if login, err := base64.StdEncoding.DecodeString(credential); err == nil && strings.EqualFold(scheme, "Basic") {
 		user, password, _ := strings.Cut(string(login), ":")
-		secrets = append(secrets, secretsOfLogin(user, password)...)
+		secrets = append(secrets, SecretsOfLogin(user, password)...)
 	}
 	return secrets
 }
 
-// secretsOfLogin includes the user, which for many services is the key.
-func secretsOfLogin(user, password string) []string { return append(uncommon(user), password) }
+// SecretsOfLogin includes the user, which for many services is the key.
+func SecretsOfLogin(user, password string) []string { return append(uncommon(user), password) }
 
 func secretsInPath(path string) []string {
 	return slices.DeleteFunc(strings.Split(path, "/"), commonSegment.MatchString)

@@ -12,12 +12,18 @@ import (
 // notifyAction signs decision links, so only the engine may write its input.
 const notifyAction = "notify"
 
+// NotifyCall is how every notification is sent. Its attempts span about an hour.
+// The timeout is a last resort: the action times each webhook and mail by itself.
+func NotifyCall(queue string) CallSpec {
+	return CallSpec{
+		Action: notifyAction, Queue: queue, Timeout: 2 * time.Minute,
+		Retry: Retry{Attempts: 20, Backoff: time.Second, MaxBackoff: 5 * time.Minute},
+	}
+}
+
 func compileNotify(n *Node, o fields) {
 	n.Notify = notifySpec(o)
-	n.Call = &CallSpec{
-		Action: notifyAction, Queue: o.get("queue").queue(), Timeout: 3 * time.Second,
-		Retry: Retry{Attempts: 3, Backoff: 250 * time.Millisecond, MaxBackoff: defaultMaxBackoff},
-	}
+	n.Call = new(NotifyCall(o.get("queue").queue()))
 	n.Next = o.get("next").route(nothing)
 }
 

@@ -244,8 +244,8 @@ func TestANotifyNodeDoesNotWaitOutAnOutage(t *testing.T) {
 	stop()
 	r.addWorker(channels)
 	run := r.Require(r.Begin(r.Define(`{name: w, start: a, nodes: {a: {type: notify, channel: ops}}}`), nil), flow.Completed)
-	if len(run.Flags) != 1 || !strings.Contains(run.Flags[0].Message, "is open") {
-		t.Errorf("%+v", run.Flags)
+	if failed := r.History(run.ID, flow.NotificationFailed); len(failed) == 0 || failed[0].Due == nil || !strings.Contains(failed[0].Error.Message, "is open") {
+		t.Errorf("%+v", failed)
 	}
 }
 

@@ -6,15 +6,14 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"regexp"
+	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/wneessen/go-mail"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/link"
-	"github.com/stride/stride/internal/redact"
 	"github.com/stride/stride/tasks"
 )
 
@@ -22,6 +21,7 @@ type mailer struct {
 	*Notifier
 	channel string
 	server  *mailServer
+	log     *slog.Logger
 }
 
 // send mails everyone it can. One person's trouble keeps no mail from another.
@@ -45,54 +45,11 @@ func (m *mailer) send(ctx context.Context, note *flow.Notification) error {
 	if err != nil {
 		return err
 	}
-	var problems troubles
-	if err := m.deliver(ctx, note, recipients, &problems); err != nil {
-		problems.add("", err)
-	}
+	d := delivery{mailer: m, note: note, key: tasks.IdempotencyKey(ctx), began: time.Now()}
 	if len(unknown) > 0 {
-		problems.texts = append(problems.texts,
-			fmt.Sprintf("no address for %q: give a token an email, or the channel's URL a domain", unknown))
+		d.problems = append(d.problems, fmt.Sprintf("no address for %q: give a token an email, or the channel's URL a domain", unknown))
 	}
-	if problems.retry == "" {
-		_ = m.Store.ForgetDelivered(ctx, tasks.IdempotencyKey(ctx)) // or else it expires
-	}
-	return m.failure(problems)
-}
-
-// deliver skips those whom an earlier attempt reached, so that a retry neither
-// repeats their mail nor spends its time on it.
-func (m *mailer) deliver(ctx context.Context, note *flow.Notification, recipients []recipient, problems *troubles) error {
-	key := tasks.IdempotencyKey(ctx)
-	delivered, err := m.Store.Delivered(ctx, key)
-	if err != nil || len(recipients) == 0 {
-		return err
-	}
-	connected, hangUp := context.WithCancel(ctx)
-	defer hangUp()
-	session, err := m.server.dial(connected)
-	if err != nil {
-		return err
-	}
-	defer session.quit()
-	content := newLetter(note)
-	for _, r := range recipients {
-		id := mailID(key, &r)
-		if _, done := delivered[id]; done {
-			continue
-		}
-		message, err := m.compose(ctx, id, note, content, &r)
-		if err != nil {
-			return err
-		}
-		if err := session.send(message); replyCode(err) != 0 {
-			problems.add(r.address+": ", err)
-		} else if err != nil {
-			return err
-		} else if err := m.Store.MarkDelivered(context.WithoutCancel(ctx), key, id); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.run(ctx, recipients)
 }
 
 // mailID names a mail and its link.
@@ -101,7 +58,8 @@ func mailID(key string, r *recipient) string {
 	return hex.EncodeToString(digest[:16])
 }
 
-func (m *mailer) compose(ctx context.Context, id string, note *flow.Notification, content letter, r *recipient) (*mail.Msg, error) {
+func (m *mailer) compose(ctx context.Context, id string, note *flow.Notification, r *recipient) (*mail.Msg, error) {
+	content := newLetter(shownTo(note, r))
 	switch {
 	case !note.AsksToDecide():
 	case r.started:
@@ -131,34 +89,4 @@ func (m *mailer) compose(ctx context.Context, id string, note *flow.Notification
 		message.SetBodyTextTemplate(textBody, content),
 		message.AddAlternativeHTMLTemplate(htmlBody, content),
 	)
-}
-
-// troubles is what went wrong in one attempt.
-type troubles struct {
-	texts []string
-	retry flow.FailureKind // set if another attempt could help with any of it
-}
-
-func (t *troubles) add(prefix string, err error) {
-	t.texts = append(t.texts, prefix+err.Error())
-	if code := replyCode(err); code == 0 {
-		t.retry = flow.FailureNetwork
-	} else if code/100 != 5 {
-		t.retry = flow.FailureError
-	}
-}
-
-// quotedLink matches a link in the refusal of a content filter.
-var quotedLink = regexp.MustCompile(link.Path + `\S+`)
-
-func (m *mailer) failure(t troubles) error {
-	if len(t.texts) == 0 {
-		return nil
-	}
-	text := redact.New(m.server.password).Text(strings.Join(t.texts, "; "))
-	err := fmt.Errorf("mail on channel %q: %s", m.channel, quotedLink.ReplaceAllString(text, link.Path+"[redacted]"))
-	if t.retry == "" {
-		return tasks.Permanent(err)
-	}
-	return &call.Error{Err: err, Kind: t.retry}
 }

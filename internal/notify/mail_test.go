@@ -141,6 +141,8 @@ func TestARepeatedMailHasTheSameIDs(t *testing.T) {
 	r := mailRig(t, server.URL())
 	for _, key := range []string{"a", "a", "b"} {
 		r.send(key, request("user:ann@a.test"))
+		// As if the worker had died before it could record the mail.
+		r.Store.Pool.Del(t.Context(), r.Store.Pool.Keys(t.Context(), "stride:delivered:*").Val()...)
 	}
 	messages, links := map[string]bool{}, map[string]bool{}
 	for _, m := range requireMails(t, server, 3) {
@@ -148,6 +150,42 @@ func TestARepeatedMailHasTheSameIDs(t *testing.T) {
 	}
 	if len(messages) != 2 || len(links) != 2 {
 		t.Errorf("messages %v, links %v", messages, links)
+	}
+}
+
+func TestAnAttemptWhoseReportWasLostMailsNobodyTwice(t *testing.T) {
+	t.Parallel()
+	server := mailtest.Start(t)
+	r := mailRig(t, server.URL())
+	for range 2 {
+		r.send("k", request("user:ann@a.test"))
+	}
+	requireMails(t, server, 1)
+}
+
+func TestAFullRedisCostsNobodyASecondMail(t *testing.T) {
+	t.Parallel()
+	server := mailtest.Start(t)
+	r := mailRig(t, server.URL())
+	stridetest.Must(r.Store.Pool.ConfigSet(t.Context(), "maxmemory", "1").Result())(t)
+	for range 2 {
+		r.send("k", request("ann@a.test"))
+	}
+	requireMails(t, server, 1)
+}
+
+func TestARefusedLoginIsRetriedAndLoggedAndOpensTheBreaker(t *testing.T) {
+	t.Parallel()
+	server := mailtest.Start(t, append(secureFlags(t), "--smtp-require-starttls")...)
+	for user, code := range map[string]string{"ann:hunter22@": "535", "": "530"} {
+		r := mailRig(t, "smtp://"+user+server.Addr+"?from=a@a.test&tls=starttls")
+		for range 10 {
+			requireFailure(t, r.attempt("k", request("user:ann@a.test")), false, code)
+		}
+		requireFailure(t, r.attempt("k", request("user:ann@a.test")), false, "is open")
+		if log := r.log.String(); !strings.Contains(log, code) || !strings.Contains(log, "channel=mail") || strings.Contains(log, "hunter22") {
+			t.Errorf("the log: %s", log)
+		}
 	}
 }
 
@@ -178,8 +216,10 @@ func TestARetryMailsOnlyThoseWhoWereNotReached(t *testing.T) {
 	r.Store.Pool.Del(t.Context(), "stride:link_key")
 	requireFailure(t, r.attempt("k", note), true, "no address")
 	requireMails(t, server, 3)
-	if left := r.Store.Pool.Keys(t.Context(), "stride:delivered:*").Val(); len(left) > 0 {
-		t.Errorf("left behind: %v", left)
+	for _, key := range r.Store.Pool.Keys(t.Context(), "stride:delivered:*").Val() {
+		if left := r.Store.Pool.TTL(t.Context(), key).Val(); left <= 0 || left > time.Hour {
+			t.Errorf("%s stays for %v", key, left)
+		}
 	}
 }
 
@@ -237,7 +277,7 @@ func TestTLSAndPasswords(t *testing.T) {
 			return mailRig(t, strings.NewReplacer("USER", user, "HOST", host).Replace(form))
 		}
 		as("ann:p%2Fssword", server.Addr).send("k", note)
-		requireFailure(t, as("ann:wrong", server.Addr).attempt("k", note), true, "535")
+		requireFailure(t, as("ann:wrong", server.Addr).attempt("k", note), false, "535")
 		requireFailure(t, as("ann:p%2Fssword", strings.Replace(server.Addr, "127.0.0.1", "localhost", 1)).attempt("k", note), false, "certificate")
 		requireMails(t, server, 1)
 	}

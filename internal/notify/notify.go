@@ -73,7 +73,7 @@ func (n *Notifier) newSender(name string, channel Channel, log *slog.Logger) (se
 			return nil, errors.New("only a webhook has a secret; a mail server's password goes in its URL")
 		}
 		server, err := newMailServer(target)
-		return (&mailer{n, name, server}).send, err
+		return (&mailer{n, name, server, log}).send, err
 	default:
 		return nil, errBadURL
 	}
@@ -101,7 +101,7 @@ func (n *Notifier) send(ctx context.Context, note flow.Notification) (struct{}, 
 	variable := named.Channel.Variable(note.Channel)
 	send := n.channels[variable]
 	if send == nil {
-		return struct{}{}, tasks.Permanent(fmt.Errorf("this worker has no channel %q: set %s to a webhook or SMTP URL", note.Channel, variable))
+		return struct{}{}, call.Unoffered(fmt.Sprintf("this worker has no channel %q: set %s to a webhook or SMTP URL", note.Channel, variable))
 	}
 	return struct{}{}, send(ctx, &note)
 }

@@ -104,15 +104,18 @@ func TestWithNoSecretAWebhookGoesUnsignedAfterAWarning(t *testing.T) {
 }
 
 func TestAWebhooksStatusDecidesOnARetry(t *testing.T) {
-	for status, permanent := range map[int]bool{307: true, 400: true, 408: false, 429: false, 503: false} {
+	for status, permanent := range map[int]bool{307: true, 400: true, 401: false, 403: false, 408: false, 429: false, 503: false} {
 		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Location", "/elsewhere")
-			w.Header().Set("Retry-After", "7")
+			if status > http.StatusForbidden {
+				w.Header().Set("Retry-After", "7")
+			}
 			http.Error(w, "cannot POST "+r.URL.Path, status)
 		})
 		outcome := newRig(t, map[string]notify.Channel{"ops": {URL: url + "/hooks/hunter2"}}).attempt("k", flow.Notification{Channel: "ops"})
 		requireFailure(t, outcome, permanent, fmt.Sprintf(`channel "ops": status %d`, status))
-		if body := string(outcome.Failure.Body); outcome.RetryAfter != 7*time.Second || !strings.Contains(body, "cannot POST [redacted]") {
+		if body := string(outcome.Failure.Body); (outcome.RetryAfter == 7*time.Second) != (status > http.StatusForbidden) ||
+			!strings.Contains(body, "cannot POST [redacted]") {
 			t.Errorf("%d: retry after %v, with %s", status, outcome.RetryAfter, body)
 		}
 	}
@@ -128,7 +131,9 @@ func TestEachChannelHasItsOwnBreaker(t *testing.T) {
 	}
 	requireFailure(t, r.attempt("k", flow.Notification{Channel: "DOWN"}), false, "is open")
 	r.send("k", flow.Notification{Channel: "up"})
-	requireFailure(t, r.attempt("k", flow.Notification{Channel: "no-such"}), true, "STRIDE_CHANNEL_NO_SUCH")
+	if got := r.attempt("k", flow.Notification{Channel: "no-such"}); !got.Unoffered || !strings.Contains(got.Reason, "STRIDE_CHANNEL_NO_SUCH") {
+		t.Errorf("%+v", got)
+	}
 }
 
 func TestBadSettingsAreNamedAndNotQuoted(t *testing.T) {

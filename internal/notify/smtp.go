@@ -11,11 +11,24 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/wneessen/go-mail"
 	"github.com/wneessen/go-mail/smtp"
 
+	"github.com/stride/stride/internal/actions"
 	"github.com/stride/stride/internal/address"
+	"github.com/stride/stride/internal/redact"
+)
+
+const (
+	// mailTimeout is for the login, and for each mail. It is long, since a mail that
+	// is given up on may arrive all the same, and is then sent twice.
+	mailTimeout = 45 * time.Second
+	dialTimeout = 10 * time.Second
+	quitTimeout = time.Second
+
+	codeLoginRequired = 530
 )
 
 // mailServer is a checked smtp:// or smtps:// URL.
@@ -26,11 +39,16 @@ type mailServer struct {
 	startTLS             mail.TLSPolicy
 	from                 *netmail.Address
 	domain               string // for people with no known address
+	redactor             *redact.Redactor
 }
 
 func newMailServer(target *url.URL) (*mailServer, error) {
 	s := &mailServer{host: target.Hostname(), user: target.User.Username(), implicitTLS: target.Scheme == "smtps"}
 	s.password, _ = target.User.Password()
+	s.redactor = redact.New(s.password)
+	if !isAddress(s.user) { // a server that names an address is most likely naming a recipient
+		s.redactor = redact.New(actions.SecretsOfLogin(s.user, s.password)...)
+	}
 	// A plus sign is part of an address far more often than it stands for a space.
 	query, err := url.ParseQuery(strings.ReplaceAll(target.RawQuery, "+", "%2B"))
 	if err != nil || strings.Trim(target.Path, "/") != "" {
@@ -93,9 +111,10 @@ type session struct {
 func (s *mailServer) dial(ctx context.Context) (*session, error) {
 	options := []mail.Option{
 		mail.WithPort(s.port), mail.WithTLSPolicy(s.startTLS), mail.WithoutNoop(), mail.WithoutRset(),
+		mail.WithTimeout(mailTimeout),
 		// go-mail neither watches a context once connected nor closes after a failed greeting.
 		mail.WithDialContextFunc(func(dialing context.Context, network, address string) (net.Conn, error) {
-			conn, err := new(net.Dialer).DialContext(dialing, network, address)
+			conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(dialing, network, address)
 			if err != nil {
 				return nil, err
 			}
@@ -121,7 +140,23 @@ func (s *mailServer) dial(ctx context.Context) (*session, error) {
 func (s *session) send(message *mail.Msg) error { return s.client.SendWithSMTPClient(s.conn, message) }
 
 // quit is a courtesy: the server has answered for every mail by then.
-func (s *session) quit() { _ = s.client.CloseWithSMTPClient(s.conn) }
+func (s *session) quit() {
+	_ = s.conn.UpdateDeadline(quitTimeout)
+	_ = s.client.CloseWithSMTPClient(s.conn)
+}
+
+// refusesChannel reports whether the server wants a login or another sender, and
+// so would refuse a mail to anyone.
+func refusesChannel(err error) bool {
+	sending, ok := errors.AsType[*mail.SendError](err)
+	return ok && (sending.Reason == mail.ErrSMTPMailFrom && sending.ErrorCode()/100 == 5 || sending.ErrorCode() == codeLoginRequired)
+}
+
+// brokeOff reports whether the connection failed during a mail.
+func brokeOff(err error) bool {
+	sending, ok := errors.AsType[*mail.SendError](err)
+	return ok && sending.ErrorCode() == 0
+}
 
 // replyCode returns the SMTP reply behind an error, or 0 if there was none.
 func replyCode(err error) int {

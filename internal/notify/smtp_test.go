@@ -1,7 +1,7 @@
 package notify
 
 import (
-	"errors"
+	"encoding/base64"
 	"net/textproto"
 	"net/url"
 	"strings"
@@ -28,11 +28,13 @@ func TestOnlyLoopbackGoesWithoutTLSUnasked(t *testing.T) {
 }
 
 func TestAServersReplyLosesLinksAndThePassword(t *testing.T) {
-	var problems troubles
-	problems.add("", &textproto.Error{Code: 554, Msg: "blocked https://a.test/decide/abc.def here"})
-	problems.add("", errors.New("wrong password hunter22"))
-	text := (&mailer{server: &mailServer{password: "hunter22"}}).failure(problems).Error()
-	if !strings.Contains(text, "/decide/[redacted] here") || strings.Contains(text, "hunter22") {
+	target, _ := url.Parse("smtp://AKIA0123456789:hunter22@mail.test?from=a@a.test")
+	server, _ := newMailServer(target)
+	plain := base64.StdEncoding.EncodeToString([]byte("\x00AKIA0123456789\x00hunter22"))
+	text := (&mailer{server: server}).describe(&textproto.Error{
+		Code: 554, Msg: "blocked https://a.test/decide/abc.def here, of AKIA0123456789 with hunter22 in " + plain,
+	})
+	if !strings.Contains(text, "/decide/[redacted] here, of [redacted] with [redacted] in") || strings.Contains(text, plain[len(plain)-12:]) {
 		t.Error(text)
 	}
 }

@@ -2,8 +2,11 @@ package notify
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -13,21 +16,26 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/actions"
+	"github.com/stride/stride/internal/call"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/named"
 	"github.com/stride/stride/tasks"
 )
 
-const encodedSecretPrefix = "whsec_"
+const (
+	encodedSecretPrefix = "whsec_"
+	webhookTimeout      = 10 * time.Second
+)
 
 type webhook struct {
 	channel string
 	poster  *actions.Poster
 	signer  *webhooks.Webhook // nil without a secret
+	log     *slog.Logger
 }
 
 func newWebhook(name string, channel Channel, log *slog.Logger) (w *webhook, err error) {
-	w = &webhook{channel: name}
+	w = &webhook{channel: name, log: log}
 	encoded, isEncoded := strings.CutPrefix(channel.Secret, encodedSecretPrefix)
 	if w.poster, err = actions.NewPoster(channel.URL, encoded); err != nil {
 		return nil, err
@@ -64,5 +72,23 @@ func (w *webhook) send(ctx context.Context, note *flow.Notification) error {
 		}
 		headers.Set(webhooks.HeaderWebhookSignature, signature)
 	}
-	return w.poster.Post(ctx, fmt.Sprintf("POST to channel %q", w.channel), headers, body)
+	return w.post(ctx, headers, body)
+}
+
+func (w *webhook) post(ctx context.Context, headers url.Values, body json.RawMessage) error {
+	ctx, cancel := context.WithTimeout(ctx, webhookTimeout)
+	defer cancel()
+	what := fmt.Sprintf("POST to channel %q", w.channel)
+	err := w.poster.Post(ctx, what, headers, body)
+	failure, failed := errors.AsType[*call.Error](err)
+	switch {
+	case !failed:
+	case failure.Status == http.StatusUnauthorized, failure.Status == http.StatusForbidden:
+		// The fault is the channel's, as while its secret is being changed, and not this notification's.
+		failure.Permanent = false
+		w.log.ErrorContext(ctx, "the webhook refuses this channel's credentials", "channel", w.channel, "status", failure.Status)
+	case failure.Status == 0 && errors.Is(ctx.Err(), context.DeadlineExceeded):
+		failure.Kind, failure.Err = flow.FailureTimeout, fmt.Errorf("%s: no reply within %v", what, webhookTimeout)
+	}
+	return err
 }

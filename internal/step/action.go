@@ -19,22 +19,21 @@ const (
 	maxUnofferedDelay = 30 * time.Second
 )
 
-// maxNotifyDelay caps what a channel's Retry-After can cost a run.
-const maxNotifyDelay = 5 * time.Second
+func unofferedDelay(waited time.Duration) time.Duration {
+	return min(max(waited/2, minUnofferedDelay), maxUnofferedDelay)
+}
 
 // takeCall applies the report on an action or a Go condition.
 func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 	switch {
 	case r.Parks(callOf(p, node).Retry.Attempts):
 		st.park(p, r)
-	case node.Notify != nil && r.Failure == nil && r.Result == nil: // postponed or unoffered: a run does not wait for it
-		r.Failure, r.Permanent = &flow.Failure{Kind: flow.FailureError, Message: r.Reason}, r.Unoffered
-		st.takeFailure(p, node, r)
+	case node.Notify != nil && r.Result == nil && !r.Permanent:
+		st.continueAsNotice(p, node, *r)
 	case r.Failure != nil:
 		st.takeFailure(p, node, r)
 	case r.Unoffered:
-		waited := st.at.Sub(timeOf(p.Since))
-		st.postpone(p, min(max(waited/2, minUnofferedDelay), maxUnofferedDelay), r.Reason)
+		st.postpone(p, unofferedDelay(st.at.Sub(timeOf(p.Since))), r.Reason)
 	case r.Delay > 0:
 		st.postpone(p, r.Delay, r.Reason)
 	case r.Deferred > 0:
@@ -55,9 +54,6 @@ func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 	failed := flow.Event{Type: flow.NodeFailed, Attempt: p.Attempt, Error: r.Failure}
 	if policy := callOf(p, node).Retry; !r.Permanent && p.Attempt < policy.Attempts {
 		delay, jitter := backoff(policy, p.Attempt, st.visitKey(p))
-		if node.Notify != nil {
-			r.Delay = min(r.Delay, maxNotifyDelay)
-		}
 		wait := max(delay+jitter, r.Delay)
 		failed.Due = new(st.after(wait))
 		if st.dispatch(p, failed); p.Phase == delayed {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/stride/stride/flow"
@@ -14,27 +15,32 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-// A notice is sent beside the run's paths, holds none of them up, and may
-// outlive the run. Its attempts span about an hour.
-var noticeCall = graph.CallSpec{
-	Action: flow.NotifyAction, Queue: "default", Timeout: 10 * time.Second,
-	Retry: graph.Retry{Attempts: 20, Backoff: time.Second, MaxBackoff: 5 * time.Minute},
-}
+// noticeCall is for approvals and on_end. A notify node may have another queue.
+var noticeCall = graph.NotifyCall("default")
+
+// maxChannelWait bounds the wait for a worker that has a notice's channel, which
+// would else keep an ended run in Redis for ever.
+const maxChannelWait = 24 * time.Hour
 
 // maxFlags bounds the flags that a run shows. Its history has them all.
 const maxFlags = 100
 
-// notice is a notification on its way, kept under its task's dispatch number.
+// notice is a notification on its way, kept under its task's dispatch number. It is
+// sent beside the run's paths, holds none of them up, and may outlive the run.
 type notice struct {
 	Seq     int             `json:"seq"` // of the event that queued it
 	Since   int64           `json:"since"`
 	Node    string          `json:"node,omitempty"`
 	Attempt int             `json:"attempt"`
 	Body    json.RawMessage `json:"body"`
+
+	// One that a notify node began keeps that node's queue, and its key after the nonce.
+	Queue string `json:"queue,omitempty"`
+	Visit string `json:"visit,omitempty"`
 }
 
 func (s *State) applyToNotice(e *flow.Event) {
-	n := &notice{Seq: e.Seq, Since: s.Updated, Node: e.Node, Attempt: 1, Body: e.Value}
+	n := &notice{Seq: e.Seq, Since: s.Updated, Node: e.Node, Attempt: 1, Body: e.Value, Queue: e.Name, Visit: e.ID}
 	if e.Type != flow.NotificationQueued {
 		dispatch, _ := strconv.Atoi(e.ID)
 		n = s.notices.get(s.stored, noticeKey(dispatch))
@@ -88,29 +94,53 @@ func (st *stepper) queueNotice(node string, body json.RawMessage) {
 	st.planNotice(st.Seq)
 }
 
+// continueAsNotice makes a notice of what a notify node's first attempt has left
+// undone, so that the path goes on. Under the same key, it mails nobody again.
+func (st *stepper) continueAsNotice(p *path, node *graph.Node, r Report) {
+	body, failure := st.callInput(p, node)
+	if failure != nil {
+		st.giveUpOn(p, node, failure)
+		return
+	}
+	visit := strings.TrimPrefix(st.visitKey(p), st.Nonce)
+	st.emit(flow.Event{Type: flow.NotificationQueued, Node: node.Name, Value: body, Name: node.Call.Queue, ID: visit})
+	st.payload += len(body)
+	r.Dispatch = st.Seq
+	st.takeNoticeReport(st.notices.get(st.stored, noticeKey(r.Dispatch)), &r)
+	st.complete(p, outcome{result: []byte("{}")})
+}
+
 func (st *stepper) planNotice(dispatch int) *Task {
 	n := st.notices.get(st.stored, noticeKey(dispatch))
 	st.plan.Tasks = append(st.plan.Tasks, Task{Node: n.Node, TaskID: TaskID{Dispatch: dispatch}, Type: graph.Notify, Notice: true, Call: &Call{
 		Action: noticeCall.Action, With: n.Body, Key: st.noticeVisit(n), Attempt: n.Attempt, Timeout: noticeCall.Timeout,
-		Queue: noticeCall.Queue, Attempts: noticeCall.Retry.Attempts,
+		Queue: cmp.Or(n.Queue, noticeCall.Queue), Attempts: noticeCall.Retry.Attempts,
 	}})
 	return &st.plan.Tasks[len(st.plan.Tasks)-1]
 }
 
-func (st *stepper) noticeVisit(n *notice) string { return st.Nonce + "#" + strconv.Itoa(n.Seq) }
+func (st *stepper) noticeVisit(n *notice) string {
+	return st.Nonce + cmp.Or(n.Visit, "#"+strconv.Itoa(n.Seq))
+}
 
 func (st *stepper) takeNoticeReport(n *notice, r *Report) {
 	e := flow.Event{Type: flow.NotificationFailed, Node: n.Node, ID: strconv.Itoa(r.Dispatch), Attempt: n.Attempt, Error: r.Failure}
-	switch {
+	switch waited := st.at.Sub(timeOf(n.Since)); {
 	case r.Parked != "":
 		st.parkNotice(n, r)
 		return
 	case r.Result != nil:
 		e.Type = flow.NotificationSent
+	case r.Unoffered && waited < maxChannelWait:
+		st.postponeNotice(n, r, unofferedDelay(waited))
+		return
 	case r.Unoffered:
 		e.Error = &flow.Failure{Kind: flow.FailureError, Message: r.Reason}
-	case r.Failure == nil: // it was lost or postponed
-		e.Error = &flow.Failure{Kind: flow.FailureNetwork, Message: cmp.Or(r.Reason, "its task was lost")}
+	case r.Failure == nil && r.Delay > 0:
+		st.postponeNotice(n, r, r.Delay)
+		return
+	case r.Failure == nil:
+		e.Error = &flow.Failure{Kind: flow.FailureNetwork, Message: "its task was lost"}
 	}
 	if e.Error == nil || r.Permanent || r.Unoffered || n.Attempt >= noticeCall.Retry.Attempts {
 		st.emit(e)
@@ -122,6 +152,13 @@ func (st *stepper) takeNoticeReport(n *notice, r *Report) {
 	st.emit(e)
 	task := st.planNotice(st.Seq)
 	task.Due, task.Jitter, task.Call.Reason = *e.Due, wait-max(delay, r.Delay), e.Error.Message
+}
+
+// postponeNotice spends no attempt.
+func (st *stepper) postponeNotice(n *notice, r *Report, delay time.Duration) {
+	st.emit(flow.Event{Type: flow.NotificationPostponed, Node: n.Node, ID: strconv.Itoa(r.Dispatch), Message: r.Reason})
+	task := st.planNotice(st.Seq)
+	task.Due, task.Call.Reason = st.after(delay), r.Reason
 }
 
 // message is what a notify node, or on_end, sends.
@@ -155,6 +192,7 @@ func (st *stepper) announceEnd(end *flow.Event) {
 		return
 	}
 	n := flow.Notification{Type: flow.NotifyEnded, Node: end.Node, Status: end.Status, Actor: end.Actor, Comment: cmp.Or(end.Comment, end.Message), Data: end.Value}
+	n.Private = st.privateAtEnd(end)
 	if n.Data == nil && st.graph.OnEnd.With == nil {
 		n.Data = jsonx.Object(st.visible(mainPath))
 	}

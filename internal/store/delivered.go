@@ -2,27 +2,40 @@ package store
 
 import (
 	"context"
+	"strings"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
-// deliveredTTL bounds what a notification that runs out of attempts leaves behind.
-const deliveredTTL = 24 * time.Hour
+const (
+	// deliveredTTL bounds what a notification that runs out of attempts leaves behind.
+	deliveredTTL = 48 * time.Hour
+	// finishedTTL is for one whose worker may yet die before it has reported.
+	finishedTTL = time.Hour
+)
 
-// Delivered returns the mails that earlier attempts at a notification have sent.
-func (s *Store) Delivered(ctx context.Context, notification string) (map[string]struct{}, error) {
-	return s.Pool.SMembersMap(ctx, deliveredKey(notification)).Result()
+var markDeliveredScript = redis.NewScript(lua("mark_delivered"))
+
+// Delivered returns the mails of a notification that need no other attempt, each
+// with the server's refusal, or "" if it was sent.
+func (s *Store) Delivered(ctx context.Context, notification string) (map[string]string, error) {
+	entries, err := s.Pool.SMembers(ctx, deliveredKey(notification)).Result()
+	mails := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		mail, refusal, _ := strings.Cut(entry, " ")
+		mails[mail] = refusal
+	}
+	return mails, err
 }
 
 // MarkDelivered adds one to them.
-func (s *Store) MarkDelivered(ctx context.Context, notification, mail string) error {
-	tx := s.Pool.TxPipeline()
-	tx.SAdd(ctx, deliveredKey(notification), mail)
-	tx.Expire(ctx, deliveredKey(notification), deliveredTTL)
-	_, err := tx.Exec(ctx)
-	return err
+func (s *Store) MarkDelivered(ctx context.Context, notification, mail, refusal string) error {
+	entry := strings.TrimSpace(mail + " " + refusal)
+	return markDeliveredScript.Run(ctx, s.Pool, []string{deliveredKey(notification)}, entry, int(deliveredTTL.Seconds())).Err()
 }
 
-// ForgetDelivered drops them, once no attempt will follow.
-func (s *Store) ForgetDelivered(ctx context.Context, notification string) error {
-	return s.Pool.Del(ctx, deliveredKey(notification)).Err()
+// ExpireDelivered shortens their life, once no attempt is meant to follow.
+func (s *Store) ExpireDelivered(ctx context.Context, notification string) error {
+	return s.Pool.Expire(ctx, deliveredKey(notification), finishedTTL).Err()
 }
