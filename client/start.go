@@ -16,7 +16,8 @@ type StartOption func(*engine.Start)
 
 // WithID names the run, which makes the start safe to repeat: the same ID and
 // input give the run that exists, and another input gives flow.ErrConflict.
-// An ID is up to 200 bytes of text with no "~".
+// An ID is up to 200 bytes of text with no "~". The form of a schedule's runs,
+// as in payroll@2027-01-28T05:00:00Z, is reserved.
 func WithID(id string) StartOption { return func(s *engine.Start) { s.ID = id } }
 
 // WithStarter names the person who asks for the run, and who therefore cannot

@@ -62,7 +62,7 @@ func (p planner) plan(schema *jsonschema.Schema) *defaults {
 
 // check finds the defaults that break their own schema, and so would fail
 // every input that relies on them.
-func (p planner) check() []fault {
+func (p planner) check(patterns *matcher) []fault {
 	var found []fault
 	var f filler
 	byLocation := func(a, b *jsonschema.Schema) int { return strings.Compare(a.Location, b.Location) }
@@ -74,7 +74,7 @@ func (p planner) check() []fault {
 		filled := f.expand(d, d.value)
 		err := f.err
 		if err == nil {
-			err = (&Schema{compiled: schema}).Check(filled)
+			err = (&Schema{compiled: schema, patterns: patterns}).Check(filled)
 		}
 		if err != nil {
 			_, pointer, _ := strings.Cut(schema.Location, "#")

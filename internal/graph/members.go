@@ -2,6 +2,7 @@ package graph
 
 import (
 	"encoding/json"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -26,26 +27,27 @@ func (g *Graph) CheckSupplied(supplied json.RawMessage, vars map[string]json.Raw
 	if g.Input == nil && len(g.protected) == 0 {
 		return nil
 	}
-	var buffer [4]*jsonschema.Schema
-	root := g.inputSchemas(buffer[:0], vars)
-	var found []fault
-	for name := range jsonx.EachMember(supplied) {
-		found = append(found, root.checkMember(name, vars[name], g.protected)...)
-	}
-	return summarize(found)
+	return g.Input.limit(func() error {
+		var buffer [4]*jsonschema.Schema
+		root := g.inputSchemas(buffer[:0], vars)
+		var found []fault
+		for name := range jsonx.EachMember(supplied) {
+			found = append(found, root.checkMember(name, vars[name], g.protected)...)
+		}
+		return summarize(found)
+	})
 }
 
 // Protects reports whether only nodes may set a variable, unless the input's schema names it.
 func (g *Graph) Protects(name string) bool { return g.protected[name] }
 
 // DropProtected removes from a valid input the variables that only nodes may set.
-func (g *Graph) DropProtected(vars map[string]json.RawMessage) {
-	root := g.inputSchemas(nil, vars)
-	for name := range g.protected {
-		if !root.names(name) {
-			delete(vars, name)
-		}
-	}
+func (g *Graph) DropProtected(vars map[string]json.RawMessage) error {
+	return g.Input.limit(func() error {
+		root := g.inputSchemas(nil, vars)
+		maps.DeleteFunc(vars, func(name string, _ json.RawMessage) bool { return g.protected[name] && !root.names(name) })
+		return nil
+	})
 }
 
 func (g *Graph) inputSchemas(buffer schemas, vars map[string]json.RawMessage) schemas {
@@ -61,7 +63,7 @@ func (g *Graph) CheckForm(n *Node, data json.RawMessage) error {
 	if err := form.Check(data); err != nil {
 		return err
 	}
-	return summarize(schemas{form.compiled}.check(data, g.protected))
+	return form.limit(func() error { return summarize(schemas{form.compiled}.check(data, g.protected)) })
 }
 
 var presenceTest = regexp.MustCompile(`\bhas\s*\(\s*([\pL\pM\pN_]+)\s*\)`)

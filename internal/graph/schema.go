@@ -18,6 +18,7 @@ import (
 // Schema is a compiled JSON Schema. A nil Schema accepts everything.
 type Schema struct {
 	compiled *jsonschema.Schema
+	patterns *matcher
 	defaults *defaults // nil when the schema has none
 	outline  *outline  // nil when the schema has none
 }
@@ -64,14 +65,23 @@ const maxFaults = 20
 
 // Check validates clean JSON. Its error is one line with each place and cause.
 func (s *Schema) Check(value json.RawMessage) error {
-	if s == nil || s.outline != nil && s.outline.admits(value) {
+	return s.limit(func() error {
+		if s == nil || s.outline != nil && s.outline.admits(value) {
+			return nil
+		}
+		if err := validate(s.compiled, value); err != nil {
+			return summarize(faults(err))
+		}
 		return nil
+	})
+}
+
+// limit must enclose whatever matches the schema's patterns.
+func (s *Schema) limit(check func() error) error {
+	if s == nil {
+		return check()
 	}
-	err := validate(s.compiled, value)
-	if err == nil {
-		return nil
-	}
-	return summarize(faults(err))
+	return s.patterns.limit(check)
 }
 
 // summarize puts faults on one line, or returns nil for none.

@@ -57,17 +57,19 @@ func (f field) schema() *Schema {
 		f.problem("a schema holds at most %d objects and booleans", maxSubschemas)
 		return nil
 	}
-	compiled, err := compileSchema(f.value)
+	patterns := &matcher{}
+	compiled, err := f.compileSchema(patterns)
+	patterns.compiled = true
 	if err != nil {
 		f.schemaProblems(err)
 		return nil
 	}
 	plans := planner{}
-	schema := &Schema{compiled: compiled, defaults: plans.root(compiled)}
+	schema := &Schema{compiled: compiled, patterns: patterns, defaults: plans.root(compiled)}
 	if o := outlineOf(f.value, compiled, 0); o.full == nil {
 		schema.outline = o
 	}
-	for _, err := range plans.check() {
+	for _, err := range plans.check(patterns) {
 		f.with(f.value.find(err.path)).problem("bad default at %v", err)
 	}
 	return schema
@@ -83,14 +85,20 @@ func (v *value) subschemas() (n int) {
 	return n
 }
 
-func compileSchema(v *value) (*jsonschema.Schema, error) {
+func (f field) compileSchema(patterns *matcher) (*jsonschema.Schema, error) {
 	var document any
-	if err := jsonx.Decode(v.json(), &document); err != nil {
+	if err := jsonx.Decode(f.value.json(), &document); err != nil {
 		return nil, err
 	}
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(nil) // the default one reads files
 	compiler.AssertFormat()
+	if !f.lenient {
+		compiler.UseRegexpEngine(patterns.compile)
+		for _, format := range formats() {
+			compiler.RegisterFormat(format)
+		}
+	}
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return nil, err
 	}

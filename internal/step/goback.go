@@ -120,10 +120,9 @@ func (in Resubmit) take(st *stepper) error {
 	if err != nil {
 		return err
 	}
-	if err := st.graph.CheckSupplied(jsonx.Object(changed), vars); err != nil {
+	if err := cmp.Or(st.graph.CheckSupplied(jsonx.Object(changed), vars), st.graph.DropProtected(vars)); err != nil {
 		return invalidInput(st.graph, err)
 	}
-	st.graph.DropProtected(vars)
 	st.emit(flow.Event{Type: flow.RunResubmitted, Actor: in.Actor.Name, Comment: in.Comment, Set: vars})
 	st.routeStart(p)
 	return nil
