@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
@@ -32,6 +31,9 @@ type Commit struct {
 	Current *Revision // for a start: the revision that must still be current
 	Watch   bool      // tell this process when the run settles
 
+	// InTurn says that this process sends the run no other such command until it has
+	// the answer to this one. They then share one receipt, however many they are.
+	InTurn bool
 	// Queued says that a start came by a task, which a full Redis has already taken.
 	Queued bool
 	// Confirm has replicas confirm the commit. It is for input that a caller is
@@ -83,8 +85,7 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	}
 }
 
-// Committed reports whether one of a run's latest commands had this token.
+// Committed reports whether a run has applied the command with this token.
 func (s *Store) Committed(ctx context.Context, run, token string) (bool, error) {
-	recent, err := s.Shared.HMGet(ctx, runKey(s.PartitionOf(run), run), "_recent").Result()
-	return err == nil && strings.Contains(text(recent[0]), token+" "), err
+	return s.Shared.HExists(ctx, runKey(s.PartitionOf(run), run), receiptPrefix+token).Result()
 }

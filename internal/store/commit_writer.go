@@ -112,14 +112,15 @@ func (w *commitWriter) header() {
 	case field != "":
 		w.shape[0] = 't'
 		w.words.Add(field, entry, w.Token)
-	case w.Claim != nil:
-		w.words.Add(w.Token)
-		w.guard(tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
-	case w.starts() && !w.Queued:
-		w.shape[0] = 'n'
-		fallthrough
+	case w.InTurn:
+		w.words.Add(lastReceiptPrefix+w.store.process, w.Token, w.Token)
 	default:
-		w.words.Add(w.Token)
+		w.words.Add(receiptPrefix+w.Token, "1", w.Token)
+		if w.Claim != nil {
+			w.guard(tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
+		} else if w.starts() && !w.Queued {
+			w.shape[0] = 'n'
+		}
 	}
 	if w.Current != nil {
 		w.guard(currentKey(w.partition), w.Current.Workflow, w.Current.value())

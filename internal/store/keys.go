@@ -97,7 +97,7 @@ end
 }(queue.AnyPartition) + lua("restore_hold")
 
 // The store's own fields in a run's hash. The scripts name them too, and have
-// more: _turn, _recent, _doomed, _needy and _followers.
+// more: _turn, _doomed, _needy and _followers.
 const (
 	versionField  = "_version"  // the seq of the last event
 	largeField    = "_large"    // some record is too large to load unasked
@@ -106,6 +106,9 @@ const (
 	settledField  = "_settled"  // see Settled
 	pausedField   = "_paused"   // the one superstep whose tasks may be claimed, or -1
 	watchersField = "_watchers" // channels to tell when the run settles
+
+	receiptPrefix     = "_did:"  // and the token of a command that was applied
+	lastReceiptPrefix = "_last:" // and a process: the token of its last command that was InTurn
 )
 
 const drainField = "drain"

@@ -1,14 +1,15 @@
 -- Saves steps, each with its records, events, list entries, tasks and mail. All of
 -- a step's checks come before its first write, because Redis does not roll back.
 --
--- Words of a call: the run's ID, the version that was read (0 for a new run), and
---       where the input came from. Then for each guard a key, a field, and the value
---       that it must have ('' for none). Then each operation's words, and the shape.
+-- Words of a call: the run's ID, the version that was read (0 for a new run), a field
+--       and a value that say where the input came from, and the writer's token. Then for
+--       each guard a key, a field, and the value that it must have ('' for none). Then
+--       each operation's words, and the shape.
 -- Shape: a byte for the kind, one that counts the guards, and for each operation
 --       one for its place in operation_names and one that counts its words.
--- Kinds, and their words: 't' for the input of a task of the run: its field, its
---       entry and the writer's token; 'c' for a command and 'n' for a new run that a
---       full Redis refuses: the writer's token, by which a repeat is known.
+-- Kinds: 't' for the input of a task of the run, with its field and entry; 'c' for a
+--       command and 'n' for a new run that a full Redis refuses, with the receipt that
+--       the run keeps, by which a repeat is known.
 -- Reply: 'ok' (also for a repeat), 'kept' if a task was activated, 'conflict', or
 --        the key of a guard that failed
 
@@ -23,26 +24,24 @@ return each_call(function(i, last)
   local version, shape = words[i + 1], words[last]
   local kind, guards = string.sub(shape, 1, 1), byte(shape, 2)
   id = words[i]
-  run, tasks, tokens, reply = run_prefix .. id, tasks_prefix .. id, nil, 'ok'
+  run, tasks, reply = run_prefix .. id, tasks_prefix .. id, 'ok'
 
-  local found = call('HMGET', run, '_version', '_turn', '_watchers', '_followers', '_recent')
+  local field, value, token, found = words[i + 2], words[i + 3], words[i + 4], nil
   if kind == 't' then
-    input = words[i + 2]
-    if call('HGET', tasks, input) ~= words[i + 3] then
+    input, receipt = field, nil
+    if call('HGET', tasks, field) ~= value then
       return tasks
     end
-    i = i + 2
-  end
-  local token = words[i + 2]
-  if kind ~= 't' then
-    local recent = found[5] or ''
-    if string.find(recent, token .. ' ', 1, true) then
-      call('HSET', run, '_recent', recent) -- a WAIT covers only what its own connection wrote
+    found = call('HMGET', run, '_version', '_turn', '_watchers', '_followers')
+  else
+    receipt, receipt_value = field, value
+    found = call('HMGET', run, '_version', '_turn', '_watchers', '_followers', field)
+    if found[5] == value then
+      call('HSET', run, field, value) -- a WAIT covers only what its own connection wrote
       return 'ok'
     end
-    tokens = token .. ' ' .. string.sub(recent, 1, 1000) -- the last sixty or so
   end
-  i = i + 3
+  i = i + 5
   for _ = 1, guards do
     if (call('HGET', words[i], words[i + 1]) or '') ~= words[i + 2] then
       return words[i]

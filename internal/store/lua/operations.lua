@@ -3,7 +3,7 @@
 local call = redis.call
 
 -- Of the step in hand.
-local id, run, head, tasks, input, watchers, tokens, reply
+local id, run, head, tasks, input, watchers, receipt, receipt_value, reply
 
 -- notify sends a message to the channels that a field lists, once.
 local function notify(key, field, channels, message)
@@ -19,8 +19,8 @@ local operations = { enqueue = enqueue_later, enqueue_at = enqueue_at, line_up =
 
 function operations.save(new_head, version, ...)
   head = new_head
-  if tokens then
-    call('HSET', run, 'head', head, '_version', version, '_recent', tokens, ...)
+  if receipt then
+    call('HSET', run, 'head', head, '_version', version, receipt, receipt_value, ...)
   else
     call('HSET', run, 'head', head, '_version', version, ...)
   end
