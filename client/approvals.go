@@ -1,9 +1,7 @@
 package client
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -108,24 +106,27 @@ type Withdrawing = wire.Withdrawing
 // run or a child is at an approval or with its requester, so of a withdrawal and
 // the last approval only one succeeds.
 func (c *Client) Withdraw(ctx context.Context, id string, how Withdrawing) (flow.Run, error) {
-	run, err := command(ctx, c, id, wire.Withdraw, how)
-	if !errors.Is(err, flow.ErrConflict) {
-		return run, err
+	in, err := wire.Withdraw(how)
+	if err == nil {
+		err = in.Through(durableRuns{ctx, c}, id)
 	}
-	// The approval may be a child's, and then the race is decided there.
-	run, readErr := c.Run(ctx, id)
-	for _, wait := range run.WaitingOn {
-		if wait.Kind != flow.WaitChild {
-			continue
-		}
-		if _, childErr := c.Withdraw(ctx, wait.ID, how); childErr == nil {
-			if err := c.engine.Command(ctx, id, step.Withdraw{Actor: wire.Actor(how.Actor), Comment: how.Comment, Below: true}); err != nil {
-				return flow.Run{}, err
-			}
-			return c.Run(ctx, id)
-		} else if !errors.Is(childErr, flow.ErrConflict) && !errors.Is(childErr, flow.ErrNotFound) {
-			return flow.Run{}, childErr
-		}
+	if err != nil {
+		return flow.Run{}, err
 	}
-	return flow.Run{}, cmp.Or(readErr, err)
+	return c.Run(ctx, id)
+}
+
+// durableRuns is step.Runs for one call of the client's.
+type durableRuns struct {
+	ctx    context.Context
+	client *Client
+}
+
+func (d durableRuns) Command(id string, in step.Input) error {
+	return d.client.engine.Command(d.ctx, id, in)
+}
+
+func (d durableRuns) WaitingOn(id string) ([]flow.Wait, error) {
+	run, err := d.client.Run(d.ctx, id)
+	return run.WaitingOn, err
 }

@@ -2,7 +2,6 @@ package inproc
 
 import (
 	"context"
-	"errors"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
@@ -72,23 +71,19 @@ func (r *Run) Withdraw(ctx context.Context, how Withdrawing) error {
 	if err != nil {
 		return err
 	}
-	return r.change(ctx, func() error { return r.withdraw(in) })
+	return r.change(ctx, func() error { return in.Through(r.family, r.state.ID) })
 }
 
-func (r *Run) withdraw(in step.Input) error {
-	err := r.step(in)
-	if !errors.Is(err, flow.ErrConflict) {
-		return err
+// Command is for step.Runs, under the lock.
+func (f *family) Command(id string, in step.Input) error {
+	if r := f.find(id); r != nil {
+		return r.step(in)
 	}
-	for _, wait := range r.view().WaitingOn {
-		if child := r.family.find(wait.ID); wait.Kind == flow.WaitChild && child != nil && child.withdraw(in) == nil {
-			above := in.(step.Withdraw)
-			above.Below = true
-			return r.step(above)
-		}
-	}
-	return err
+	return flow.ErrNotFound // a child that has yet to start
 }
+
+// WaitingOn is for step.Runs, after Command has found the run.
+func (f *family) WaitingOn(id string) ([]flow.Wait, error) { return f.find(id).view().WaitingOn, nil }
 
 // Signal wakes the path that has waited longest for the signal, or keeps it for
 // the next that does. To signal a child run, use its own handle.

@@ -1,6 +1,8 @@
 package step
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 
 	"github.com/stride/stride/flow"
@@ -23,17 +25,43 @@ func (in Withdraw) take(st *stepper) error {
 	if err := st.requireStarter(in.Actor, "withdraw"); err != nil || st.wasWithdrawn() {
 		return err
 	}
-	if err := st.requireUnfinished(); err != nil {
+	if err := cmp.Or(st.requireUnfinished(), checkComment(in.Comment)); err != nil {
 		return err
 	}
 	if !in.Below && !st.awaitsDecision() {
 		return fmt.Errorf("%w: run %q waits for no approval, so it cannot be withdrawn", flow.ErrConflict, st.ID)
 	}
-	if err := checkComment(in.Comment); err != nil {
-		return err
-	}
 	st.withdraw(withdrawal{in.Actor.Name, in.Comment})
 	return nil
+}
+
+// Runs is how a runtime reaches a run and those below it.
+type Runs interface {
+	Command(id string, in Input) error
+	WaitingOn(id string) ([]flow.Wait, error)
+}
+
+// Through withdraws a run whose approval may be that of a run below it. The race
+// with the last decision is then settled in that run.
+func (in Withdraw) Through(runs Runs, id string) error {
+	refusal := runs.Command(id, in)
+	if !errors.Is(refusal, flow.ErrConflict) {
+		return refusal
+	}
+	waits, err := runs.WaitingOn(id)
+	for _, wait := range waits {
+		if wait.Kind != flow.WaitChild {
+			continue
+		}
+		switch err := in.Through(runs, wait.ID); {
+		case err == nil:
+			in.Below = true
+			return runs.Command(id, in)
+		case !errors.Is(err, flow.ErrConflict) && !errors.Is(err, flow.ErrNotFound):
+			return err
+		}
+	}
+	return cmp.Or(err, refusal)
 }
 
 func (st *stepper) withdraw(w withdrawal) {

@@ -47,7 +47,7 @@ type Withdrawing struct {
 }
 
 // Withdraw checks a withdrawal.
-func Withdraw(how Withdrawing) (step.Input, error) {
+func Withdraw(how Withdrawing) (step.Withdraw, error) {
 	return step.Withdraw{Actor: Actor(how.Actor), Comment: how.Comment}, CheckActor(how.Actor.Name)
 }
 
