@@ -76,7 +76,7 @@ func (s *State) stopListening(name string, pathID int) {
 
 func (st *stepper) awaitSignal(p *path, node *graph.Node) {
 	if len(st.signalQueue(node.Signal).Kept) > 0 {
-		st.takeSignal(p, node.Signal)
+		st.takeInOrder(p, node.Signal)
 	} else if due, failure := st.deadline(p, node); failure != nil {
 		st.raise(p, failure)
 	} else {
@@ -84,9 +84,53 @@ func (st *stepper) awaitSignal(p *path, node *graph.Node) {
 	}
 }
 
+// takeInOrder gives p the oldest signal of a name, once the branches beside it have
+// taken those that came earlier. Otherwise the order of their tasks would decide a race.
+func (st *stepper) takeInOrder(p *path, name string) {
+	for seq, phase := st.signalQueue(name).Kept[0], p.Phase; p.Phase == phase; { // an earlier one may cancel it
+		first := st.firstInLine(p, seq)
+		if first == p {
+			st.takeSignal(p, name)
+			return
+		}
+		st.revoke(first)
+		st.takeSignal(first, st.node(first).Signal)
+	}
+}
+
+// firstInLine is the branch that is at a signal node and whose signal came first, if
+// that was before the event with this seq. Otherwise it is p.
+func (st *stepper) firstInLine(p *path, seq int) *path {
+	came := func(n *graph.Node) int {
+		if n != nil && n.Type == graph.Signal && n.Block != nil {
+			if kept := st.signalQueue(n.Signal).Kept; len(kept) > 0 {
+				return kept[0]
+			}
+		}
+		return seq
+	}
+	if p.ID == mainPath || st.KeptSignals == 1 || !slices.ContainsFunc(st.graph.Nodes, func(n *graph.Node) bool { return came(n) < seq }) {
+		return p
+	}
+	st.walk(st.path(mainPath), func(other *path) {
+		if other.Phase != ready && other.Phase != running {
+			return
+		}
+		if at := came(st.node(other)); at < seq {
+			p, seq = other, at
+		}
+	})
+	return p
+}
+
 func (st *stepper) takeSignal(p *path, name string) {
-	body := st.oldestSignal(name)
-	st.emitOn(p, flow.Event{Type: flow.SignalTaken, Name: name})
+	body, taken := st.oldestSignal(name), flow.Event{Type: flow.SignalTaken, Name: name}
+	if p.Phase == listening {
+		st.revoke(p)
+	} else if p.Phase == ready { // it has had no node.started
+		taken.Stage = st.node(p).Stage
+	}
+	st.emitOn(p, taken)
 	st.complete(p, outcome{result: body})
 }
 
@@ -117,8 +161,7 @@ func (in Signal) take(st *stepper) error {
 	}
 	st.emit(flow.Event{Type: flow.SignalReceived, Name: in.Name, ID: in.Key, Actor: in.Actor, Value: orNull(in.Body)})
 	if listener != nil {
-		st.revoke(listener)
-		st.takeSignal(listener, in.Name)
+		st.takeInOrder(listener, in.Name)
 	}
 	return nil
 }
