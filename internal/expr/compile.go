@@ -21,6 +21,7 @@ type expression struct {
 	path         []ref.Val // The variable and keys of an expression such as a.b[0], or else nil.
 	fields       []string  // The keys that the source spells, which an error may quote.
 	mayBeBoolean bool
+	escaped      bool // It is a call of urlEncode.
 }
 
 // compiler compiles the expressions of one Condition or Template.
@@ -65,6 +66,7 @@ func (c *compiler) compile(source string) (x expression, err error) {
 		options = append(options, cel.CostTracking(prices{}), cel.CostLimit(maxCost))
 	}
 	x = expression{source: source, path: pathOf(tree.Expr()), fields: r.fields}
+	x.escaped = tree.Expr().Kind() == ast.CallKind && tree.Expr().AsCall().FunctionName() == urlEncodeCall
 	x.mayBeBoolean = tree.GetType(tree.Expr().ID()).IsAssignableType(types.BoolType)
 	if x.program, err = lang().PlanProgram(tree, options...); err != nil {
 		return x, x.explain(err)

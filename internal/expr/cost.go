@@ -94,6 +94,8 @@ func extraPrice(function string, args []ref.Val) int {
 		return 2*len(a) + 8*walking(args[1]) + eachItem(args[1])
 	case "replace":
 		return strings.Count(a, b) + building(strings.Count(a, b)*len(stringAt(args, 2)))
+	case urlEncodeCall:
+		return building(3 * len(a))
 	case "split":
 		return 2 * strings.Count(a, b)
 	case "indexOf", "lastIndexOf":

@@ -72,6 +72,7 @@ func declarations() []cel.EnvOption {
 		declare("round", number, number), declare("round", number, number, number),
 		declare("min", same, cel.ListType(same)), declare("min", same, same, same),
 		declare("max", same, cel.ListType(same)), declare("max", same, same, same),
+		declare(urlEncodeCall, cel.StringType, cel.StringType),
 
 		declare(objectCall, cel.MapType(anything, anything), anything, number), declare(stepCall, same, same, number),
 		declare(rangeCall, same, same), declare(keyCall, same, same), declare(optionalCall, same, same), declare(patternCall, same, same),

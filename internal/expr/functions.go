@@ -27,7 +27,7 @@ var own = map[string]function{
 
 	"int": truncate, "double": toNumber, "string": decimalText, "round": round, "abs": abs,
 	"sum": sum, "min": extreme(-1), "max": extreme(1), "sort": sortBy, sortByKeys: sortBy,
-	"distinct": distinct, "matches": matches,
+	"distinct": distinct, "matches": matches, urlEncodeCall: urlEncode,
 
 	objectCall: objectLiteral, patternCall: compilePattern,
 	stepCall:     func(args ...ref.Val) ref.Val { return args[0] },

@@ -28,6 +28,7 @@ type hole struct {
 	before []byte // The JSON since the previous hole.
 	parts  []part
 	tail   string // The text after the last expression.
+	isPath bool   // Its values go into the path of a URL.
 }
 
 type part struct {
@@ -36,7 +37,13 @@ type part struct {
 }
 
 // CompileTemplate compiles every expression in a JSON value. An empty value is null.
-func CompileTemplate(value json.RawMessage) (*Template, error) {
+func CompileTemplate(value json.RawMessage) (*Template, error) { return compileTemplate(value, false) }
+
+// CompileRequest is CompileTemplate for the input of the `http` action. A value
+// that is interpolated into its `path` is escaped, and so stays within a segment.
+func CompileRequest(value json.RawMessage) (*Template, error) { return compileTemplate(value, true) }
+
+func compileTemplate(value json.RawMessage, isRequest bool) (*Template, error) {
 	value, err := jsonx.Clean(NewValue(value).JSON())
 	if err != nil {
 		return nil, err
@@ -60,7 +67,7 @@ func CompileTemplate(value json.RawMessage) (*Template, error) {
 		} else {
 			separator := value[start : start+bytes.IndexByte(value[start:], '"')]
 			t.tail = append(t.tail, separator...)
-			if err := t.addText(&c, token.String()); err != nil {
+			if err := t.addText(&c, token.String(), isRequest && decoder.StackPointer() == "/path"); err != nil {
 				return nil, err
 			}
 		}
@@ -68,7 +75,7 @@ func CompileTemplate(value json.RawMessage) (*Template, error) {
 	}
 }
 
-func (t *Template) addText(c *compiler, text string) error {
+func (t *Template) addText(c *compiler, text string, isPath bool) error {
 	var parts []part
 	var literal strings.Builder
 	for {
@@ -99,7 +106,7 @@ func (t *Template) addText(c *compiler, text string) error {
 		t.tail = jsonx.AppendString(t.tail, literal.String())
 		return nil
 	}
-	t.holes = append(t.holes, hole{t.tail, parts, literal.String()})
+	t.holes = append(t.holes, hole{t.tail, parts, literal.String(), isPath})
 	t.tail = nil
 	return nil
 }
@@ -162,8 +169,14 @@ func (h *hole) eval(e *evaluation) (json.RawMessage, error) {
 		if err != nil {
 			return nil, err
 		}
+		piece := jsonx.Text(value)
+		if h.isPath {
+			if piece, err = h.inPath(i, value); err != nil {
+				return nil, blame(p.source, err)
+			}
+		}
 		text.WriteString(p.before)
-		text.WriteString(jsonx.Text(value))
+		text.WriteString(piece)
 		if text.Len() > jsonx.MaxValueBytes {
 			return nil, blame(p.source, errTooLarge)
 		}
