@@ -20,7 +20,8 @@ import (
 )
 
 // Action names a function from In, a node's `with`, to Out, its `result`. Both
-// follow the rules of encoding/json; a number in an `any` is a json.Number.
+// follow the rules of encoding/json; a number in an `any` is a json.Number. A key
+// that the definition writes in `with`, and that In lacks, raises an incident.
 type Action[In, Out any] struct{ name string }
 
 // Define declares an action. Stored definitions refer to it by name, so the
@@ -42,6 +43,9 @@ func (a Action[In, Out]) Handle(fn func(context.Context, In) (Out, error)) Handl
 
 func (a Action[In, Out]) adapt(fn func(context.Context, In) (Out, error)) call.Func {
 	return func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+		if err := checkKeys[In](call.ScopeOf(ctx).Keys); err != nil {
+			return nil, &call.Error{Err: fmt.Errorf("input of %q: %w", a.name, err), Kind: flow.FailureInput, Permanent: true, Miswritten: true}
+		}
 		in, err := decodeInput[In](input)
 		if err != nil {
 			return nil, call.Permanent(flow.FailureInput, fmt.Errorf("input of %q: %w", a.name, err))

@@ -69,7 +69,12 @@ func (j *job) attempt(o *object) step.Report {
 	j.phase, j.cancel = underWay, cancel
 	f.mu.Unlock()
 	defer f.mu.Lock()
-	return f.executor.RunTask(ctx, workflow, run, &j.Task, j.emit)
+	report := f.executor.RunTask(ctx, workflow, run, &j.Task, j.emit)
+	if report.Unoffered { // there is no other worker to wait for
+		report.Unoffered, report.Permanent = false, true
+		report.Failure = &flow.Failure{Kind: flow.FailureError, Message: report.Reason}
+	}
+	return report
 }
 
 // emit takes the lock, and returns once the value is recorded.

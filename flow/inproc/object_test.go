@@ -15,9 +15,11 @@ import (
 )
 
 var (
-	work  = tasks.Define[struct{}, int]("work")
+	work  = tasks.Define[item, int]("work")
 	three = map[string]int{"n": 3}
 )
+
+type item struct{ N int }
 
 // tally loses counts if its calls overlap.
 type tally struct {
@@ -25,7 +27,7 @@ type tally struct {
 	takes time.Duration
 }
 
-func (t *tally) Call(context.Context, struct{}) (int, error) {
+func (t *tally) Call(context.Context, item) (int, error) {
 	calls := t.calls + 1
 	time.Sleep(t.takes)
 	t.calls = calls
@@ -37,7 +39,7 @@ type sharedTally struct {
 	calls atomic.Int64
 }
 
-func (t *sharedTally) Call(context.Context, struct{}) (int, error) { return int(t.calls.Add(1)), nil }
+func (t *sharedTally) Call(context.Context, item) (int, error) { return int(t.calls.Add(1)), nil }
 
 func TestAnObjectHasOneOwnerWhoseCallsTakeTurns(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
@@ -73,7 +75,7 @@ func TestACallThatTimedOutKeepsItsTurn(t *testing.T) {
 func TestConcurrentRunsShareOrGetTheirOwn(t *testing.T) {
 	shared := &sharedTally{}
 	sharing := bind(t, with(work.HandleWith(shared)), fanOut)
-	separate := bind(t, with(work.HandlePerRun(func() tasks.Object[struct{}, int] { return &tally{} })), fanOut)
+	separate := bind(t, with(work.HandlePerRun(func() tasks.Object[item, int] { return &tally{} })), fanOut)
 	var runs sync.WaitGroup
 	for range 50 {
 		runs.Go(func() {
@@ -89,7 +91,7 @@ func TestConcurrentRunsShareOrGetTheirOwn(t *testing.T) {
 }
 
 func TestAFactoryThatPanicsFailsItsCall(t *testing.T) {
-	w := bind(t, with(work.HandlePerRun(func() tasks.Object[struct{}, int] { panic("no parts") })), oneCall)
+	w := bind(t, with(work.HandlePerRun(func() tasks.Object[item, int] { panic("no parts") })), oneCall)
 	incidents := must(inproc.Concurrent.Run(t.Context(), w, nil)).State().Incidents
 	if len(incidents) != 1 || !strings.Contains(incidents[0].Message, "no parts") {
 		t.Fatalf("got %+v", incidents)
@@ -105,7 +107,7 @@ nodes:
   wait: {type: signal}`
 	inEachMode(t, func(t *testing.T, mode inproc.Mode) {
 		object := &tally{takes: time.Second}
-		w := bind(t, with(work.HandlePerRun(func() tasks.Object[struct{}, int] { return object })), parent, booking)
+		w := bind(t, with(work.HandlePerRun(func() tasks.Object[item, int] { return object })), parent, booking)
 		run := must(mode.Run(t.Context(), w, nil))
 		check(run.Cancel(t.Context(), inproc.Cancellation{}))
 		if requireStatus(t, must(run.Child(run.State().Children[0])), flow.Cancelled); object.calls != 2 {

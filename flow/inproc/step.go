@@ -66,8 +66,17 @@ func (r *Run) awaits(superstep int) bool { return r.state.Open && r.state.Supers
 // receive holds the report of a member of the open superstep for the others, and
 // has any other applied at once.
 func (r *Run) receive(j *job, report *step.Report) {
-	r.inbox = append(r.inbox, *report)
 	f := r.family
+	if report.Waits(&j.Task) && !f.closed {
+		now := f.clock.now()
+		if due, _ := r.state.StillWaits(report, now); !due.IsZero() { // only a stored state can fail to load
+			again := []step.Task{j.Task}
+			again[0].Due = due
+			r.accept(again, now)
+			return
+		}
+	}
+	r.inbox = append(r.inbox, *report)
 	if f.lockstep || f.closed || j.Races || !r.awaits(j.Superstep) || len(r.inbox) >= r.state.Members {
 		r.post()
 	} else {

@@ -47,8 +47,9 @@ type Scope struct {
 	Run, Workflow, Node string
 	Branch              int
 	Attempt             int
-	Key                 string // the same on every attempt
-	Uncertain           bool   // an earlier attempt may have had its effect
+	Key                 string          // the same on every attempt
+	Uncertain           bool            // an earlier attempt may have had its effect
+	Keys                json.RawMessage // see graph.CallSpec
 	Emit                Emit
 	LastProgress        atomic.Int64 // Unix milliseconds
 }

@@ -14,6 +14,7 @@ type Error struct {
 	Permanent  bool          // another attempt would fail in the same way
 	RetryAfter time.Duration // the least wait that the dependency asked for
 	Effect     flow.Effect   // where the Kind would mislead
+	Miswritten bool          // the definition is at fault, so no route of its own may take the failure
 	Status     int
 	Body       json.RawMessage
 }

@@ -58,7 +58,10 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *queue.Slot
 	case task.Child != nil:
 		return s.startChild(&j.Claim, task)
 	case task.Call != nil:
-		report = s.call(ctx, j)
+		if report = s.call(ctx, j); report.Waits(&task.Task) && s.putBack(&j.Claim, &report) {
+			slot.Rescheduled(ctx)
+			return nil
+		}
 	case task.NotBefore != 0: // someone may have run it early, in the monitor
 		report.Lost = !s.PartitionOf(task.Run).HasCome(ctx, time.UnixMilli(task.NotBefore))
 	}
@@ -89,6 +92,27 @@ func (s *Server) call(ctx context.Context, j *job) step.Report {
 		j.State = nil // its outputs have moved the run on
 	}
 	return report
+}
+
+// putBackTries is how many races putBack may lose. A report costs only an event.
+const putBackTries = 5
+
+// putBack delays a task whose wait the history need not hear of, or returns false.
+func (s *Server) putBack(claim *store.Claim, r *step.Report) bool {
+	for range putBackTries {
+		var due time.Time
+		state, _, err := s.Load(s.alive, store.Loading{Run: claim.Run, Hints: []string{step.PathField(r.Path)}})
+		if err == nil {
+			due, err = state.StillWaits(r, s.PartitionOf(claim.Run).Now(s.alive))
+		}
+		if !due.IsZero() {
+			err = s.PutBack(s.alive, claim, &state.Head, due)
+		}
+		if !errors.Is(err, store.ErrRace) {
+			return err == nil && !due.IsZero()
+		}
+	}
+	return false
 }
 
 // stepInline commits the step that follows a task. If that makes one task ready

@@ -21,7 +21,7 @@ func (a *action) attempt(parent context.Context, c *Call) Outcome {
 	timeout := cmp.Or(c.Timeout, defaultTimeout)
 	ctx := &attemptContext{parent: parent, deadline: time.Now().Add(timeout), scope: call.Scope{
 		Run: c.Run, Workflow: c.Workflow, Node: c.Node, Branch: c.Branch, Attempt: c.Attempt, Key: c.Key, Emit: c.Emit,
-		Uncertain: c.Uncertain,
+		Uncertain: c.Uncertain, Keys: c.Keys,
 	}}
 	defer ctx.finish()
 	finished := make(chan *Outcome, 2) // nil says that the time is up
@@ -90,6 +90,7 @@ func (a *action) crashed(ctx context.Context, recovered any) Outcome {
 		message = fmt.Sprintf("%q called runtime.Goexit", a.Name)
 	}
 	outcome, scope := failed(flow.FailurePanic, message), call.ScopeOf(ctx)
+	outcome.Failure.Effect = flow.EffectUnknown // it may have got as far as its effect
 	a.logger().ErrorContext(ctx, "action crashed", "error", outcome.Failure.Message,
 		"attempt", scope.Attempt, "stack", string(debug.Stack()))
 	return outcome

@@ -29,7 +29,8 @@ type Call struct {
 	// Input is clean JSON; nil means {}. It must never change, since the result
 	// may share it and an abandoned action may still read it.
 	Input     json.RawMessage
-	Key       string // the source of tasks.IdempotencyKey
+	Keys      json.RawMessage // see graph.CallSpec
+	Key       string          // the source of tasks.IdempotencyKey
 	Branch    int
 	Attempt   int
 	Timeout   time.Duration // zero: 30 s

@@ -1,9 +1,15 @@
 package exec
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -23,6 +29,7 @@ type Outcome struct {
 	Failure    *flow.Failure
 	Permanent  bool          // the failure is not worth a retry
 	RetryAfter time.Duration // the least wait before one
+	Miswritten bool          // the definition is at fault, and not the call
 
 	Postpone  time.Duration // no attempt was spent: make the same call after this
 	Deferred  time.Duration // a callback is to finish the call within this
@@ -52,8 +59,24 @@ func outcomeOf(result json.RawMessage, err error) Outcome {
 	if detail, ok := errors.AsType[*call.Error](err); ok {
 		outcome.Failure.Kind, outcome.Failure.Status, outcome.Failure.Body = detail.Kind, detail.Status, detail.Body
 		outcome.Permanent, outcome.RetryAfter, outcome.Failure.Effect = detail.Permanent, detail.RetryAfter, detail.Effect
+		outcome.Miswritten = detail.Miswritten
+	}
+	if f := outcome.Failure; f.Kind == flow.FailureError && f.Effect == "" && lostAnswer(err) {
+		f.Effect = flow.EffectUnknown
 	}
 	return outcome
+}
+
+// lostAnswer reports whether a Go action's error is that of a request which may
+// have arrived: a timeout of the action's own, or a connection that broke.
+func lostAnswer(err error) bool {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		return op.Op != "dial"
+	}
+	if request, ok := errors.AsType[*url.Error](err); ok {
+		return request.Op != "parse"
+	}
+	return errors.Is(err, context.DeadlineExceeded) || errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 func failed(kind flow.FailureKind, message string) Outcome {
@@ -91,6 +114,8 @@ func (o Outcome) Verdict() breaker.Verdict {
 	case o.Result != nil, o.Deferred > 0:
 		return breaker.Success
 	case o.Failure == nil, o.Permanent, o.Failure.Kind == flow.FailureUnknown:
+		return breaker.Inconclusive
+	case o.Failure.Status == http.StatusConflict: // the service is up, and busy with this very call
 		return breaker.Inconclusive
 	default:
 		return breaker.Failure

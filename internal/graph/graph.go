@@ -125,6 +125,9 @@ type CallSpec struct {
 	Breaker string // empty leaves the choice to the action
 	Timeout time.Duration
 	Retry   Retry
+	// Keys is the call's `with` as the definition writes it, with null for every
+	// value that is no object or list. It is empty if there is no key to check.
+	Keys string
 }
 
 // CompensateSpec undoes an action, on its queue and with its timeout.

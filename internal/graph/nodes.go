@@ -112,9 +112,10 @@ func compileAction(n *Node, o fields) {
 		o.get("optional").problem("cannot go with on_error: a failure is either routed or passed over")
 	}
 	if undo, ok := o.get("compensate").object("action", "with", "retry"); ok {
-		n.Compensate = &CompensateSpec{With: undo.get("with").template(hasResult), Call: CallSpec{
+		n.Compensate = &CompensateSpec{Call: CallSpec{
 			Action: undo.need("action").action(), Queue: n.Call.Queue, Timeout: n.Call.Timeout, Retry: undo.get("retry").retry(),
 		}}
+		n.Compensate.With = undo.get("with").inputOf(&n.Compensate.Call, hasResult)
 	}
 }
 
@@ -147,7 +148,7 @@ func compileCall(n *Node, o fields, action field) {
 	if n.Call.Timeout == 0 {
 		timeout.problem("must be longer than zero")
 	}
-	n.With = o.get("with").template(nothing)
+	n.With = o.get("with").inputOf(n.Call, nothing)
 	compileExit(n, o, hasResult)
 	n.OnError = o.get("on_error").route(hasError)
 }

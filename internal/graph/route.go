@@ -92,10 +92,14 @@ func (f field) condition(visible outcome) *expr.Condition {
 }
 
 func (f field) template(visible outcome) *expr.Template {
+	return f.templateBy(expr.CompileTemplate, visible)
+}
+
+func (f field) templateBy(compile func(json.RawMessage) (*expr.Template, error), visible outcome) *expr.Template {
 	if !f.given() {
 		return nil
 	}
-	template, err := expr.CompileTemplate(f.value.json())
+	template, err := compile(f.value.json())
 	if err != nil {
 		f.templateProblems(err)
 		return nil

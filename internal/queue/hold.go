@@ -7,6 +7,12 @@ import (
 	"github.com/hibiken/asynq"
 )
 
+// Reschedule follows Library, and defines the Lua function of that name. A handler
+// whose task it has moved must call [Slot.Rescheduled], and return nil.
+//
+//go:embed lua/reschedule.lua
+var Reschedule string
+
 var (
 	//go:embed lua/hold.lua
 	holdSource string
@@ -15,7 +21,7 @@ var (
 	//go:embed lua/held_bytes.lua
 	heldBytesSource string
 
-	holdScript      = NewScript(Library + holdSource)
+	holdScript      = NewScript(Library + Reschedule + holdSource)
 	heldBytesScript = NewScript(Library + heldBytesSource)
 	unholdScript    = NewScript(Library + unholdSource)
 )
@@ -32,8 +38,15 @@ func (s *Slot) Hold(ctx context.Context, cause string) error {
 	if err := holdScript.Run(ctx, p, s.feed.redis.Shared, nil, queue, id, cause, heldSeconds).Err(); err != nil {
 		return err
 	}
-	s.feed.acks.drop(id) // it could come after the task's next delivery, and delete it
+	s.Rescheduled(ctx)
 	return nil
+}
+
+// Rescheduled drops the acknowledgement of the slot's task. It could come after the
+// task's next delivery, and delete it.
+func (s *Slot) Rescheduled(ctx context.Context) {
+	id, _ := asynq.GetTaskID(ctx)
+	s.feed.acks.drop(id)
 }
 
 // Held returns the causes for which tasks of the intake are held.

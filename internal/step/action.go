@@ -12,17 +12,6 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-// A task that no worker offers is put back for half of the time that it has
-// waited, within these bounds: quick in a rolling deploy, and cheap for days.
-const (
-	minUnofferedDelay = 250 * time.Millisecond
-	maxUnofferedDelay = 30 * time.Second
-)
-
-func unofferedDelay(waited time.Duration) time.Duration {
-	return min(max(waited/2, minUnofferedDelay), maxUnofferedDelay)
-}
-
 // takeCall applies the report on an action or a Go condition.
 func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 	switch {
@@ -33,9 +22,9 @@ func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 	case r.Failure != nil:
 		st.takeFailure(p, node, r)
 	case r.Unoffered:
-		st.postpone(p, unofferedDelay(st.at.Sub(timeOf(p.Since))), r.Reason)
+		st.awaitOffer(p, r.Reason)
 	case r.Delay > 0:
-		st.postpone(p, r.Delay, r.Reason)
+		st.dispatch(p, flow.Event{Type: flow.NodePostponed, Due: new(st.after(r.Delay)), Message: r.Reason})
 	case r.Deferred > 0:
 		st.dispatch(p, flow.Event{Type: flow.NodeDeferred, Due: new(st.after(r.Deferred))})
 	case p.Undoing != 0:
@@ -46,12 +35,13 @@ func (st *stepper) takeCall(p *path, node *graph.Node, r *Report) {
 	}
 }
 
-func (st *stepper) postpone(p *path, delay time.Duration, reason string) {
-	st.dispatch(p, flow.Event{Type: flow.NodePostponed, Due: new(st.after(delay)), Message: reason})
-}
-
 func (st *stepper) takeFailure(p *path, node *graph.Node, r *Report) {
 	failed := flow.Event{Type: flow.NodeFailed, Attempt: p.Attempt, Error: r.Failure}
+	if r.Miswritten {
+		st.emitOn(p, failed)
+		st.raise(p, r.Failure)
+		return
+	}
 	if policy := callOf(p, node).Retry; !r.Permanent && p.Attempt < policy.Attempts {
 		delay, jitter := backoff(policy, p.Attempt, st.visitKey(p))
 		wait := max(delay+jitter, r.Delay)
@@ -70,9 +60,13 @@ func (st *stepper) giveUp(p *path, node *graph.Node, failed flow.Event) {
 	cause := failed.Error
 	// A call that succeeded, or that nobody saw fail, is not routed as one that failed.
 	if node.OnError != nil && p.Undoing == 0 && cause.Kind != flow.FailureUnknown && cause.Kind != flow.FailureResult {
-		sc := st.scope(p)
-		sc.error = failureValue(cause, p.Uncertain || leavesDoubt(cause))
-		if cause = st.follow(sc, "on_error", node.OnError, failed); cause == nil {
+		sc, uncertain, routed := st.scope(p), p.Uncertain || leavesDoubt(cause), failed
+		sc.error = failureValue(cause, uncertain)
+		if routed.To, cause = st.destination(sc, "on_error", node.OnError); cause == nil {
+			if uncertain {
+				st.arm(p, flow.CompensationArmed, orNull(nil))
+			}
+			st.moveOn(sc, &routed)
 			return
 		}
 	}

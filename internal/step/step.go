@@ -16,7 +16,7 @@ import (
 
 // Engine is the version of the rules in this package. Raise it when the same
 // state and input would give another plan.
-const Engine = 1
+const Engine = 2
 
 // A run's limits.
 const (

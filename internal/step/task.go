@@ -49,7 +49,8 @@ type Task struct {
 type Call struct {
 	Action    string          `json:"action"`
 	With      json.RawMessage `json:"with,omitempty"`
-	Key       string          `json:"key"` // the same on every attempt
+	Keys      json.RawMessage `json:"keys,omitempty"` // see graph.CallSpec
+	Key       string          `json:"key"`            // the same on every attempt
 	Attempt   int             `json:"attempt"`
 	Timeout   time.Duration   `json:"timeout"`
 	Breaker   string          `json:"breaker,omitempty"`
@@ -79,6 +80,8 @@ type Report struct {
 	Result    json.RawMessage `json:"result,omitempty"`
 	Failure   *flow.Failure   `json:"failure,omitempty"`
 	Permanent bool            `json:"permanent,omitempty"`
+	// Miswritten says that the Failure is the definition's fault, and is always an incident.
+	Miswritten bool `json:"miswritten,omitempty"`
 	// Delay is the least time before the next attempt. With no Failure, the call
 	// was postponed for Reason.
 	Delay  time.Duration `json:"delay,omitempty"`
@@ -237,7 +240,7 @@ func (st *stepper) dispatch(p *path, e flow.Event) {
 	switch {
 	case spec != nil:
 		task.Call = &Call{
-			Action: spec.Action, With: with, Key: st.visitKey(p), Attempt: p.Attempt, Timeout: spec.Timeout,
+			Action: spec.Action, With: with, Keys: json.RawMessage(spec.Keys), Key: st.visitKey(p), Attempt: p.Attempt, Timeout: spec.Timeout,
 			Breaker: spec.Breaker, Condition: node.Type == graph.Condition,
 			Queue: spec.Queue, Attempts: spec.Retry.Attempts, Reason: p.Reason, Uncertain: p.Uncertain,
 			Blocks:   task.Undoes || node.OnError == nil && !neverBlocks(node),

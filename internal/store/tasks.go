@@ -144,3 +144,21 @@ func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
 	}
 	return err
 }
+
+var putBackScript = script(queue.Library+queue.Reschedule, "put_back")
+
+// PutBack gives up a claim, and has the task delivered again when it is due. The run
+// must still be as h shows it. It returns ErrRace or ErrStale if it did nothing.
+func (s *Store) PutBack(ctx context.Context, c *Claim, h *step.Head, due time.Time) error {
+	p, field := s.PartitionOf(c.Run), taskField(c.TaskID)
+	reply, err := putBackScript.Run(ctx, p, s.Pool, []string{runKey(p, c.Run), tasksKey(p, c.Run)},
+		h.Seq, field, c.holder, asynqID(c.Run, field), queue.Score(due)).Text()
+	switch reply {
+	case "conflict":
+		return ErrRace
+	case "stale":
+		return ErrStale
+	default:
+		return err
+	}
+}
