@@ -1,6 +1,9 @@
 # See docs/deploy.md. The three secrets come from a file named .env beside this one.
 name: stride
 
+x-checked: &checked
+  check-secrets: {condition: service_completed_successfully}
+
 x-stride: &stride
   build: {context: .., dockerfile: deploy/Dockerfile}
   restart: unless-stopped
@@ -8,25 +11,32 @@ x-stride: &stride
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  depends_on: [redis, jaeger]
-
-x-settings: &settings
-  STRIDE_REDIS_URL: redis://default:${REDIS_PASSWORD:?set it in .env, to letters and digits}@redis:6379
-  STRIDE_PUBLIC_URL: http://127.0.0.1:8480
-  STRIDE_LOG_FORMAT: json
-  OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
-  OTEL_METRICS_EXPORTER: none
+  depends_on:
+    <<: *checked
+    redis: {condition: service_started}
+    jaeger: {condition: service_started}
 
 services:
+  check-secrets:
+    image: redis:8 # for its shell
+    entrypoint: [bash, /etc/stride/check-secrets.sh]
+    env_file: [{path: .env, required: false, format: raw}]
+    network_mode: none
+    volumes: ["./compose/check-secrets.sh:/etc/stride/check-secrets.sh:ro"]
+
   redis:
     image: redis:8
     restart: unless-stopped
+    depends_on: *checked
+    entrypoint: [bash, /etc/stride/redis.sh, docker-entrypoint.sh]
     command:
       - redis-server
       - --appendonly
       - "yes"
       - --appendfsync
       - always
+      - --aof-load-truncated
+      - "no"
       - --maxmemory
       - ${REDIS_MAXMEMORY:-1gb}
       - --maxmemory-policy
@@ -35,26 +45,27 @@ services:
       - ${REDIS_PASSWORD:?set it in .env, to letters and digits}
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env, to letters and digits} # for backups
-    volumes: ["redis:/data"]
+    volumes: ["redis:/data", "./compose/redis.sh:/etc/stride/redis.sh:ro"]
 
   scheduler:
     <<: *stride
     command: [scheduler]
-    env_file: [{path: scheduler.env, required: false}] # the archive, OpenID Connect
-    environment:
-      <<: *settings
+    env_file:
+      - compose/defaults.env
+      - compose/scheduler-defaults.env
+      - {path: scheduler.env, required: false, format: raw} # the archive, OpenID Connect
+    environment: # these override every file, as the ports and Prometheus rely on them
       STRIDE_LISTEN: 0.0.0.0:8480
       STRIDE_METRICS_LISTEN: 0.0.0.0:8481
-      STRIDE_ADMIN_TOKEN: ${STRIDE_ADMIN_TOKEN:?set it in .env}
-      STRIDE_JAEGER_URL: http://127.0.0.1:16686
     ports: ["127.0.0.1:8480:8480"]
 
   worker:
     <<: *stride
     command: [worker]
-    env_file: [{path: worker.env, required: false}] # endpoints and channels
+    env_file:
+      - compose/defaults.env
+      - {path: worker.env, required: false, format: raw} # endpoints and channels
     environment:
-      <<: *settings
       STRIDE_LISTEN: 0.0.0.0:8481
 
   jaeger:
@@ -71,6 +82,7 @@ services:
   grafana:
     image: grafana/grafana:12.1.0
     restart: unless-stopped
+    depends_on: *checked
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set it in .env}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/stride/dashboard.json

@@ -34,21 +34,36 @@ type deployed struct {
 }
 
 type composeService struct {
+	Entrypoint  []string
 	Command     []string
+	EnvFile     []any `json:"env_file"` // a path, or a user's optional file
 	Environment map[string]string
 	Ports       []string
 }
 
-// readCompose gives every secret the value of the tests' token, and each other variable its default.
-func readCompose(t *testing.T) map[string]composeService {
-	text := regexp.MustCompile(`\$\{\w+:\?[^}]*}`).ReplaceAllString(deployFile(t, "compose.yaml"), apitest.Token)
-	text = regexp.MustCompile(`\$\{\w+_MAXMEMORY:-([^}]*)}`).ReplaceAllString(text, "$1")
+// interpolated gives every secret the value of the tests' token, and each other variable its default.
+func interpolated(t *testing.T, file string) string {
+	text := regexp.MustCompile(`\$\{(\w+:\?[^}]*|REDIS_PASSWORD)}`).ReplaceAllString(deployFile(t, file), apitest.Token)
+	text = regexp.MustCompile(`\$\{\w+_(?:MAXMEMORY|URL):-([^}]*)}`).ReplaceAllString(text, "$1")
 	if strings.Contains(text, "${") {
-		t.Error("compose.yaml has a variable that may be left unset")
+		t.Errorf("%s has a variable that may be left unset", file)
 	}
+	return text
+}
+
+func readCompose(t *testing.T) map[string]composeService {
 	var compose struct{ Services map[string]composeService }
-	if err := yaml.Unmarshal([]byte(text), &compose); err != nil {
+	if err := yaml.Unmarshal([]byte(interpolated(t, "compose.yaml")), &compose); err != nil {
 		t.Fatal(err)
+	}
+	for _, service := range compose.Services {
+		for _, entry := range service.EnvFile {
+			if file, ours := entry.(string); ours {
+				for _, line := range regexp.MustCompile(`(?m)^(\w+)=(.*)`).FindAllStringSubmatch(interpolated(t, file), -1) {
+					service.Environment[line[1]] = line[2]
+				}
+			}
+		}
 	}
 	return compose.Services
 }

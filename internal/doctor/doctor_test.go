@@ -87,9 +87,10 @@ func TestRedisSettings(t *testing.T) {
 	p := newPatient(t)
 	const unused = "fail processes: no process of Stride's has used this Redis"
 	set := func(name, value string) { p.must(p.Client().ConfigSet(t.Context(), name, value).Err()) }
-	p.want(unused, "ok redis", "warn fsync…once a second…appendfsync always", "warn replicas", "ok memory")
+	p.want(unused, "ok redis", "warn fsync…once a second…appendfsync always", "warn crashes…half a commit…aof-load-truncated no", "warn replicas", "ok memory")
 	set("appendfsync", "always")
-	p.want(unused, "ok fsync")
+	set("aof-load-truncated", "no")
+	p.want(unused, "ok fsync", "ok crashes")
 	if p.Client().DBSize(t.Context()).Val() > 0 {
 		t.Error("the doctor wrote to Redis")
 	}
@@ -99,6 +100,16 @@ func TestRedisSettings(t *testing.T) {
 	p.want(unused, "fail redis…allkeys-lru…: set `maxmemory-policy noeviction`", "fail redis…: set `appendonly yes`", "fail memory…refused…maxmemory")
 	p.Kill()
 	p.want("fail redis: connect to Redis at " + p.Addr())
+}
+
+func TestARedisThatRefusesCommands(t *testing.T) {
+	t.Parallel()
+	p := patient{redistest.Start(t, redistest.User("~* &* +@all -config -wait"), redistest.Settings("repl-diskless-sync-delay 0")), t}
+	const unused = "fail processes: no process of Stride's has used this Redis"
+	p.want(unused, "ok redis", "warn fsync…does not tell", "warn crashes…does not tell")
+	redistest.Start(t, redistest.Settings("replicaof "+strings.Replace(p.Addr(), ":", " ", 1)))
+	redistest.Eventually(t, "the replica", func() bool { return strings.Contains(p.Info("slave0"), "state=online") })
+	p.want(unused, "fail redis…refuses WAIT…allow WAIT", "ok fsync", "ok crashes")
 }
 
 func TestAThrowawayRedisIsNoFaultWhileEveryProcessAcceptsIt(t *testing.T) {

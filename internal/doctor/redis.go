@@ -33,9 +33,14 @@ func (r *report) examineRedis(ctx context.Context, all *queue.Redis, throwaway b
 		if err != nil {
 			return err
 		}
-		r.run("redis", func() string { return r.checkRisks(h) })
+		refusal, err := all.Partitions[i].WaitRefusal(ctx, h)
+		if err != nil {
+			return err
+		}
+		r.run("redis", func() string { return r.checkRisks(h, refusal) })
 		if h.AOF {
 			r.run("fsync", func() string { return r.checkFsync(ctx, master, h) })
+			r.run("crashes", func() string { return r.checkTornWrites(ctx, master, h) })
 		}
 		r.run("replicas", func() string { return r.checkReplicas(h) })
 		r.run("memory", func() string { return r.checkMemory(h) })
@@ -53,7 +58,10 @@ func (r *report) noteThrowaway(h *queue.Health) {
 	}
 }
 
-func (r *report) checkRisks(h *queue.Health) string {
+func (r *report) checkRisks(h *queue.Health, waitRefusal string) string {
+	if cause, fix, refused := strings.Cut(waitRefusal, ": "); refused {
+		r.add(flow.LevelFail, fix, "%s cannot be used: %s", h.Addr, cause)
+	}
 	for _, risk := range h.Risks() {
 		cause, fix, _ := strings.Cut(risk, ": ")
 		r.add(flow.LevelFail, fix, "%s would lose runs: %s", h.Addr, cause)
@@ -76,6 +84,21 @@ func (r *report) checkFsync(ctx context.Context, master *redis.Client, h *queue.
 		r.add(flow.LevelWarn, fix, "%s leaves syncing to the system: a crash of its machine can lose half a minute of starts and decisions", h.Addr)
 	}
 	return "a replica of " + h.Addr + " confirms starts, decisions and signals"
+}
+
+func (r *report) checkTornWrites(ctx context.Context, master *redis.Client, h *queue.Health) string {
+	const setting = "aof-load-truncated"
+	settings, _ := master.ConfigGet(ctx, setting).Result() // a refusal leaves it unknown
+	switch loads := settings[setting]; {
+	case loads == "no":
+		return h.Addr + " never loads half a commit"
+	case loads == "yes":
+		r.add(flow.LevelWarn, "set `aof-load-truncated no`, and start Redis through deploy/compose/redis.sh, which mends a torn file",
+			"%s loads a torn append-only file: two crashes in a row can leave half a commit", h.Addr)
+	case h.Replicas == 0:
+		r.add(flow.LevelWarn, "see that it is `no`, or let Stride's user run CONFIG GET", "%s does not tell its aof-load-truncated", h.Addr)
+	}
+	return h.Addr + " does not tell its aof-load-truncated, but has a replica to take over after a crash"
 }
 
 func (r *report) checkReplicas(h *queue.Health) string {

@@ -71,7 +71,7 @@ func (c Config) command() (*exec.Cmd, error) {
 func (c Config) settings() string {
 	lines := []string{"bind " + loopback, "port " + strconv.Itoa(c.Port), "requirepass " + quote(c.Password)}
 	if !c.Sentinel {
-		lines = append(lines, `save ""`, "appendonly yes", "appendfsync "+quote(string(cmp.Or(c.Fsync, FsyncAlways))), "maxmemory-policy noeviction")
+		lines = append(lines, `save ""`, "appendonly yes", "appendfsync "+quote(string(cmp.Or(c.Fsync, FsyncAlways))), "maxmemory-policy noeviction", "aof-load-truncated no")
 	}
 	return strings.Join(append(lines, c.Settings...), "\n") + "\n"
 }

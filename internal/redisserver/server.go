@@ -44,7 +44,8 @@ type Server struct {
 }
 
 // Start runs a server and returns once it has loaded its data and accepts
-// commands. ctx bounds only that wait. On Linux the server dies with this process.
+// commands. It mends an append-only file that a crash has torn. ctx bounds only
+// that wait. On Linux the server dies with this process.
 func Start(ctx context.Context, config Config) (*Server, error) {
 	if config.Program == "" {
 		var err error
@@ -60,6 +61,11 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	}
 	for try := 1; ; try++ {
 		server, err := launch(ctx, config)
+		if errors.Is(err, errTorn) {
+			if err = repair(ctx, config); err == nil {
+				server, err = launch(ctx, config)
+			}
+		}
 		if err == nil {
 			return server, nil
 		}
@@ -122,6 +128,9 @@ func (s *Server) awaitReady(ctx context.Context) error {
 	case <-s.exited:
 		if strings.Contains(s.log.tail(), "already in use") {
 			return fmt.Errorf("%s: %w", s.Addr(), errPortTaken)
+		}
+		if strings.Contains(s.log.tail(), tornLine) {
+			return fmt.Errorf("%w:\n%s", errTorn, s.log.tail())
 		}
 		return fmt.Errorf("it exited before it was ready:\n%s", s.log.tail())
 	}

@@ -2,12 +2,14 @@ package redisserver_test
 
 import (
 	"net"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/internal/redisserver"
+	"github.com/stride/stride/internal/redistest"
 )
 
 func start(t *testing.T, config redisserver.Config) (*redisserver.Server, *redis.Client) {
@@ -51,6 +53,21 @@ func TestDurableAndClosedByPassword(t *testing.T) {
 	if got := client.Get(ctx, "key").Val(); got != "kept" {
 		t.Errorf("after a restart, key = %q", got)
 	}
+}
+
+func TestATornFileIsMendedAndHalfOfAScriptNeverApplied(t *testing.T) {
+	redistest.RequireWholeWrites(t, func(t *testing.T, dir string) (*redis.Client, func(), error) {
+		server, err := redisserver.Start(t.Context(), redisserver.Config{Dir: dir, Program: os.Getenv("STRIDE_TEST_REDIS_SERVER")})
+		if err != nil {
+			return nil, nil, err
+		}
+		client := redis.NewClient(&redis.Options{Addr: server.Addr()})
+		t.Cleanup(func() {
+			_ = client.Close()
+			server.Kill()
+		})
+		return client, server.Kill, nil
+	})
 }
 
 func TestPortInUse(t *testing.T) {

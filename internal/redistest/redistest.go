@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"path/filepath"
 	"strconv"
 	"testing"
 	"time"
@@ -45,6 +44,7 @@ func Start(tb testing.TB, options ...Option) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, url: url.URL{Scheme: "redis"}}
 	s.config = redisserver.Config{Dir: tb.TempDir(), Fsync: redisserver.FsyncEverySecond, Program: os.Getenv("STRIDE_TEST_REDIS_SERVER")}
+	s.config.Settings = []string{"aof-load-truncated yes"} // as most users have it
 	for _, option := range options {
 		option(s)
 	}
@@ -85,9 +85,7 @@ func (s *Server) Kill() { s.process.Kill() }
 // a crash in the middle of a write does.
 func (s *Server) TearAOF(bytes int64) {
 	s.tb.Helper()
-	files, err := filepath.Glob(filepath.Join(s.config.Dir, "appendonlydir", "*.incr.aof"))
-	check(s.tb, err)
-	last := files[len(files)-1]
+	last := LastAOF(s.tb, s.config.Dir)
 	info, err := os.Stat(last)
 	check(s.tb, err)
 	check(s.tb, os.Truncate(last, info.Size()-bytes))
