@@ -135,6 +135,9 @@ type resubmitting struct {
 
 func (c *call) resubmitRun(ctx context.Context, in *RunID) (*answer[flow.Run], error) {
 	how, err := decode[resubmitting](c)
+	if err == nil {
+		how.Input, err = c.overOwnInput(ctx, in.ID, how.Input)
+	}
 	if err != nil {
 		return nil, err
 	}

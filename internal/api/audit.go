@@ -26,11 +26,12 @@ func (a *API) addAudit() {
 }
 
 func (c *call) exportEvents(ctx context.Context, in *RunID) (*answer[func(huma.Context)], error) {
-	first, err := c.client.Events(ctx, in.ID, client.Paging{})
+	events := c.history(in.ID)
+	first, err := events.page(ctx, client.Paging{})
 	return ok(func(h huma.Context) {
 		h.SetHeader("Content-Type", csvType+"; charset=utf-8")
 		h.SetHeader("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": in.ID + ".csv"}))
-		if err := c.writeCSV(ctx, in.ID, first); err != nil {
+		if err := c.writeCSV(ctx, events, first); err != nil {
 			_ = c.api.problemOf(ctx, "export-events", err) // for the log
 			panic(http.ErrAbortHandler)                    // so that half a trail cannot pass for a whole one
 		}
@@ -40,7 +41,7 @@ func (c *call) exportEvents(ctx context.Context, in *RunID) (*answer[func(huma.C
 // The mark tells a spreadsheet that the text is UTF-8.
 var auditColumns = []string{"\ufeffseq", "at", "superstep", "type", "node", "actor", "decision", "comment", "event"}
 
-func (c *call) writeCSV(ctx context.Context, run string, page flow.Page[flow.Event]) (err error) {
+func (c *call) writeCSV(ctx context.Context, events *history, page flow.Page[flow.Event]) (err error) {
 	rows := csv.NewWriter(c.writer)
 	_ = rows.Write(auditColumns) // an error is kept for Error
 	for {
@@ -59,7 +60,7 @@ func (c *call) writeCSV(ctx context.Context, run string, page flow.Page[flow.Eve
 		if rows.Flush(); page.Next == "" || rows.Error() != nil {
 			return rows.Error()
 		}
-		if page, err = c.client.Events(ctx, run, client.Paging{Cursor: page.Next}); err != nil {
+		if page, err = events.page(ctx, client.Paging{Cursor: page.Next}); err != nil {
 			return err
 		}
 	}

@@ -59,7 +59,10 @@ func route[I, O any](a *API, op huma.Operation, handle func(*call, context.Conte
 		if c.client == nil {
 			return nil, unavailable()
 		}
-		return handle(c, ctx, in)
+		if out, err = handle(c, ctx, in); err == nil {
+			err = c.redact(ctx, out)
+		}
+		return out, err
 	})
 	switch item := a.huma.OpenAPI().Paths[op.Path]; op.Method {
 	case http.MethodPost:

@@ -60,7 +60,7 @@ type eventsQuery struct {
 }
 
 func (c *call) listEvents(ctx context.Context, in *eventsQuery) (*answer[func(huma.Context)], error) {
-	page, err := c.client.Events(ctx, in.ID, client.Paging(in.Paging))
+	page, err := c.history(in.ID).page(ctx, client.Paging(in.Paging))
 	return ok(func(h huma.Context) {
 		h.SetHeader("Content-Type", jsonType)
 		_ = writeJSON(h.BodyWriter(), page) // these events were JSON a moment ago
@@ -104,7 +104,11 @@ func (c *call) streamEvents(ctx context.Context, run string, after int) error {
 }
 
 func (c *call) frameEvents(ctx context.Context, run string, after int, frames chan<- []byte) error {
+	events := c.history(run)
 	for event, err := range c.client.WatchStream(ctx, run, after) {
+		if err == nil {
+			err = events.redact(ctx, &event)
+		}
 		if err != nil {
 			return err
 		}

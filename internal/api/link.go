@@ -76,7 +76,11 @@ func (c *call) approvalOf(ctx context.Context, l link.Link) (*flow.ApprovalTask,
 	if err != nil {
 		return nil, err
 	}
-	return &task, nil
+	a, err := c.engine.Audience(ctx, task.Run, l.Actor)
+	if err != nil {
+		return nil, err
+	}
+	return new(a.Approval(task)), nil
 }
 
 var (

@@ -46,11 +46,14 @@ func (c *call) getTiming(ctx context.Context, in *WorkflowName) (*answer[flow.Ti
 }
 
 type runTrace struct {
-	TraceID string `json:"trace_id" doc:"Empty if the run is not traced."`
+	TraceID string `json:"trace_id" doc:"Empty if the run is not traced, and for an approver."`
 	URL     string `json:"url,omitempty" doc:"Its page in Jaeger, if STRIDE_JAEGER_URL is set."`
 }
 
 func (c *call) getTrace(ctx context.Context, in *RunID) (*answer[runTrace], error) {
+	if c.isApprover() { // a trace has the messages of failures
+		return ok(runTrace{}, nil)
+	}
 	id, err := c.client.TraceID(ctx, in.ID)
 	found := runTrace{TraceID: id}
 	if jaeger := c.api.site.jaegerURL; jaeger != "" && id != "" {
