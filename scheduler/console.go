@@ -12,6 +12,7 @@ type Console struct {
 }
 
 // OIDC describes an OpenID Connect provider: its Issuer, the ClientID, ClientSecret
-// and Scopes to ask it with, the NameClaim and GroupsClaim to read, and the
-// AdminGroups, ViewerGroups and ApproverGroups. docs/security.md explains each.
+// and Scopes to ask it with, the NameClaim and GroupsClaim to read, and who may
+// log in: Domains, AdminGroups, ViewerGroups and ApproverGroups, of which one is
+// required. docs/security.md explains each.
 type OIDC = sso.Config

@@ -112,7 +112,7 @@ func TestSchedulerReadsItsOIDCSettings(t *testing.T) {
 	provider := httptest.NewServer(discovery)
 	defer provider.Close()
 	discovery.SetIssuer(provider.URL)
-	f := newFleet(t, 1, 0, "STRIDE_OIDC_ISSUER="+provider.URL, "STRIDE_OIDC_CLIENT_ID=stride", "STRIDE_OIDC_SCOPES=email,groups", "STRIDE_PUBLIC_URL=https://stride.example.com")
+	f := newFleet(t, 1, 0, "STRIDE_OIDC_ISSUER="+provider.URL, "STRIDE_OIDC_CLIENT_ID=stride", "STRIDE_OIDC_DOMAINS=example.com", "STRIDE_OIDC_SCOPES=email,groups", "STRIDE_PUBLIC_URL=https://stride.example.com")
 	to := f.api.Get("/v1/session/oidc").Want(http.StatusSeeOther).Header.Get("Location")
 	for _, want := range []string{provider.URL, "client_id=stride", "scope=email+groups+openid", "stride.example.com%2Fv1%2Fsession%2Foidc%2Fcallback"} {
 		if !strings.Contains(to, want) {

@@ -57,8 +57,11 @@ func (c *call) requireSameOrigin() error {
 // grant makes a secret that stands for a token or a person.
 func (c *call) grant(ctx context.Context, kind store.GrantKind, holder flow.Token, lasts time.Duration) (secret string, err error) {
 	secret, g := rand.Text(), store.Grant{Holder: holder}
-	if holder.ID == firstToken.ID {
+	switch holder.ID {
+	case firstToken.ID:
 		g.Proof = c.api.admin.prove(secret)
+	case oidcToken:
+		g.Proof = c.api.site.provider.Policy()
 	}
 	return secret, c.engine.SaveGrant(ctx, kind, secret, g, lasts)
 }
@@ -72,7 +75,7 @@ func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string
 	case g.Holder.ID == firstToken.ID:
 		valid = hmac.Equal(g.Proof, c.api.admin.prove(secret))
 	case g.Holder.ID == oidcToken:
-		valid = c.api.site.provider != nil
+		valid = c.api.site.provider != nil && hmac.Equal(g.Proof, c.api.site.provider.Policy())
 	default:
 		var stored []flow.Token
 		stored, err = c.engine.ReadTokens(ctx, []string{g.Holder.ID})

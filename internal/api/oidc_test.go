@@ -103,11 +103,11 @@ func wantLoginError(t *testing.T, reply apitest.Reply, word string) {
 
 func TestOIDCGivesRolesByGroup(t *testing.T) {
 	t.Parallel()
-	p, settings := newProvider(t), scheduler.OIDC{AdminGroups: []string{"platform"}, ViewerGroups: []string{"audit"}}
+	p, settings := newProvider(t), scheduler.OIDC{Domains: []string{"example.com"}, AdminGroups: []string{"platform"}, ViewerGroups: []string{"audit"}}
 	s := p.serve(t, redistest.Start(t), settings)
 	s.visitor().Get("/v1/session").Want(http.StatusOK, `"logins":["token","oidc"]`)
 	for want, groups := range map[string]any{
-		`"groups":[],"role":"approver"`:                nil,
+		`"groups":[],"role":"approver"`:                []string{},
 		`"groups":["admin"],"role":"approver"`:         "admin",
 		`"groups":["audit","sales"],"role":"viewer"`:   []string{"sales", "audit"},
 		`"groups":["audit","platform"],"role":"admin"`: []string{"audit", "platform"},
@@ -130,7 +130,7 @@ func TestOIDCGivesRolesByGroup(t *testing.T) {
 func TestAPersonDecidesWhateverTheCaseOfTheirAddress(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
-	s := p.serve(t, redistest.Start(t), scheduler.OIDC{})
+	s := p.serve(t, redistest.Start(t), scheduler.OIDC{Domains: []string{"example.com"}})
 	s.Put("/v1/workflows/ask", `{name: ask, start: a, nodes: {a: {type: approval, rule: all, assignees: ["user:ANN@example.com", "user:bob@example.com"]}}}`).Want(http.StatusOK)
 	approve := "/v1/approvals/" + settle(s.Caller, `{"workflow": "ask"}`).WaitingOn[0].ID + "/approve"
 	s.WithCookies(p.logIn(s, ann(nil))).Post(approve, "").Want(http.StatusOK, `"actor":"ann@example.com"`)
@@ -151,7 +151,7 @@ func TestOIDCReadsOtherClaims(t *testing.T) {
 func TestOIDCRefusesWhatItCannotTrust(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
-	s := p.serve(t, redistest.Start(t), scheduler.OIDC{})
+	s := p.serve(t, redistest.Start(t), scheduler.OIDC{Domains: []string{"example.com"}})
 	for word, faults := range map[string][]claims{
 		"denied":   {{"nonce": "another"}, {"aud": "another"}, {"iss": "https://another.example.com"}, {"exp": 1}},
 		"identity": {{"email": nil}, {"email_verified": false}, {"email_verified": nil}, {"email": "a\nb"}, {"groups": 7}},
@@ -189,4 +189,20 @@ func TestBadConsoleSettingsAreNamed(t *testing.T) {
 			t.Errorf("%s: got %v", setting, err)
 		}
 	}
+}
+
+func TestOIDCAdmitsNoOneByDefault(t *testing.T) {
+	t.Parallel()
+	p := newProvider(t)
+	open := api.Console{PublicURL: publicURL, OIDC: scheduler.OIDC{Issuer: p.URL, ClientID: "stride"}}
+	if err := api.New(t.Context(), apitest.Token, nil).Configure(open); err == nil || !strings.Contains(err.Error(), "STRIDE_OIDC_DOMAINS") {
+		t.Errorf("settings that admit everyone gave %v", err)
+	}
+	s := p.serve(t, redistest.Start(t), scheduler.OIDC{AdminGroups: []string{"platform"}, ViewerGroups: []string{"audit"}})
+	wantLoginError(t, p.logIn(s, ann(claims{"groups": []string{"sales"}})), "forbidden")
+	wantLoginError(t, p.logIn(s, ann(claims{"_claim_names": claims{"groups": "src1"}, "_claim_sources": claims{"src1": claims{"endpoint": p.URL}}})), "identity")
+
+	login := p.logIn(s, ann(claims{"groups": []string{"audit"}}))
+	s.WithCookies(login).Get("/v1/me").Want(http.StatusOK, `"role":"viewer"`)
+	p.serve(t, s.redis, scheduler.OIDC{AdminGroups: []string{"platform"}}).WithCookies(login).Get("/v1/me").Want(http.StatusUnauthorized)
 }

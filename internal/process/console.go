@@ -17,5 +17,6 @@ type OIDC struct {
 	GroupsClaim    string   `env:"STRIDE_OIDC_GROUPS_CLAIM" placeholder:"CLAIM" help:"The claim with their groups (default: groups)."`
 	AdminGroups    []string `env:"STRIDE_OIDC_ADMIN_GROUPS" placeholder:"GROUP" help:"The groups whose members are admins."`
 	ViewerGroups   []string `env:"STRIDE_OIDC_VIEWER_GROUPS" placeholder:"GROUP" help:"The groups whose members are viewers."`
-	ApproverGroups []string `env:"STRIDE_OIDC_APPROVER_GROUPS" placeholder:"GROUP" help:"The groups whose members are approvers (default: everyone else)."`
+	ApproverGroups []string `env:"STRIDE_OIDC_APPROVER_GROUPS" placeholder:"GROUP" help:"The groups whose members are approvers (default: everyone else at the domains)."`
+	Domains        []string `env:"STRIDE_OIDC_DOMAINS" placeholder:"DOMAIN" help:"The domains whose people may log in. OpenID Connect needs these, or groups."`
 }

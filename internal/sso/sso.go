@@ -1,7 +1,6 @@
 package sso
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -27,7 +26,7 @@ const (
 	Expired     Refusal = "expired"   // this browser did not begin the login, or not lately
 	Denied      Refusal = "denied"    // the provider refused, or its answer is not valid
 	NoIdentity  Refusal = "identity"  // the claims hold no usable name or groups
-	Forbidden   Refusal = "forbidden" // the person is in no group that may log in
+	Forbidden   Refusal = "forbidden" // the person is in no domain or group that may log in
 	Unavailable Refusal = "unavailable"
 )
 
@@ -46,10 +45,7 @@ type Provider struct {
 // New does not contact the provider, whose outage must not keep a scheduler down.
 // callback is the URL that it sends people back to.
 func New(cfg Config, callback string) (*Provider, error) {
-	cfg.NameClaim, cfg.GroupsClaim = cmp.Or(cfg.NameClaim, emailClaim), cmp.Or(cfg.GroupsClaim, "groups")
-	if len(cfg.Scopes) == 0 {
-		cfg.Scopes = []string{"profile", "email"}
-	}
+	cfg = cfg.withDefaults()
 	return &Provider{cfg: cfg, callback: callback, http: &http.Client{Timeout: providerTimeout}}, cfg.check()
 }
 

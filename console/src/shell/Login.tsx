@@ -11,8 +11,8 @@ import { logIn } from "./session";
 const providerErrors = new Map([
   ["expired", "That took too long. Please log in again."],
   ["denied", "Your identity provider refused the login."],
-  ["identity", "Your identity provider gave no name that Stride can use."],
-  ["forbidden", "You are in no group that may use Stride. Ask an administrator."],
+  ["identity", "Your identity provider gave no name or groups that Stride can use. Ask an administrator."],
+  ["forbidden", "You are in no domain or group that may use Stride. Ask an administrator."],
   ["unavailable", "Your identity provider cannot be reached. Try again in a moment."],
 ]);
 
