@@ -78,7 +78,8 @@ func (c *Client) Tokens(ctx context.Context, paging Paging) (flow.Page[flow.Toke
 }
 
 // RevokeToken ends a token at once, with the links that were mailed to its
-// holder. It gives flow.ErrNotFound if there is none with this ID.
+// holder. It gives flow.ErrNotFound if there is none with this ID. After
+// flow.ErrUnconfirmed a failover could undo it: call again until it gives another answer.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
 	return c.engine.RevokeToken(ctx, id)
 }

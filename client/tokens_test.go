@@ -6,10 +6,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/stridetest"
 )
@@ -83,5 +87,65 @@ func TestBadTokensAreRefused(t *testing.T) {
 		if _, _, err := f.CreateToken(t.Context(), token); !errors.Is(err, flow.ErrInvalid) || !strings.Contains(fmt.Sprint(err), cause) {
 			t.Errorf("%s: %v", cause, err)
 		}
+	}
+}
+
+// Proxies and the key that signs links are in no partition.
+func TestAccessChangesOnAFullClusterAndReachesItsReplicas(t *testing.T) {
+	t.Parallel()
+	cluster := redistest.StartCluster(t, 1)
+	f, ctx := stridetest.On(t, cluster.Deployment), t.Context()
+	s := stridetest.Must(store.Open(ctx, cluster.URL()))(t)
+	defer s.Close()
+	must := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, master := range cluster.Masters() {
+		must(master.Client().ConfigSet(ctx, "maxmemory", "1").Err())
+	}
+	token, _, err := f.CreateToken(ctx, flow.Token{Name: "ann", Role: flow.RoleApprover, Groups: []string{"staff"}})
+	must(err)
+	stridetest.Must(s.EnsureLinkKey(ctx))(t)
+	must(s.SaveGrant(ctx, store.Session, "cookie", store.Grant{Holder: token}, time.Hour))
+	must(s.EndSession(ctx, "cookie"))
+	must(f.RevokeToken(ctx, token.ID))
+	if err := f.RevokeToken(ctx, token.ID); !errors.Is(err, flow.ErrNotFound) {
+		t.Errorf("a second revocation gave %v", err)
+	}
+	stridetest.Must(f.SetProxy(ctx, flow.Proxy{Person: "ann", To: "bob", Until: time.Now().Add(time.Hour)}))(t)
+	for _, server := range cluster.Servers {
+		if server.Info("role") != "master" {
+			must(server.Client().Do(ctx, "CLIENT", "PAUSE", 60_000, "WRITE").Err())
+		}
+	}
+	if err := f.ClearProxy(ctx, "ann"); !errors.Is(err, flow.ErrUnconfirmed) {
+		t.Errorf("with no replica to confirm it, the end of a proxy gave %v", err)
+	}
+	if _, err := f.Proxy(ctx, "ann"); !errors.Is(err, flow.ErrNotFound) {
+		t.Errorf("the proxy stands: %v", err)
+	}
+}
+
+func TestProxiesThatAreSetAtOnceFormNoCircle(t *testing.T) {
+	t.Parallel()
+	f := stridetest.New(t)
+	const people = 8
+	var refused atomic.Int32
+	var setters sync.WaitGroup
+	for i := range people {
+		setters.Go(func() {
+			p := flow.Proxy{Person: fmt.Sprint("p", i), To: fmt.Sprint("p", (i+1)%people), Until: time.Now().Add(time.Hour)}
+			if _, err := f.SetProxy(t.Context(), p); errors.Is(err, flow.ErrConflict) {
+				refused.Add(1)
+			} else if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	if setters.Wait(); refused.Load() != 1 {
+		t.Errorf("%d of the circle's proxies were refused", refused.Load())
 	}
 }

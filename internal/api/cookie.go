@@ -93,7 +93,7 @@ func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string
 // openSession replaces the session that the browser had.
 func (c *call) openSession(ctx context.Context, holder flow.Token) (err error) {
 	cookie := c.cookie(sessionCookie)
-	if err := c.engine.EndSession(ctx, c.cookieValue(sessionCookie)); err != nil {
+	if err := c.engine.DropSession(ctx, c.cookieValue(sessionCookie)); err != nil {
 		return err
 	}
 	if cookie.Value, err = c.grant(ctx, store.Session, holder, sessionLasts); err != nil {

@@ -84,9 +84,9 @@ func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	s.stage("breaker", "")
 	tell("CONFIG", "SET", "maxmemory", 1)
-	refused(t, s.Post("/v1/session/links", ""), http.StatusServiceUnavailable, "is full")
-	refused(t, s.Post("/v1/tokens", `{"name": "ann", "role": "viewer"}`), http.StatusServiceUnavailable, "not ready") // in a transaction
+	refused(t, s.Put("/v1/breakers/shop", `{"mode": "open"}`), http.StatusServiceUnavailable, "is full")
 	tell("CONFIG", "SET", "maxmemory", 0)
 	s.Post("/v1/runs", `{"workflow": "nap"}`).Want(http.StatusCreated)
 

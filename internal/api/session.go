@@ -116,8 +116,10 @@ func (c *call) logOut(ctx context.Context, _ *struct{}) (*noContent, error) {
 		return nil, err
 	}
 	c.token, _ = c.authenticateBrowser(ctx) // only for the log
-	if err := c.engine.EndSession(ctx, c.cookieValue(sessionCookie)); err != nil {
-		return nil, err
+	if secret := c.cookieValue(sessionCookie); secret != "" {
+		if err := c.engine.EndSession(ctx, secret); err != nil {
+			return nil, err // the cookie stays, so that the call can be sent again
+		}
 	}
 	c.dropCookie(sessionCookie)
 	return nil, nil

@@ -9,7 +9,10 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-var releaseLinkScript = script("", "release_link")
+var (
+	releaseLinkScript = script("", "release_link")
+	setOnceScript     = redis.NewScript(lua("set_once"))
+)
 
 // LinkKey returns the key that signs links, or nil if none has been signed.
 func (s *Store) LinkKey(ctx context.Context) ([]byte, error) {
@@ -28,11 +31,7 @@ func (s *Store) EnsureLinkKey(ctx context.Context) ([]byte, error) {
 
 // setOnce returns the value that the key has afterwards.
 func (s *Store) setOnce(ctx context.Context, key, value string, ttl time.Duration) (string, error) {
-	tx := s.Pool.TxPipeline()
-	tx.SetNX(ctx, key, value, ttl)
-	held := tx.Get(ctx, key)
-	_, err := tx.Exec(ctx)
-	return held.Val(), err
+	return setOnceScript.Run(ctx, s.Pool, []string{key}, value, ttl.Milliseconds()).Text()
 }
 
 // LinkUsed reports whether a link is claimed.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,9 +19,17 @@ import (
 // "to:<person>" -> a list of the proxies that name them.
 const proxiesKey = "stride:proxies"
 
-func readProxies(ctx context.Context, db redis.Cmdable, field string) (proxies []flow.Proxy, err error) {
-	data, err := db.HGet(ctx, proxiesKey, field).Bytes()
-	if errors.Is(err, redis.Nil) {
+var swapProxiesSource = lua("swap_proxies")
+
+// proxyReader remembers each field that it has read, with its value.
+type proxyReader struct {
+	store *Store
+	read  []any
+}
+
+func (r *proxyReader) field(ctx context.Context, field string) (proxies []flow.Proxy, err error) {
+	data, err := r.store.Shared.HGet(ctx, proxiesKey, field).Bytes()
+	if r.read = append(r.read, field, data); errors.Is(err, redis.Nil) {
 		return nil, nil
 	} else if err == nil {
 		err = jsonx.Unmarshal(data, &proxies)
@@ -28,9 +37,13 @@ func readProxies(ctx context.Context, db redis.Cmdable, field string) (proxies [
 	return proxies, err
 }
 
+func (r *proxyReader) lookup(ctx context.Context, prefix string) proxy.Lookup {
+	return func(person string) ([]flow.Proxy, error) { return r.field(ctx, prefix+person) }
+}
+
 // Proxy returns a person's proxy, whether or not its window has begun or ended.
 func (s *Store) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
-	found, err := readProxies(ctx, s.Shared, "of:"+person)
+	found, err := (&proxyReader{store: s}).field(ctx, "of:"+person)
 	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("a proxy of %.200q was %w", person, flow.ErrNotFound)
 	}
@@ -42,56 +55,60 @@ func (s *Store) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
 
 // Principals returns those for whom a person may act now.
 func (s *Store) Principals(ctx context.Context, person string) ([]step.Principal, error) {
-	return proxy.Principals(person, s.Now(ctx), lookup(ctx, s.Shared, "to:"))
-}
-
-func lookup(ctx context.Context, db redis.Cmdable, prefix string) proxy.Lookup {
-	return func(person string) ([]flow.Proxy, error) { return readProxies(ctx, db, prefix+person) }
+	return proxy.Principals(person, s.Now(ctx), (&proxyReader{store: s}).lookup(ctx, "to:"))
 }
 
 // SetProxy replaces a person's proxy; with no To, it only removes it. It refuses
-// one that would at some time lead back to that person.
+// one that would at some time lead back to that person. Either may take access
+// away, so it writes and waits as revoke does.
 func (s *Store) SetProxy(ctx context.Context, p flow.Proxy) error {
+	nearest, err := s.Nearest(ctx, proxiesKey)
+	if err != nil {
+		return err
+	}
+	replicas, unconfirmed := s.quorum(ctx, nearest)
 	for {
-		err := s.Pool.Watch(ctx, func(tx *redis.Tx) error { return replaceProxy(ctx, tx, p) }, proxiesKey)
-		if !errors.Is(err, redis.TxFailedErr) {
+		r := &proxyReader{store: s}
+		writes, err := r.replace(ctx, p)
+		if err != nil {
 			return err
+		}
+		args := slices.Concat([]any{len(r.read) / 2}, r.read, writes)
+		reply := s.ConfirmingAt(proxiesKey, replicas).Eval(ctx, swapProxiesSource, []string{proxiesKey}, args...)
+		if reply.Val() != int64(0) {
+			return cmp.Or(reply.Err(), unconfirmed)
 		}
 	}
 }
 
-func replaceProxy(ctx context.Context, tx *redis.Tx, p flow.Proxy) error {
-	old, err := readProxies(ctx, tx, "of:"+p.Person)
+// replace returns the fields that change with a person's proxy, each with its new value.
+func (r *proxyReader) replace(ctx context.Context, p flow.Proxy) (writes []any, err error) {
+	old, err := r.field(ctx, "of:"+p.Person)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	lists := map[string][]flow.Proxy{"of:" + p.Person: nil}
 	for _, named := range append(old, p) {
-		others, err := readProxies(ctx, tx, "to:"+named.To)
+		others, err := r.field(ctx, "to:"+named.To)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		lists["to:"+named.To] = slices.DeleteFunc(others, func(other flow.Proxy) bool { return other.Person == p.Person })
 	}
 	if p.To != "" {
-		if err := proxy.CheckCycle(p, lookup(ctx, tx, "of:")); err != nil {
-			return err
+		if err := proxy.CheckCycle(p, r.lookup(ctx, "of:")); err != nil {
+			return nil, err
 		}
 		lists["of:"+p.Person], lists["to:"+p.To] = []flow.Proxy{p}, append(lists["to:"+p.To], p)
 	}
-	_, err = tx.TxPipelined(ctx, func(pipe redis.Pipeliner) error {
-		for field, list := range lists {
-			if len(list) == 0 {
-				pipe.HDel(ctx, proxiesKey, field)
-				continue
+	for field, list := range lists {
+		var data []byte
+		if len(list) > 0 {
+			if data, err = jsonx.Marshal(list); err != nil {
+				return nil, err
 			}
-			data, err := jsonx.Marshal(list)
-			if err != nil {
-				return err
-			}
-			pipe.HSet(ctx, proxiesKey, field, data)
 		}
-		return nil
-	})
-	return err
+		writes = append(writes, field, data)
+	}
+	return writes, nil
 }

@@ -17,7 +17,8 @@ import (
 type Grant struct {
 	// Holder is who logged in. A token may have been revoked since.
 	Holder flow.Token `json:"holder"`
-	// Proof ties a grant to the admin token, which Redis does not know.
+	// Proof ties a grant to what Redis does not know: the admin token, or the
+	// settings that admitted a person through OpenID Connect.
 	Proof []byte `json:"proof,omitempty"`
 }
 
@@ -35,13 +36,15 @@ func grantKey(kind GrantKind, secret string) string {
 	return queue.Prefix + string(kind) + ":" + digestOf(secret)
 }
 
-// SaveGrant keeps a grant for a while.
+// SaveGrant keeps a grant for a while. It waits for no replica and works on a full
+// Redis, so that an operator can log in to mend either.
 func (s *Store) SaveGrant(ctx context.Context, kind GrantKind, secret string, g Grant, lasts time.Duration) error {
 	record, err := jsonx.Marshal(g)
 	if err != nil {
 		return err
 	}
-	return s.Pool.Set(ctx, grantKey(kind, secret), record, lasts).Err()
+	_, err = s.setOnce(ctx, grantKey(kind, secret), string(record), lasts)
+	return err
 }
 
 // UseGrant returns the grant that has this secret, or flow.ErrNotFound.
@@ -60,7 +63,12 @@ func (s *Store) UseGrant(ctx context.Context, kind GrantKind, secret string) (g 
 	return g, err
 }
 
-// EndSession deletes a session, if there is one.
+// EndSession deletes a session, if there is one, and returns once replicas have that.
 func (s *Store) EndSession(ctx context.Context, secret string) error {
+	return s.revoke(ctx, deleteScript, []string{grantKey(Session, secret)})
+}
+
+// DropSession is EndSession for one that a login replaces. It waits for no replica.
+func (s *Store) DropSession(ctx context.Context, secret string) error {
 	return s.Pool.Del(ctx, grantKey(Session, secret)).Err()
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -15,12 +16,18 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 )
 
 const (
 	secretPrefix  = "stride_"
 	tokenIDDigits = 20
+)
+
+var (
+	createTokenScript = script(queue.Library, "create_token")
+	revokeTokenScript = script(queue.Library, "revoke_token")
 )
 
 // storedToken has an ID that is the start of its digest, so that one read finds
@@ -56,36 +63,28 @@ func (s *Store) CreateToken(ctx context.Context, t flow.Token) (flow.Token, stri
 	if err != nil {
 		return flow.Token{}, "", err
 	}
-	tx := s.Pool.TxPipeline()
-	tx.HSet(ctx, tokensKey, t.ID, record)
-	tx.ZAdd(ctx, listKey(s.Home(), tokenList), redis.Z{Member: tokenMember(&t)})
-	for _, key := range holderKeys(&t) {
-		tx.SAdd(ctx, key, t.ID)
-	}
-	if _, err := tx.Exec(ctx); err != nil {
+	holders := holderKeys(&t)
+	keys := append([]string{tokensKey, listKey(s.Home(), tokenList)}, holders...)
+	if err := createTokenScript.Run(ctx, s.Home(), s.Pool, keys, t.ID, record, tokenMember(&t), len(holders)).Err(); err != nil {
 		return flow.Token{}, "", err
 	}
 	return t, secret, nil
 }
 
-// RevokeToken deletes a token.
+// RevokeToken deletes a token, and returns once replicas have that.
 func (s *Store) RevokeToken(ctx context.Context, id string) error {
 	found, err := s.ReadTokens(ctx, []string{id})
 	if err != nil {
 		return err
 	}
-	if len(found) == 0 {
-		return fmt.Errorf("token %w: none has that ID", flow.ErrNotFound) // a secret may have been given by mistake
+	if len(found) == 0 { // this may repeat a revocation that replicas have yet to confirm
+		absent := fmt.Errorf("token %w: none has that ID", flow.ErrNotFound) // a secret may have been given by mistake
+		return cmp.Or(s.revoke(ctx, deleteScript, []string{queue.Prefix}), absent)
 	}
-	tx := s.Pool.TxPipeline()
-	tx.HDel(ctx, tokensKey, id)
-	tx.SAdd(ctx, revokedKey, found[0].Name)
-	tx.ZRem(ctx, listKey(s.Home(), tokenList), tokenMember(&found[0]))
-	for _, key := range holderKeys(&found[0]) {
-		tx.SRem(ctx, key, id)
-	}
-	_, err = tx.Exec(ctx)
-	return err
+	t := &found[0]
+	holders := holderKeys(t)
+	keys := append([]string{tokensKey, listKey(s.Home(), tokenList), revokedKey}, holders...)
+	return s.revoke(ctx, revokeTokenScript, keys, id, t.Name, tokenMember(t), len(holders))
 }
 
 var errNoToken = fmt.Errorf("token %w", flow.ErrNotFound)
