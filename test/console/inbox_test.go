@@ -174,6 +174,33 @@ func TestBrowserKeepsAnApproverOut(t *testing.T) {
 	p.do("logging out", chromedp.WaitVisible(chromedp.CSS("#token")))
 }
 
+func TestBrowserShowsPeopleOnlyTheirPart(t *testing.T) {
+	s := newSite(t)
+	s.Define(`{name: raise, start: look_up, nodes: {
+	  look_up: {type: action, action: echo, set: {salary: S-83000}, next: ask},
+	  ask: {type: approval, title: A raise, assignees: ["group:managers"], next: done},
+	  done: {type: end, output: {letter: L-17}}}}`)
+	stridetest.Must(s.Start(s.Context(), "raise", map[string]string{"why": "Ten years"}, client.WithID("r"), client.WithStarter("bob")))(t)
+	s.Require("r", flow.Waiting)
+	p := s.logIn(alice)
+	p.click(row("A raise"))
+	p.awaitText("Ten years")
+	p.press("Approve")
+	p.confirm()
+	s.awaitStatus("r", flow.Completed)
+	p.open("/runs/r")
+	p.awaitNode("ask", "approved")
+	p.press("Variables")
+	p.awaitText("Ten years", "Only operators")
+	p.awaitNo(`//main//*[contains(., "S-83000") or contains(., "L-17")]`)
+
+	p = s.logIn(bob)
+	p.open("/inbox?box=mine")
+	p.click(row("Raise"))
+	p.awaitText("Ten years", "L-17")
+	p.awaitNo(`//main//*[contains(., "S-83000")]`)
+}
+
 func TestBrowserFollowsALoginInAnotherWindow(t *testing.T) {
 	s := newSite(t)
 	s.ask("po-1", "bob", `{"item": "Lamp", "amount": 20}`)

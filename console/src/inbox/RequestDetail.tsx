@@ -2,6 +2,7 @@ import { Pencil, Undo2 } from "lucide-react";
 import { send } from "../api/http";
 import { runPath, useApproval, useRun } from "../api/queries";
 import type { Run } from "../api/types";
+import { useCan } from "../shell/session";
 import { Badge } from "../ui/Badge";
 import { FormDialog, type Fields } from "../ui/Dialog";
 import { DialogButton } from "../ui/DialogButton";
@@ -27,6 +28,8 @@ export function RequestDetail({ id }: { id: string }) {
 function Request({ run }: { run: Run }) {
   const approvals = run.waiting_on.flatMap(({ kind, id }) => (kind === "approval" && id ? [id] : []));
   const returned = returnOf(run);
+  // Whoever sees the variables has the result among the details.
+  const hasResult = !useCan("observe") && run.output !== null;
   const actions = run.waiting_on.some(({ kind }) => withdrawable.includes(kind)) && (
     <>
       {returned && (
@@ -58,6 +61,11 @@ function Request({ run }: { run: Run }) {
         </Notice>
       )}
       {run.message && <Notice tone="neutral">{run.message}</Notice>}
+      {hasResult && (
+        <Section title="Result">
+          <Value value={run.output} />
+        </Section>
+      )}
       <Section title="Details">
         <Value value={run.vars} />
       </Section>
