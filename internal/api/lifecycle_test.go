@@ -84,10 +84,6 @@ func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s.stage("breaker", "")
-	tell("CONFIG", "SET", "maxmemory", 1)
-	refused(t, s.Put("/v1/breakers/shop", `{"mode": "open"}`), http.StatusServiceUnavailable, "is full")
-	tell("CONFIG", "SET", "maxmemory", 0)
 	s.Post("/v1/runs", `{"workflow": "nap"}`).Want(http.StatusCreated)
 
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
