@@ -23,6 +23,8 @@ type access struct {
 	only func(*call, context.Context) error
 	// personal keeps out a service that does not say for whom it acts.
 	personal bool
+	// diagnostic is still answered when Redis has lost its data.
+	diagnostic bool
 }
 
 var (
@@ -49,7 +51,7 @@ var accessTo = map[string]access{
 	"GET " + documentPath: {roles: readers},
 	"GET /v1/me":          {roles: readers},
 
-	metricsRoute: {roles: observers},
+	metricsRoute: {roles: observers, diagnostic: true},
 	monitor.Path: {roles: observers, page: true, only: (*call).mayUseMonitor},
 
 	consoleRoute:             {public: true},
@@ -64,7 +66,7 @@ var accessTo = map[string]access{
 	"GET /v1/processes": {roles: observers},
 	"GET /v1/queues":    {roles: observers},
 	"GET /v1/stats":     {roles: observers},
-	"GET /v1/doctor":    {roles: observers},
+	"GET /v1/doctor":    {roles: observers, diagnostic: true},
 
 	"POST /v1/drafts/validate":          {roles: admins},
 	"POST /v1/drafts/try":               {roles: admins},

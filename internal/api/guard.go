@@ -48,6 +48,12 @@ func (c *call) admit(ctx context.Context, rule *access) (err error) {
 	if rule.public {
 		return nil
 	}
+	// Over an emptied Redis, tokens would seem revoked and lists empty.
+	if c.engine != nil && !rule.diagnostic {
+		if err := c.engine.DataLost(); err != nil {
+			return err
+		}
+	}
 	if c.token, err = c.authenticate(ctx); err != nil {
 		return err
 	}

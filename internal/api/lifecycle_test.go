@@ -100,3 +100,15 @@ func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
 		t.Error(detail)
 	}
 }
+
+func TestAnEmptiedRedisIsNotTakenForARevocation(t *testing.T) {
+	t.Parallel()
+	s := startScheduler(t, apitest.Token)
+	ann := s.token("ann", flow.RoleApprover)
+	if err := s.redis.Client().FlushAll(t.Context()).Err(); err != nil {
+		t.Fatal(err)
+	}
+	redistest.Eventually(t, "the scheduler to notice", func() bool { return s.Get("/readyz").Status == http.StatusServiceUnavailable })
+	refused(t, ann.Get("/v1/me"), http.StatusServiceUnavailable, "takes no work")
+	refused(t, s.Get("/v1/tokens"), http.StatusServiceUnavailable, "takes no work")
+}

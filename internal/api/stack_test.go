@@ -22,7 +22,7 @@ const expense = `name: expense
 input:
   type: object
   required: [amount]
-  properties: {amount: {type: number}}
+  properties: {amount: {type: number}, odd: {type: object}}
 start: [{when: amount > 5000, to: manager}, {to: book}]
 nodes:
   manager:

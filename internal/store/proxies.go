@@ -66,7 +66,7 @@ func (s *Store) SetProxy(ctx context.Context, p flow.Proxy) error {
 	if err != nil {
 		return err
 	}
-	replicas, unconfirmed := s.quorum(ctx, nearest)
+	replicas, unconfirmed := s.replicasNeeded(ctx, nearest)
 	for {
 		r := &proxyReader{store: s}
 		writes, err := r.replace(ctx, p)

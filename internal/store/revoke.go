@@ -14,6 +14,6 @@ var deleteScript = script("", "delete")
 // the master, and only the answer has to wait.
 func (s *Store) revoke(ctx context.Context, script *queue.Script, keys []string, args ...any) error {
 	home := s.Home()
-	replicas, unconfirmed := s.quorum(ctx, home)
+	replicas, unconfirmed := s.replicasNeeded(ctx, home)
 	return cmp.Or(script.Run(ctx, home, home.Confirming(replicas), keys, args...).Err(), unconfirmed)
 }
