@@ -53,8 +53,8 @@ func TestApprovalsAndNotificationsReachTheGraph(t *testing.T) {
 		"notify":    tell.Notify.Channel == "mail" && tell.Notify.To != nil && tell.Notify.With != nil && tell.With == nil,
 		"on_end":    g.OnEnd.Channel == "erp" && g.OnEnd.To != nil && g.OnEnd.With != nil,
 		"call": *tell.Call == graph.CallSpec{
-			Action: flow.NotifyAction, Queue: "q", Timeout: 3 * time.Second,
-			Retry: graph.Retry{Attempts: 3, Backoff: 250 * time.Millisecond, MaxBackoff: 5 * time.Minute},
+			Action: flow.NotifyAction, Queue: "q", Timeout: 2 * time.Minute,
+			Retry: graph.Retry{Attempts: 20, Backoff: time.Second, MaxBackoff: 5 * time.Minute},
 		},
 	} {
 		if !holds {

@@ -13,6 +13,7 @@ import (
 	"github.com/wneessen/go-mail"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/address"
 	"github.com/stride/stride/internal/link"
 	"github.com/stride/stride/tasks"
 )
@@ -22,6 +23,16 @@ type mailer struct {
 	channel string
 	server  *mailServer
 	log     *slog.Logger
+	noLinks bool
+}
+
+// newMailer sends no link that would lead to its reader's own machine.
+func (n *Notifier) newMailer(channel string, server *mailServer, log *slog.Logger) *mailer {
+	m := &mailer{Notifier: n, channel: channel, server: server, log: log, noLinks: n.localLinks && !address.IsLocal(server.host)}
+	if m.noLinks {
+		log.Warn("this channel's mails go without decision links", "channel", channel, "unset", "STRIDE_PUBLIC_URL")
+	}
+	return m
 }
 
 // send mails everyone it can. One person's trouble keeps no mail from another.
@@ -64,7 +75,7 @@ func (m *mailer) compose(ctx context.Context, id string, note *flow.Notification
 	case !note.AsksToDecide():
 	case r.started:
 		content.Closing = "You made this request, so this mail has no link to decide it."
-	case !r.decides:
+	case !r.decides, m.noLinks:
 		content.Closing = "Those who may decide will find it in their Stride inbox."
 	default:
 		l := link.Link{ID: id, Approval: note.Approval, Actor: r.actor, Tokens: r.tokens}

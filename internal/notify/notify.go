@@ -41,6 +41,7 @@ type Notifier struct {
 	Store *store.Store
 
 	linkPrefix string
+	localLinks bool              // no public URL was given, so links work only on this machine
 	channels   map[string]sender // by variable
 }
 
@@ -52,7 +53,7 @@ func New(channels map[string]Channel, publicURL string, log *slog.Logger) (n *No
 	if !ok {
 		return nil, errors.New("the public URL (STRIDE_PUBLIC_URL): expected one such as https://stride.example.com, with no user or query")
 	}
-	n = &Notifier{linkPrefix: base.String() + link.Path}
+	n = &Notifier{linkPrefix: base.String() + link.Path, localLinks: strings.TrimSpace(publicURL) == ""}
 	n.channels, err = named.Index(named.Channel, channels, func(name string, channel Channel) (sender, error) {
 		return n.newSender(name, channel, log)
 	})
@@ -73,7 +74,10 @@ func (n *Notifier) newSender(name string, channel Channel, log *slog.Logger) (se
 			return nil, errors.New("only a webhook has a secret; a mail server's password goes in its URL")
 		}
 		server, err := newMailServer(target)
-		return (&mailer{n, name, server, log}).send, err
+		if err != nil {
+			return nil, err
+		}
+		return n.newMailer(name, server, log).send, nil
 	default:
 		return nil, errBadURL
 	}

@@ -2,12 +2,15 @@ package notify
 
 import (
 	"encoding/base64"
+	"log/slog"
 	"net/textproto"
 	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/wneessen/go-mail"
+
+	"github.com/stride/stride/flow"
 )
 
 func TestOnlyLoopbackGoesWithoutTLSUnasked(t *testing.T) {
@@ -36,5 +39,21 @@ func TestAServersReplyLosesLinksAndThePassword(t *testing.T) {
 	})
 	if !strings.Contains(text, "/decide/[redacted] here, of [redacted] with [redacted] in") || strings.Contains(text, plain[len(plain)-12:]) {
 		t.Error(text)
+	}
+}
+
+func TestMailToAnotherMachineHasNoLinkToLoopback(t *testing.T) {
+	quiet := slog.New(slog.DiscardHandler)
+	n, _ := New(nil, "", quiet)
+	target, _ := url.Parse("smtp://mail.test?from=a@a.test")
+	server, _ := newMailServer(target)
+	message, err := n.newMailer("mail", server, quiet).compose(t.Context(), "id",
+		&flow.Notification{Type: flow.NotifyRequested}, &recipient{address: "ann@a.test", decides: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	if _, err := message.WriteTo(&text); err != nil || strings.Contains(text.String(), "127.0.0.1") || !strings.Contains(text.String(), "inbox") {
+		t.Errorf("%v: %s", err, &text)
 	}
 }

@@ -9,7 +9,10 @@ import (
 	"github.com/stride/stride/internal/jsonx"
 )
 
-const escapeStarts = `%\&`
+const (
+	escapeStarts  = `%\&`
+	longestEscape = len(`\ud83d\ude00`)
+)
 
 var escape = regexp.MustCompile(`^(?:%[[:xdigit:]]{2}|(?:\\u[dD][89abAB][[:xdigit:]]{2})?\\u[[:xdigit:]]{4}|\\["\\/bfnrt]|&#?\w{1,8};)`)
 
@@ -35,7 +38,7 @@ func unescape(text string) (plain string, origin []int32) {
 func firstOf(text string) (meaning string, width int) {
 	match := ""
 	if strings.IndexByte(escapeStarts, text[0]) >= 0 {
-		match = escape.FindString(text)
+		match = escape.FindString(text[:min(len(text), longestEscape)])
 	}
 	switch {
 	case match == "":
