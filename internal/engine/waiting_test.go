@@ -10,6 +10,7 @@ import (
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/tasks"
 )
