@@ -10,7 +10,7 @@ import (
 // expired stands for the verdict of a wait whose deadline has passed.
 const expired flow.Verdict = "expired"
 
-// minReminder keeps a reminder from filling a run's history.
+// minReminder keeps reminders from taking all of a scheduler's time.
 const minReminder = 10 * time.Millisecond
 
 // deadline is nil for a node that has none.
@@ -87,7 +87,12 @@ func (st *stepper) nudge(p *path, a *approval) {
 		added, next.Escalations = addNew(added, next.Escalations[0].Assignees...), next.Escalations[1:]
 	}
 	reminds := a.RemindAt != nil && !st.now.Before(*a.RemindAt)
-	if reminds {
+	if reminds && st.HistoryBytes > MaxHistoryBytes/2 { // waiting must not fail the run
+		next.RemindAt = nil
+		st.emitOn(p, flow.Event{Type: flow.RunFlagged, Error: &flow.Failure{
+			Kind: flow.FailureLimit, Message: "this is the last reminder, as the run has used half of its history",
+		}})
+	} else if reminds {
 		// Only a fork's variables can break it after the request. Reminders then stop.
 		next.RemindAt, _ = st.nextReminder(p, st.node(p).Approval)
 	}
