@@ -77,7 +77,7 @@ func (k *keeper) attach(ctx context.Context, s *store.Store) error {
 	if err := s.BindArchive(contact); database.Refused(err) {
 		return fmt.Errorf("STRIDE_ARCHIVE_URL: %w", err)
 	} else if err != nil {
-		// The check then only records what is due, and does not wait for the archive again.
+		// The start must not wait for the archive a second time.
 		ctx, cancel = context.WithTimeout(ctx, time.Second)
 		defer cancel()
 	}
@@ -122,7 +122,7 @@ func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
 			queue.Every(ctx, every, log.With("job", job), func() (bool, error) {
 				began := time.Now()
 				more, err := do()
-				// With no use for an archive, an error of Redis is not this job's to show.
+				// A scheduler that keeps runs for ever must not show an outage of Redis as one of an archive.
 				if err != nil && (stay > 0 || !queue.Transient(err)) {
 					// It stands until the next try has had time to fail. If Redis is away too, the log has it.
 					_ = s.RecordArchiveFailure(ctx, err, 3*lease+time.Since(began))

@@ -19,7 +19,6 @@ func TestTheArchiveWorksBehindPgBouncer(t *testing.T) {
 	postgres := archivetest.StartPostgres(t)
 	direct := postgres.NewDatabase(t)
 	admin := archivetest.Open(t, direct)
-	stridetest.Must(admin.Exec(`ALTER ROLE stride SET synchronous_commit = off`))(t)
 	r := newRig(t, stridetest.New(t), postgres.Pooled(direct))
 	api := r.scheduler(r.archiving())
 	stridetest.Must(admin.Exec(`CREATE TABLE seen (settings TEXT);
@@ -34,8 +33,14 @@ func TestTheArchiveWorksBehindPgBouncer(t *testing.T) {
 	defer db.Close()
 	reader := stridetest.Must(client.Connect(r.Context(), r.Redis.URL(), client.WithArchive(db)))(t)
 	defer reader.Close()
-	ids := []string{"a", "b", "c"}
-	for _, id := range ids {
+	ids := []string{"off", "local"}
+	for _, id := range ids { // each run is named for the server's default
+		stridetest.Must(admin.Exec(`ALTER SYSTEM SET synchronous_commit = ` + id))(t)
+		stridetest.Must(admin.Exec(`SELECT pg_reload_conf()`))(t)
+		redistest.Eventually(t, "the setting to hold", func() bool {
+			var setting string
+			return admin.QueryRow(`SHOW synchronous_commit`).Scan(&setting) == nil && setting == id
+		})
 		stridetest.Must(r.Start(r.Context(), "quick", nil, client.WithID(id)))(t)
 		r.awaitEmptyRedis()
 		api.Get("/v1/runs/"+id).Want(http.StatusOK, "completed")

@@ -8,11 +8,11 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// A run leaves Redis once its transaction has committed, so that must be on disk
-// whatever the server's default. And a frozen scheduler must not keep its locks.
-// These hold for one transaction, as behind a pooler a session is not one client's.
+// A run leaves Redis once its transaction has committed, so that must be on disk, and
+// on any synchronous standby, whatever the server's default. And a frozen scheduler must
+// not keep its locks. These hold for one transaction, as a pooler shares sessions.
 const writeSettings = `SELECT set_config('idle_in_transaction_session_timeout', '30s', true),
-	CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END`
+	CASE WHEN current_setting('synchronous_commit') IN ('off', 'local') THEN set_config('synchronous_commit', 'on', true) END`
 
 // connector makes connections to PostgreSQL whose transactions have the writeSettings.
 type connector struct{ driver.Connector }
