@@ -32,7 +32,7 @@ import (
 
 const (
 	quick = `{name: quick, start: done, nodes: {done: {type: end}}}`
-	pay   = `{name: pay, input: {type: object, properties: {currency: {type: string, default: EUR}}},
+	pay   = `{name: pay, input: {type: object, properties: {amount: {}, currency: {type: string, default: EUR}}},
 	  start: pay, nodes: {pay: {type: action, action: pay, set: {key: "${result}"}}}}`
 )
 
