@@ -147,7 +147,7 @@ func TestWhatNobodyOffers(t *testing.T) {
 		Endpoints: map[string]tasks.Endpoint{"big_bank": {URL: "https://bank.invalid"}},
 		Channels:  map[string]worker.Channel{"chat": {URL: "https://chat.invalid"}},
 	})
-	p.want(append(scales, `endpoint "Big-Bank" is missing from worker`, `channel "chat" is missing from worker`)...)
+	p.want(scales...)
 	stopBare()
 	p.want(scales...)
 }

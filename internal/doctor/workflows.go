@@ -35,6 +35,7 @@ type need struct {
 type demand struct {
 	workflows  []string // by name
 	unreadable []error
+	outdated   []string // for each that only an earlier release would publish, why
 	needs      []need // in the order met
 	users      map[need][]string
 }
@@ -43,6 +44,9 @@ func (d *demand) addWorkflow(name string, g *graph.Graph, err error) {
 	if d.workflows = append(d.workflows, name); err != nil {
 		d.unreadable = append(d.unreadable, err)
 		return
+	}
+	if len(g.Unpublishable) > 0 {
+		d.outdated = append(d.outdated, fmt.Sprintf("workflow %q runs by the rules of an earlier release, and this one would refuse it: %s", name, g.Unpublishable[0]))
 	}
 	if g.OnEnd != nil {
 		d.addOn(noticeQueue, needsChannel, g.OnEnd.Channel, name+" (on_end)")
@@ -121,6 +125,9 @@ func (f *fleet) checkWorkflows(r *report) string {
 	for _, err := range f.unreadable {
 		r.add(flow.LevelFail, "upgrade Stride, or publish a version that it reads", "%v", err)
 	}
+	for _, why := range f.outdated {
+		r.add(flow.LevelWarn, "mend it, and publish it again", "%s", why)
+	}
 	for _, n := range f.needs {
 		if n.kind != needsChild {
 			f.checkOffered(r, n)
@@ -131,22 +138,17 @@ func (f *fleet) checkWorkflows(r *report) string {
 	return "the workers offer all that is named in " + count(len(f.workflows), "workflow")
 }
 
+// checkOffered asks for only one worker that has the thing, as a call waits for that one.
 func (f *fleet) checkOffered(r *report, n need) {
-	workers, lacking, users := 0, []string{}, some(f.users[n])
+	served, offered, users := false, false, some(f.users[n])
 	for _, p := range f.alive {
 		if slices.Contains(p.Queues, n.queue) {
-			if workers++; !n.offeredBy(&p) {
-				lacking = append(lacking, nameOf(&p))
-			}
+			served, offered = true, offered || n.offeredBy(&p)
 		}
 	}
-	switch {
-	case workers == 0 && n.kind == needsQueue:
+	if !served && n.kind == needsQueue {
 		r.add(flow.LevelFail, n.fix(), "queue %q has no worker; it is used by %s", n.queue, users)
-	case len(lacking) == 0:
-	case len(lacking) == workers:
+	} else if served && !offered {
 		r.add(flow.LevelFail, n.fix(), "no worker of queue %q offers %s %q; it is used by %s", n.queue, n.kind, n.name, users)
-	case n.kind != needsAction: // an action waits for a worker that has it
-		r.add(flow.LevelFail, n.fix(), "%s %q is missing from %s, where its calls fail; it is used by %s", n.kind, n.name, some(lacking), users)
 	}
 }
