@@ -33,9 +33,10 @@ func (s *stack) readAll(c apitest.Caller, run string) (text string) {
 	}
 	history := apitest.Read[flow.Page[flow.Event]](s.Get("/v1/runs/"+run+"/events"), http.StatusOK).Items
 	for _, e := range history {
-		if e.Type == flow.ApprovalRequested {
+		switch e.Type {
+		case flow.ApprovalRequested:
 			paths = append(paths, "/v1/approvals/"+e.ID)
-		} else if e.Type == flow.RunEnded {
+		case flow.RunEnded:
 			text += c.With("Accept", "text/event-stream").Get("/v1/runs/"+run+"/events").Want(http.StatusOK, "run.ended").Body
 		}
 	}
