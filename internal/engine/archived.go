@@ -39,9 +39,19 @@ func (e *Engine) confirmExisting(ctx context.Context, h *step.Head) error {
 	return err
 }
 
-// reportArchivedChild is for a child whose start found its ID taken. A parent that was
+// startArchivedChild is for a child whose start found its ID taken. A parent that was
 // restored from a backup asks again for the children that have since been archived.
-// It returns the report for the parent, or nil if the start is to be tried again.
+func (s *Server) startArchivedChild(claim *store.Claim, task *store.Payload) error {
+	report, err := s.reportArchivedChild(s.alive, task)
+	if err != nil {
+		return err
+	} else if report == nil {
+		return s.startChild(claim, task)
+	}
+	return s.post(claim, report)
+}
+
+// reportArchivedChild returns the report for the parent, or nil if it has freed the ID.
 func (e *Engine) reportArchivedChild(ctx context.Context, task *store.Payload) (*step.Report, error) {
 	in := task.StartChild()
 	child, err := e.ReadArchived(ctx, in.ID)

@@ -154,7 +154,9 @@ func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
 		_, err := s.create(s.alive, task.Child.Workflow, in, store.Commit{Claim: claim})
 		return err
 	})
-	if refused(err) {
+	if errors.Is(err, store.ErrRace) {
+		return s.startArchivedChild(claim, task)
+	} else if refused(err) {
 		return s.post(claim, new(task.ChildRefused(err)))
 	}
 	return err

@@ -125,7 +125,7 @@ func (w *commitWriter) header() {
 	if w.Current != nil {
 		w.guard(currentKey(w.partition), w.Current.Workflow, w.Current.value())
 	}
-	if w.starts() && w.head.Parent == "" { // the ID of an archived run is taken
+	if w.starts() { // the ID of an archived run is taken
 		w.guard(markersKey(w.partition, w.head.ID), w.head.ID, "")
 	}
 }

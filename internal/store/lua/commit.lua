@@ -13,6 +13,10 @@
 -- Reply: 'ok' (also for a repeat), 'kept' if a task was activated, 'conflict', or
 --        the key of a guard that failed
 
+if may_be_restored() then
+  return redis.error_reply(restore_refusal)
+end
+
 local words, byte = ARGV, string.byte
 local full = refusal_of_memory()
 go_past_maxmemory()
