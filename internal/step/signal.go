@@ -127,7 +127,8 @@ func (st *stepper) takeSignal(p *path, name string) {
 	body, taken := st.oldestSignal(name), flow.Event{Type: flow.SignalTaken, Name: name}
 	if p.Phase == listening {
 		st.revoke(p)
-	} else if p.Phase == ready { // it has had no node.started
+	}
+	if p.Phase == ready { // it has had no node.started
 		taken.Stage = st.node(p).Stage
 	}
 	st.emitOn(p, taken)
