@@ -36,7 +36,7 @@ type demand struct {
 	workflows  []string // by name
 	unreadable []error
 	outdated   []string // for each that only an earlier release would publish, why
-	needs      []need // in the order met
+	needs      []need   // in the order met
 	users      map[need][]string
 }
 
