@@ -17,7 +17,7 @@ import (
 func checkText(t *testing.T, keyword, value string, valid, invalid []string) {
 	t.Helper()
 	schema := inputSchema(t, fmt.Sprintf(`{properties: {v: {%s: '%s'}}}`, keyword, value))
-	for want, texts := range map[string][]string{"ok": valid, "!/v: ": invalid} {
+	for want, texts := range map[string][]string{"ok": valid, "!/v:": invalid} {
 		for _, text := range texts {
 			err := schema.Check(fmt.Appendf(nil, `{"v":%s}`, jsonx.String(text)))
 			checkOutcome(t, fmt.Sprintf("%s on %.40q", value, text), "ok", err, want)
