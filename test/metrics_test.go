@@ -58,7 +58,7 @@ func TestMetrics(t *testing.T) {
 	pages := awaitMetrics(t, scheduler,
 		`stride_approval_wait_seconds_count{stride_status="approved",stride_workflow="order"} 1`+"\n",
 		`stride_runs_ended_total{stride_status="completed",stride_workflow="order"} 1`+"\n",
-		`stride_archive_backlog 1`+"\n",
+		`stride_archive_backlog 2`+"\n", // the order and its child
 		`stride_runs_live{stride_status="waiting"} 0`+"\n")
 	pages += awaitMetrics(t, f.workers[0], `stride_node_duration_seconds_count{stride_node_type="action"} 2`+"\n")
 	if strings.Contains(pages, "order-") {
