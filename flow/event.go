@@ -113,7 +113,8 @@ const (
 	NotificationQueued EventType = "notification.queued" // Value is the Notification
 	NotificationSent   EventType = "notification.sent"
 	NotificationFailed EventType = "notification.failed" // with Due it will be retried; else it is flagged
-	// NotificationPostponed says that it waits for a limit of its channel.
+	// NotificationPostponed says that it waits for a limit of its channel, for a
+	// worker that has the channel, or for its turn to send more mails.
 	NotificationPostponed EventType = "notification.postponed"
 
 	// IncidentRaised holds in Value the result of a node that succeeded but could
