@@ -32,7 +32,8 @@ func (h *hole) inPath(i int, value json.RawMessage) (string, error) {
 	if !last {
 		after = h.parts[i+1].before
 	}
-	fillsSegment := strings.HasSuffix(p.before, "/") && (strings.HasPrefix(after, "/") || last && after == "")
+	beginsSegment := strings.HasSuffix(p.before, "/") || i == 0 && p.before == ""
+	fillsSegment := beginsSegment && (strings.HasPrefix(after, "/") || last && after == "")
 	switch {
 	case jsonx.Kind(value) == "null":
 		return "", errors.New("null cannot go into a path")

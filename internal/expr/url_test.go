@@ -18,6 +18,7 @@ func TestAValueInAPathIsOneSegment(t *testing.T) {
 		{"path": "/a${empty}/b"} => {"path":"/a/b"}
 		{"path": "/orders/${empty}"} => empty: it is empty
 		{"path": "/orders/${empty}/lines"} => empty: it is empty
+		{"path": "${empty}/cancel"} => empty: it is empty
 		{"path": "/orders/${nothing}"} => nothing: null cannot go into a path
 		{"path": "/${urlEncode(n)}"} => urlEncode`,
 		func(template, want string) {
