@@ -10,15 +10,16 @@ import (
 var (
 	credentialNames = regexp.MustCompile(`(?i)cookie|authoriz|authentic|secret|passw|credential|session|signature|token|(auth|key|sig|jwt)$`)
 	// pagingNames are named like credentials, but a workflow needs their values.
-	pagingNames = regexp.MustCompile(`(?i)(next|page|continuation)[-_]?(token|key)$|idempotency|rate-?limit`)
+	pagingNames = regexp.MustCompile(`(?i)(next|page)[-_]?(token|key)$|continuation|idempotency|rate-?limit`)
 
 	// describingHeaders say what a call is, and not who may make it.
 	describingHeaders = regexp.MustCompile(`(?i)^(accept.*|content-(type|language)|user-agent|host|origin|prefer|cache-control|.*-version)$`)
 	// commonValue is what replies hold by chance: a short text, a word, a date, a region or a media type.
-	commonValue = regexp.MustCompile(`^(.{0,7}|[A-Za-z][a-z]{0,13}|\d{4}-\d\d-\d\d([.-][a-z]+)?|[a-z]{2}(-[a-z]+)+-?\d|` +
+	commonValue = regexp.MustCompile(`^(.{0,7}|[A-Za-z][a-z]{0,13}|[A-Z]{0,14}|\d{4}-\d\d-\d\d([.-][a-z]+)?|[a-z]{2}(-[a-z]+)+-?\d|` +
 		`(application|text|image|multipart)/[\w.+-]+)$`)
 	// commonSegment is a part of a path that names something: a short one, or words.
-	commonSegment = regexp.MustCompile(`^(.{0,11}|(([A-Z]?[a-z]{2,14}|v?\d{1,4})([-_.]|$))+|([A-Z]?[a-z]{3,14}){1,3})$`)
+	commonSegment = regexp.MustCompile(`^(.{0,11}|(([A-Z]?[a-z]{2,14}|v?\d{1,4})([-_.]|$))+|([A-Z]?[a-z]{3,14}){1,3}|` +
+		`[A-Z]{2,14}(_[A-Z]{2,14})*)$`)
 )
 
 // namesCredential reports whether a reply's header is one to leave out of a result.

@@ -81,11 +81,20 @@ func TestOnlyPagingHeadersMayBeNamedLikeCredentials(t *testing.T) {
 		for _, name := range []string{"X-Nextcloud-Token", "X-Pagerduty-Token", "X-Next-Auth-Secret"} {
 			w.Header().Set(name, "fresh")
 		}
-		for _, name := range []string{"Nextpagetoken", "X-Ms-Continuationtoken", "Idempotency-Key", "X-Ratelimit-Remaining-Tokens"} {
+		for _, name := range []string{"Nextpagetoken", "X-Ms-Continuationtoken", "X-Ms-Continuation-Nextrowkey", "Idempotency-Key", "X-Ratelimit-Remaining-Tokens"} {
 			w.Header().Set(name, "kept")
 		}
 	})
-	if got := string(f.call(``).Result); strings.Contains(got, "fresh") || strings.Count(got, "kept") != 4 {
+	if got := string(f.call(``).Result); strings.Contains(got, "fresh") || strings.Count(got, "kept") != 5 {
 		t.Error(got)
+	}
+}
+
+func TestWordsInCapitalsAreLeftInResults(t *testing.T) {
+	const reply = `{"status":"APPROVED","env":"PRODUCTION","next":"/odata/API_BUSINESS_PARTNER/Customers"}`
+	for _, got := range echoes(t, "http://HOST/odata/API_BUSINESS_PARTNER?status=APPROVED", http.Header{"X-Env": {"PRODUCTION"}}, reply) {
+		if got != reply {
+			t.Errorf("got %s", got)
+		}
 	}
 }
