@@ -32,13 +32,14 @@ func TestAConflictWithAnEarlierAttemptIsRetried(t *testing.T) {
 	}
 }
 
-func TestAGatewayThatLostTheReplyLeavesTheEffectUnknown(t *testing.T) {
+func TestACrashOrALostReplyLeavesTheEffectUnknown(t *testing.T) {
 	f := newFinance(t, func(w http.ResponseWriter, r *http.Request) {
 		status, _ := strconv.Atoi(r.FormValue("status"))
 		w.WriteHeader(status)
 	})
 	for status, want := range map[int]flow.Effect{
-		502: flow.EffectUnknown, 504: flow.EffectUnknown, 520: flow.EffectUnknown, 524: flow.EffectUnknown, 402: "", 429: "", 503: "",
+		500: flow.EffectUnknown, 502: flow.EffectUnknown, 504: flow.EffectUnknown, 520: flow.EffectUnknown, 524: flow.EffectUnknown,
+		402: "", 429: "", 503: "",
 	} {
 		requireEffect(t, f.call(fmt.Sprintf(`"query":{"status":%d}`, status)), want)
 	}
@@ -63,5 +64,16 @@ func TestAnUnknownEndpointIsLeftToAnotherWorker(t *testing.T) {
 	got := newFinance(t, nil).run(`{"endpoint":"my-shop"}`)
 	if !got.Unoffered || !strings.Contains(got.Reason, "set STRIDE_ENDPOINT_MY_SHOP") {
 		t.Errorf("got %+v, %+v", got, got.Failure)
+	}
+}
+
+func TestAMisspeltFieldIsTheDefinitionsFault(t *testing.T) {
+	f := newFinance(t, nil)
+	got := f.call(`"bdy":{}`)
+	if requireFailure(t, got, flow.FailureInput, true, `field "bdy": unknown`); !got.Miswritten {
+		t.Error("on_error could route it as if the service had refused")
+	}
+	if f.call(`"path":"/../x"`).Miswritten {
+		t.Error("a bad value counts as a fault of the definition")
 	}
 }

@@ -116,7 +116,9 @@ func (e *endpoint) send(transport *http.Transport, what string, request *http.Re
 }
 
 func badInput(err error) error {
-	return call.Permanent(flow.FailureInput, fmt.Errorf(`input of "http": %w`, err))
+	return &call.Error{
+		Err: fmt.Errorf(`input of "http": %w`, err), Kind: flow.FailureInput, Permanent: true, Miswritten: errors.Is(err, errUnknownField),
+	}
 }
 
 // networkError says that a call had no effect only if it never got a connection.

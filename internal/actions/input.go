@@ -18,6 +18,8 @@ import (
 // methods leaves out TRACE, which reflects credentials, and CONNECT.
 var methods = []string{"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 
+var errUnknownField = errors.New("unknown; the fields are endpoint, method, path, query, headers, body and callback")
+
 // httpInput is a node's `with`. A null field counts as absent.
 type httpInput struct {
 	endpoint, method, path string
@@ -71,7 +73,7 @@ func (with *httpInput) set(name string, value json.RawMessage) (err error) {
 	case "callback":
 		with.callback, err = callbackTimeout(value)
 	default:
-		err = errors.New("unknown; the fields are endpoint, method, path, query, headers, body and callback")
+		err = errUnknownField
 	}
 	return err
 }

@@ -49,9 +49,9 @@ func (e *endpoint) result(what string, response *http.Response) (json.RawMessage
 	}), nil
 }
 
-// lostReplies are what a gateway answers when it may have passed the request on.
-// The last two are Cloudflare's.
-var lostReplies = []int{http.StatusBadGateway, http.StatusGatewayTimeout, 520, 524}
+// doubtfulStatuses come from a service that failed partway, or a gateway that may
+// have passed the request on. The last two are Cloudflare's.
+var doubtfulStatuses = []int{http.StatusInternalServerError, http.StatusBadGateway, http.StatusGatewayTimeout, 520, 524}
 
 // statusError reads a reply outside 2xx.
 func (e *endpoint) statusError(ctx context.Context, what string, response *http.Response) error {
@@ -71,7 +71,7 @@ func (e *endpoint) statusError(ctx context.Context, what string, response *http.
 	// A service that honours idempotency keys answers 409 while an earlier attempt is still running.
 	inProgress := status == http.StatusConflict && (scope.Uncertain || scope.Attempt > 1)
 	switch {
-	case inProgress, slices.Contains(lostReplies, status):
+	case inProgress, slices.Contains(doubtfulStatuses, status):
 		failure.Effect = flow.EffectUnknown
 	case status/100 == 5, status/100 == 4 && invited, status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
 	default:
