@@ -49,7 +49,7 @@ const (
 	RunEnded       EventType = "run.ended"       // Value is the end node's output, if it has one
 	RunClosing     EventType = "run.closing"     // it will end as Status, once its compensations are done
 	RunReturned    EventType = "run.returned"    // to its requester
-	RunResubmitted EventType = "run.resubmitted" // Set replaces all variables
+	RunResubmitted EventType = "run.resubmitted" // Set replaces all variables; Value lists the names that were sent
 	RunFlagged     EventType = "run.flagged"
 	RunPaused      EventType = "run.paused"
 	RunStepped     EventType = "run.stepped" // one more superstep may start

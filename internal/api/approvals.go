@@ -135,11 +135,8 @@ type resubmitting struct {
 
 func (c *call) resubmitRun(ctx context.Context, in *RunID) (*answer[flow.Run], error) {
 	how, err := decode[resubmitting](c)
-	if err == nil {
-		how.Input, err = c.overOwnInput(ctx, in.ID, how.Input)
-	}
 	if err != nil {
 		return nil, err
 	}
-	return ok(c.client.Resubmit(ctx, in.ID, client.Resubmitting{Actor: c.actor(), Comment: how.Comment, Input: how.Input}))
+	return ok(c.resubmit(ctx, in.ID, how))
 }

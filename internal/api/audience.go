@@ -3,7 +3,11 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"maps"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
@@ -17,8 +21,7 @@ func (c *call) audience(ctx context.Context, run string) (*step.Audience, error)
 	return c.engine.Audience(ctx, run, c.actor())
 }
 
-// redact sees the answer of every handler, so that none can forget it. A list of
-// approvals needs nothing: it holds only those that ask the person, or copy them in.
+// redact sees the answer of every handler, so that none can forget it.
 func (c *call) redact(ctx context.Context, out any) error {
 	if !c.isApprover() {
 		return nil
@@ -39,10 +42,43 @@ func (c *call) redact(ctx context.Context, out any) error {
 			return err
 		}
 		out.Body = a.Approval(out.Body)
+	case *answer[flow.Page[flow.ApprovalTask]]:
+		return c.fillInInputs(ctx, out.Body.Items)
 	case *answer[flow.Page[flow.RunSummary]]:
 		return c.engine.PublicSummaries(ctx, out.Body.Items)
 	}
 	return nil
+}
+
+// runsReadAtOnce bounds the runs that one list has in memory.
+const runsReadAtOnce = 8
+
+// fillInInputs is all that a list of approvals needs: it holds only those that
+// ask the person, or copy them in.
+func (c *call) fillInInputs(ctx context.Context, list []flow.ApprovalTask) error {
+	byRun := map[string][]*flow.ApprovalTask{}
+	for i, task := range list {
+		if task.With == nil {
+			byRun[task.Run] = append(byRun[task.Run], &list[i])
+		}
+	}
+	readers, ctx := errgroup.WithContext(ctx)
+	readers.SetLimit(runsReadAtOnce)
+	for run, tasks := range byRun {
+		readers.Go(func() error {
+			a, err := c.audience(ctx, run)
+			if errors.Is(err, flow.ErrNotFound) { // it has expired just now
+				return nil
+			} else if err != nil {
+				return err
+			}
+			for _, task := range tasks {
+				*task = a.Approval(*task)
+			}
+			return nil
+		})
+	}
+	return readers.Wait()
 }
 
 // history reads one run's events for the caller. Handlers get none in another way.
@@ -77,23 +113,29 @@ func (h *history) redact(ctx context.Context, e *flow.Event) (err error) {
 	return nil
 }
 
-// overOwnInput lays an approver's changes over the input as they see it. A value
-// that a node has put in its place could otherwise come back in an error, or be
+// resubmit lays an approver's changes over the input as they see it. A value that
+// a node has put in its place could otherwise come back in an error, or be
 // submitted in their name unseen.
-func (c *call) overOwnInput(ctx context.Context, id string, changes json.RawMessage) (json.RawMessage, error) {
-	members, err := jsonx.Members(changes)
-	if !c.isApprover() || err != nil && jsonx.Kind(changes) != "null" {
-		return changes, nil // Resubmit says what is wrong with them
+func (c *call) resubmit(ctx context.Context, id string, how resubmitting) (flow.Run, error) {
+	send := func(input json.RawMessage) (flow.Run, error) {
+		return c.client.Resubmit(ctx, id, client.Resubmitting{Actor: c.actor(), Comment: how.Comment, Input: input})
+	}
+	changes, err := jsonx.Members(how.Input)
+	if !c.isApprover() || err != nil && jsonx.Kind(how.Input) != "null" {
+		return send(how.Input) // Resubmit says what is wrong with it
 	}
 	run, err := c.client.Run(ctx, id)
 	if err != nil {
-		return nil, err
+		return flow.Run{}, err
 	}
 	a, err := c.audience(ctx, id)
 	if err != nil {
-		return nil, err
+		return flow.Run{}, err
 	}
 	input := a.Overwritten(run.Vars)
-	maps.Copy(input, members)
-	return jsonx.Object(input), nil
+	maps.Copy(input, changes)
+	if run, err = send(jsonx.Object(input)); errors.Is(err, flow.ErrInvalid) && !a.IsRequester() { // a schema's faults quote values
+		err = fmt.Errorf("%w input: run %q has its input from a parent, so resubmit it as it is; if that is refused, an admin who tries is told why", flow.ErrInvalid, id)
+	}
+	return run, err
 }

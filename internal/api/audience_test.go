@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stride/stride/flow"
@@ -130,12 +131,15 @@ func TestAnApprovalWithNoWithShowsTheInputAsItWasSent(t *testing.T) {
 	first := "/v1/approvals/" + settle(bob, `{"workflow": "bare", "id": "r", "input": {"employee": "X_INPUT", "why": "X_FIRST"}}`).WaitingOn[0].ID
 	boss.Get(first).Want(http.StatusOK, `"with":{"employee":"X_INPUT","why":"X_FIRST"}`)
 	boss.Get("/v1/runs/r").Want(http.StatusOK, `"vars":{"employee":"X_INPUT","why":"X_FIRST"}`)
+	boss.Get("/v1/approvals").Want(http.StatusOK, `"with":{"employee":"X_INPUT","why":"X_FIRST"}`)
 	boss.Post(first+"/return", "").Want(http.StatusOK)
 
 	// What the node put in place of the input would break the schema, and show in the error.
 	bob.Post("/v1/runs/r/resubmit", `{"input": {"why": "X_SECOND"}}`).Want(http.StatusOK, `"vars":{"employee":"X_INPUT","why":"X_SECOND"}`)
 	boss.Get("/v1/approvals/"+s.waitFor("r", flow.WaitApproval, "ask").ID).Want(http.StatusOK, `"with":{"employee":"X_INPUT","why":"X_SECOND"}`)
 	boss.Get(first).Want(http.StatusOK, "X_FIRST")
+	wantMarks(t, "the decided", boss.Get("/v1/approvals?box=decided").Body, "X_INPUT", "X_FIRST")
+	wantMarks(t, "the copied", s.token("intern", flow.RoleApprover).Get("/v1/approvals?box=copied").Body, "X_INPUT", "X_FIRST", "X_SECOND")
 	wantMarks(t, "the withdrawal", bob.Post("/v1/runs/r/withdraw", "").Want(http.StatusOK, `"output":null`, "withdrawn by").Body, "X_INPUT", "X_SECOND")
 	for _, c := range []apitest.Caller{bob, boss, s.token("intern", flow.RoleApprover).Caller} {
 		wantMarks(t, "the run", s.readAll(c, "r"), "X_INPUT", "X_FIRST", "X_SECOND")
@@ -151,6 +155,43 @@ func TestAResubmissionByAnAdminShowsNoVariable(t *testing.T) {
 	s.As("boss").Post("/v1/approvals/"+approval+"/return", "").Want(http.StatusOK)
 	s.Post("/v1/runs/r/resubmit", "").Want(http.StatusOK, "X_RECORD")
 	wantMarks(t, "the run", s.readAll(bob, "r"), "X_INPUT")
+	bob.Get("/v1/runs/r").Want(http.StatusOK, `"vars":{"employee":"X_INPUT"}`)
+}
+
+func TestAResubmittedValueIsShownThoughANodeOnceSetIt(t *testing.T) {
+	s := newStack(t)
+	s.Put("/v1/workflows/capped", `{name: capped, start: a, nodes: {
+	  a: {type: action, action: echo, set: {amount: 500}, next: ask}, ask: {type: approval, assignees: ["user:boss"]}}}`).Want(http.StatusOK)
+	bob, boss := s.token("bob", flow.RoleApprover).Caller, s.token("boss", flow.RoleApprover).Caller
+	approval := settle(bob, `{"workflow": "capped", "id": "r", "input": {"amount": 900}}`).WaitingOn[0].ID
+	boss.Post("/v1/approvals/"+approval+"/return", `{"comment": "ask for 500"}`).Want(http.StatusOK)
+	bob.Post("/v1/runs/r/resubmit", `{"input": {"amount": 500}}`).Want(http.StatusOK, `"vars":{"amount":500}`)
+	boss.Get("/v1/approvals/"+s.waitFor("r", flow.WaitApproval, "ask").ID).Want(http.StatusOK, `"with":{"amount":500}`)
+}
+
+func TestARefusedResubmissionOfAChildQuotesNoVariable(t *testing.T) {
+	s := newStack(t)
+	s.Put("/v1/workflows/inner", `{name: inner, start: a, input: {type: object, properties: {grade: {type: string, pattern: "^[a-c]$"}}}, nodes: {
+	  a: {type: action, action: echo, set: {grade: X_RECORD}, next: ask}, ask: {type: approval, assignees: ["user:boss"]}}}`).Want(http.StatusOK)
+	s.Put("/v1/workflows/outer", `{name: outer, start: a, nodes: {a: {type: workflow, workflow: inner, with: {grade: b}}}}`).Want(http.StatusOK)
+	child := settle(s.As("bob"), `{"workflow": "outer", "id": "r"}`).WaitingOn[0].ID
+	s.As("boss").Post("/v1/approvals/"+s.waitFor(child, flow.WaitApproval, "ask").ID+"/return", "").Want(http.StatusOK)
+	s.Post("/v1/runs/"+child+"/resubmit", "").Want(http.StatusUnprocessableEntity, "X_RECORD")
+	wantMarks(t, "the refusal", s.token("bob", flow.RoleApprover).Post("/v1/runs/"+child+"/resubmit", "").Want(http.StatusUnprocessableEntity).Body)
+}
+
+// A key starts with the run's nonce, against which a guess at the input can be checked.
+func TestPeopleReadNoIdempotencyKey(t *testing.T) {
+	s := newStack(t)
+	s.Put("/v1/workflows/undone", `{name: undone, start: a, nodes: {
+	  a: {type: action, action: echo, compensate: {action: echo}, next: ask}, ask: {type: approval, assignees: ["user:boss"], with: {}}}}`).Want(http.StatusOK)
+	settle(s.As("bob"), `{"workflow": "undone", "id": "r"}`)
+	all := s.Get("/v1/runs/r/events")
+	nonce := apitest.Read[flow.Page[flow.Event]](all, http.StatusOK).Items[0].Run.Nonce
+	all.Want(http.StatusOK, nonce+"/a/")
+	if strings.Contains(s.readAll(s.token("boss", flow.RoleApprover).Caller, "r"), nonce) {
+		t.Error("the approver reads the run's nonce")
+	}
 }
 
 func TestARequesterReadsNothingOfAChildsInput(t *testing.T) {

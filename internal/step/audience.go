@@ -52,12 +52,19 @@ func (a *approval) shows(starter string, who Who) bool {
 	if a.barsSelf(starter, User(who.Name)) { // being in the group that is asked makes no approver of them
 		return slices.ContainsFunc(a.CC, who.matches)
 	}
-	// A proxy sees what waits for their principal, and not that person's past.
+	return a.concerns(who)
+}
+
+// concerns is involves, and for a proxy what waits for their principal, but not that person's past.
+func (a *approval) concerns(who Who) bool {
 	return a.involves(who.Actor) || a.Status == flow.ApprovalOpen && a.known(who)
 }
 
 // Seq is that of the last event which the view knows of.
 func (a *Audience) Seq() int { return a.seq }
+
+// IsRequester reports whether the run's input is the person's own.
+func (a *Audience) IsRequester() bool { return a.requester }
 
 // NeedsInput reports whether the person may read some input, which TakeEvent must then be given.
 func (a *Audience) NeedsInput() bool {
@@ -194,6 +201,8 @@ func (a *Audience) Event(whole *flow.Event) flow.Event {
 		}
 	case flow.ApprovalRequested:
 		e.Approval = new(a.request(e.Seq, e.Node, *whole.Approval))
+	case flow.CompensationArmed, flow.CompensationExpected:
+		e.ID = "" // an idempotency key, against which a guess at the input could be checked
 	case flow.SignalReceived:
 		e.Name, e.ID = whole.Name, "" // the sender's key
 	case flow.SignalAwaited, flow.SignalTaken, flow.NodeStarted:

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/graph"
@@ -123,7 +124,8 @@ func (in Resubmit) take(st *stepper) error {
 	if err := cmp.Or(st.graph.CheckSupplied(jsonx.Object(changed), vars), st.graph.DropProtected(vars)); err != nil {
 		return invalidInput(st.graph, err)
 	}
-	st.emit(flow.Event{Type: flow.RunResubmitted, Actor: in.Actor.Name, Comment: in.Comment, Set: vars})
+	sent := encodeRow(new(append([]string{}, slices.Sorted(maps.Keys(in.Input))...)))
+	st.emit(flow.Event{Type: flow.RunResubmitted, Actor: in.Actor.Name, Comment: in.Comment, Set: vars, Value: sent})
 	st.routeStart(p)
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 // since nodes overwrite them.
 type inputs struct {
 	rounds []*round
-	// written holds, by name, the values that the run has given its variables.
+	// written holds, by name, the values that the run has put in place of its input.
 	written map[string][]json.RawMessage
 }
 
@@ -49,11 +49,13 @@ func (in *inputs) take(e *flow.Event) {
 	switch e.Type {
 	case flow.RunResubmitted: // it keeps the current value of what it does not change
 		vars := maps.Clone(e.Set)
-		maps.DeleteFunc(vars, func(name string, value json.RawMessage) bool {
-			same := func(other json.RawMessage) bool { return jsonx.Equal(value, orNull(other)) }
-			return !same(last[name]) && slices.ContainsFunc(in.written[name], same)
-		})
-		in.rounds = append(in.rounds, &round{e.Seq, vars})
+		sent := in.sent(e)
+		for name := range vars {
+			if last[name] != nil && !sent[name] {
+				vars[name] = last[name]
+			}
+		}
+		in.rounds, in.written = append(in.rounds, &round{e.Seq, vars}), map[string][]json.RawMessage{}
 	case flow.RunForked:
 		vars := maps.Clone(last)
 		for name, value := range e.Set {
@@ -62,10 +64,27 @@ func (in *inputs) take(e *flow.Event) {
 			}
 		}
 		in.rounds = append(in.rounds, &round{e.Seq, vars})
-		fallthrough
 	default:
 		for name, value := range e.Set {
-			in.written[name] = append(in.written[name], value)
+			if last[name] != nil {
+				in.written[name] = append(in.written[name], value)
+			}
 		}
 	}
+}
+
+// sent returns the names that a resubmission gave. The first release did not
+// record them, so there they are those whose value the run has not written.
+func (in *inputs) sent(e *flow.Event) map[string]bool {
+	sent := map[string]bool{}
+	if names, err := jsonx.Items(e.Value); err == nil {
+		for _, name := range names {
+			sent[jsonx.Text(name)] = true
+		}
+		return sent
+	}
+	for name, value := range e.Set {
+		sent[name] = !slices.ContainsFunc(in.written[name], func(other json.RawMessage) bool { return jsonx.Equal(value, orNull(other)) })
+	}
+	return sent
 }

@@ -169,8 +169,7 @@ func (s *State) Seats(seq int, person string) bool {
 func (s *State) Involves(who Who) (involved bool, err error) {
 	defer s.guard(&err)
 	for a := range s.storedApprovals() {
-		// A proxy sees what waits for their principal, and not that person's past.
-		if a.involves(who.Actor) || a.Status == flow.ApprovalOpen && a.known(who) {
+		if a.concerns(who) {
 			return true, nil
 		}
 	}
