@@ -39,8 +39,9 @@ func (p *Partition) WaitRefusal(ctx context.Context, h *Health) (string, error) 
 	if err == nil {
 		err = master.Do(ctx, "WAIT", 0, 1).Err()
 	}
-	// A master that has just stepped down refuses too, with "WAIT cannot be used with replica instances".
-	if !refusal(err) || hasPrefix(err, "WAIT cannot be used") {
+	if hasPrefix(err, "WAIT cannot be used with replica") { // it has stepped down since the reading
+		return "", nil
+	} else if !refusal(err) {
 		return "", err
 	}
 	return fmt.Sprintf("it refuses WAIT, so its replicas can confirm nothing: allow WAIT (Redis said %q)", err), nil

@@ -136,3 +136,38 @@ func TestProbesPassOnAFullRedisAndLeaveNothing(t *testing.T) {
 		}
 	}
 }
+
+// Asynq passes a message's unique key to its script, whatever the producer has made of it.
+func TestATaskWithAForeignUniqueKeyStopsNoServer(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t)
+	task := Task{Queue: "q", ID: "a", Type: "job", Timeout: time.Minute}
+	f.lua("enqueue(unpack(ARGV))", task.Queue, task.ID, appendString(task.Message(f.redis.Home()), fieldUnique, "locks:order-1"))
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	cfg, handled := ServerConfig{Queues: map[string]int{"q": 1}, Concurrency: 1, Logger: slog.New(slog.DiscardHandler)}, make(chan string, 1)
+	ended := make(chan error, 1)
+	go func() {
+		ended <- Serve(ctx, f.redis, cfg, OnTake{Lua: "local function on_take(_, ids) return { false } end\n", Args: echoID.Args},
+			func(_ context.Context, t *asynq.Task, _ *Slot) error { handled <- t.Type(); return nil }, nil)
+	}()
+	redistest.Eventually(t, "the task to be done", func() bool {
+		info, err := f.inspector.GetQueueInfo("q")
+		return len(ended) > 0 || err == nil && info.ProcessedTotal == 1
+	})
+	stop()
+	f.check(<-ended)
+	if kind := <-handled; kind != task.Type {
+		t.Errorf("the handler got %q", kind)
+	}
+}
+
+func TestAMasterThatHasJustSteppedDownDoesNotRefuseWAIT(t *testing.T) {
+	t.Parallel()
+	f, successor := newFixture(t), redistest.Start(t)
+	host, port, _ := strings.Cut(successor.Addr(), ":")
+	f.check(f.server.Client().Do(t.Context(), "REPLICAOF", host, port).Err())
+	if refusal, err := f.redis.Home().WaitRefusal(t.Context(), &Health{Replicas: 1}); refusal != "" || err != nil {
+		t.Errorf("got %q, %v", refusal, err)
+	}
+}

@@ -41,6 +41,7 @@ const (
 	fieldRetried  = 6
 	fieldError    = 7
 	fieldTimeout  = 8
+	fieldUnique   = 10
 	fieldHeaders  = 15
 )
 
@@ -68,11 +69,21 @@ func (t *Task) AppendMessage(b []byte, p *Partition) []byte {
 
 // readable wraps a message that Asynq cannot decode in one that it can. It would
 // drop that one without a word to the handler, whose slot would never be freed.
+// It also drops a unique key that Asynq's client would not have made, for which conn
+// would take the script that ends the task for an unknown one.
 func readable(p *Partition, queue, id, message string) string {
 	kind, err := protoregistry.GlobalTypes.FindMessageByName("asynq.TaskMessage")
-	if err == nil && proto.Unmarshal([]byte(message), kind.New().Interface()) != nil {
+	if err != nil {
+		return message
+	}
+	decoded := kind.New()
+	if proto.Unmarshal([]byte(message), decoded.Interface()) != nil {
 		task := Task{Queue: queue, ID: id, Type: "(not a message of Asynq's)", Payload: []byte(message), Timeout: time.Minute}
 		return string(task.Message(p))
+	}
+	if key := decoded.Get(kind.Descriptor().Fields().ByNumber(fieldUnique)).String(); key != "" && kindOf(key) != "unique" {
+		// Of two values for a field, the last counts.
+		return string(protowire.AppendString(protowire.AppendTag([]byte(message), fieldUnique, protowire.BytesType), ""))
 	}
 	return message
 }
