@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/stride/stride/internal/archive"
 	"github.com/stride/stride/internal/archive/database"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/store"
@@ -122,8 +123,8 @@ func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
 			queue.Every(ctx, every, log.With("job", job), func() (bool, error) {
 				began := time.Now()
 				more, err := do()
-				// A scheduler that keeps runs for ever must not show an outage of Redis as one of an archive.
-				if err != nil && (stay > 0 || !queue.Transient(err)) {
+				// An outage of Redis must not show as one of the archive.
+				if _, ofDatabase := errors.AsType[archive.DatabaseError](err); ofDatabase || err != nil && !queue.Transient(err) {
 					// It stands until the next try has had time to fail. If Redis is away too, the log has it.
 					_ = s.RecordArchiveFailure(ctx, err, 3*lease+time.Since(began))
 				}

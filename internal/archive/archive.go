@@ -43,6 +43,12 @@ var schema = []string{
 // ErrUnfit says that a database is not one that this installation may use.
 var ErrUnfit = errors.New("the archive cannot be used")
 
+// DatabaseError marks the error of a transaction, as a lost connection would else
+// look the same as one to Redis.
+type DatabaseError struct{ error }
+
+func (e DatabaseError) Unwrap() error { return e.error }
+
 // Archive is safe for concurrent use.
 type Archive struct {
 	db           *sql.DB
@@ -112,7 +118,12 @@ func (a *Archive) Create(ctx context.Context) (string, error) {
 	return id, readErr
 }
 
-func (a *Archive) transact(ctx context.Context, mode txMode, do func(context.Context, *sql.Tx) error) error {
+func (a *Archive) transact(ctx context.Context, mode txMode, do func(context.Context, *sql.Tx) error) (err error) {
+	defer func() {
+		if err != nil {
+			err = DatabaseError{err}
+		}
+	}()
 	ctx, cancel := context.WithTimeout(ctx, mode.timeout)
 	defer cancel()
 	tx, err := a.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: mode.readOnly})

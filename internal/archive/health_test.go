@@ -2,14 +2,18 @@ package archive_test
 
 import (
 	"database/sql"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/archive/archivetest"
+	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/redistest"
 	"github.com/stride/stride/internal/stridetest"
 )
@@ -77,4 +81,21 @@ func TestTheDoctorShowsAFailingArchive(t *testing.T) {
 	r.awaitFinding(flow.LevelFail, "holds 1 finished run: the archive: constraint failed: no room")
 	r.exec(`DROP TRIGGER refuse`)
 	r.awaitFinding(flow.LevelOK, "holds 0 finished runs")
+}
+
+func TestAnOutageOfRedisIsNoFailureOfTheArchive(t *testing.T) {
+	t.Parallel()
+	cluster := redistest.StartCluster(t, 0, redistest.Settings("cluster-require-full-coverage no"))
+	r := newRig(t, stridetest.On(t, cluster.Deployment), newSQLite(t))
+	r.scheduler(r.archiving())
+	const record = queue.Prefix + "archive_failure"
+	home := cluster.Owner(cluster.Slot(record))
+	other := cluster.Servers[slices.IndexFunc(cluster.Servers, func(s *redistest.Server) bool { return s != home })]
+	other.Kill()
+	redistest.Eventually(t, "the scheduler to miss a master", func() bool { return strings.Contains(r.logged(), "check for a restore of Redis") })
+	if failure, err := home.Client().Get(r.Context(), record).Result(); !errors.Is(err, redis.Nil) {
+		t.Errorf("the archive is said to fail: %q, %v", failure, err)
+	}
+	other.Restart()
+	cluster.AwaitWhole()
 }
