@@ -84,7 +84,17 @@ func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	s.Post("/v1/runs", `{"workflow": "nap"}`).Want(http.StatusCreated)
+	start := func() apitest.Reply { return s.Post("/v1/runs", `{"workflow": "nap"}`) }
+	// Once the scheduler has read that Redis is full, it answers 429 and does not ask Redis.
+	var full apitest.Reply
+	redistest.Eventually(t, "Redis to fill between two readings", func() bool {
+		tell("CONFIG", "SET", "maxmemory", 1)
+		full = start()
+		tell("CONFIG", "SET", "maxmemory", 0)
+		redistest.Eventually(t, "a start to be taken again", func() bool { return start().Status == http.StatusCreated })
+		return full.Status != http.StatusTooManyRequests
+	})
+	refused(t, full, http.StatusServiceUnavailable, "is full")
 
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -92,7 +102,7 @@ func TestRedisThatTakesNoWriteIsNamed(t *testing.T) {
 	}
 	defer silent.Close()
 	tell("REPLICAOF", "127.0.0.1", silent.Addr().(*net.TCPAddr).Port)
-	refused(t, s.Post("/v1/runs", `{"workflow": "nap"}`), http.StatusServiceUnavailable, "read-only")
+	refused(t, start(), http.StatusServiceUnavailable, "read-only")
 	tell("REPLICAOF", "NO", "ONE")
 
 	fullDisk := redis.Eval(ctx, "return redis.error_reply('MISCONF Errors writing to the AOF file')", nil).Err()
