@@ -69,7 +69,7 @@ func (r *Run) receive(j *job, report *step.Report) {
 	f := r.family
 	if report.Waits(&j.Task) && !f.closed {
 		now := f.clock.now()
-		if due, _ := r.state.StillWaits(report, now); !due.IsZero() { // only a stored state can fail to load
+		if due, _ := r.state.StillWaits(&j.Task, report, now); !due.IsZero() { // only a stored state can fail to load
 			again := []step.Task{j.Task}
 			again[0].Due = due
 			r.accept(again, now)

@@ -58,7 +58,7 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *queue.Slot
 	case task.Child != nil:
 		return s.startChild(&j.Claim, task)
 	case task.Call != nil:
-		if report = s.call(ctx, j); report.Waits(&task.Task) && s.putBack(&j.Claim, &report) {
+		if report = s.call(ctx, j); report.Waits(&task.Task) && s.putBack(j, &report) {
 			slot.Rescheduled(ctx)
 			return nil
 		}
@@ -98,12 +98,13 @@ func (s *Server) call(ctx context.Context, j *job) step.Report {
 const putBackTries = 5
 
 // putBack delays a task whose wait the history need not hear of, or returns false.
-func (s *Server) putBack(claim *store.Claim, r *step.Report) bool {
+func (s *Server) putBack(j *job, r *step.Report) bool {
+	claim := &j.Claim
 	for range putBackTries {
 		var due time.Time
 		state, _, err := s.Load(s.alive, store.Loading{Run: claim.Run, Hints: []string{step.PathField(r.Path)}})
 		if err == nil {
-			due, err = state.StillWaits(r, s.PartitionOf(claim.Run).Now(s.alive))
+			due, err = state.StillWaits(&j.Task.Task, r, s.PartitionOf(claim.Run).Now(s.alive))
 		}
 		if !due.IsZero() {
 			err = s.PutBack(s.alive, claim, &state.Head, due)

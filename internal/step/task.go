@@ -64,6 +64,9 @@ type Call struct {
 	// Uncertain says that an earlier attempt may have had its effect.
 	Uncertain bool `json:"uncertain,omitempty"`
 
+	// UnofferedSince is when the history first said that a worker lacks what the call needs.
+	UnofferedSince int64 `json:"unoffered_since,omitempty"`
+
 	Queue  string `json:"-"`
 	Reason string `json:"-"` // why this attempt is delayed
 

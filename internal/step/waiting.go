@@ -21,7 +21,8 @@ func unofferedDelay(waited time.Duration) time.Duration {
 // as nobody knows how long the wait will be.
 func (st *stepper) awaitOffer(p *path, reason string) {
 	if st.dispatch(p, flow.Event{Type: flow.NodePostponed, Message: reason}); p.Phase == delayed {
-		st.plan.Tasks[len(st.plan.Tasks)-1].Due = st.after(unofferedDelay(st.at.Sub(timeOf(p.Since))))
+		task := &st.plan.Tasks[len(st.plan.Tasks)-1]
+		task.Due, task.Call.UnofferedSince = st.after(unofferedDelay(0)), st.at.UnixMilli()
 	}
 }
 
@@ -34,25 +35,24 @@ func (r *Report) Waits(t *Task) bool {
 // StillWaits is for a report that Waits. If the history need not hear of it, it
 // returns when the task is due again: a runtime then delays that same task, and
 // makes no report. So no wait is long enough to use up a run's history.
-func (s *State) StillWaits(r *Report, now time.Time) (due time.Time, err error) {
+func (s *State) StillWaits(t *Task, r *Report, now time.Time) (due time.Time, err error) {
 	defer s.guard(&err)
-	if delay := s.unrecordedDelay(r, now); delay > 0 {
+	if delay := s.unrecordedDelay(t.Call, r, now); delay > 0 {
 		due = roundUp(now.Add(delay))
 	}
 	return due, nil
 }
 
-func (s *State) unrecordedDelay(r *Report, now time.Time) time.Duration {
-	switch p, long := s.path(r.Path), s.HistoryBytes > longHistory; {
+func (s *State) unrecordedDelay(c *Call, r *Report, now time.Time) time.Duration {
+	switch p := s.path(r.Path); {
 	case p == nil || p.Dispatch != r.Dispatch:
 		n := s.notices.get(s.stored, noticeKey(r.Dispatch))
 		if n != nil && n.Seq != r.Dispatch && r.Unoffered && now.Sub(timeOf(n.Since)) < maxChannelWait {
 			return unofferedDelay(now.Sub(timeOf(n.Since)))
 		}
-	case p.Phase != delayed:
-	case r.Unoffered && (p.Reason == r.Reason || long):
-		return unofferedDelay(now.Sub(timeOf(p.Since)))
-	case long:
+	case r.Unoffered && c.UnofferedSince != 0:
+		return unofferedDelay(now.Sub(timeOf(c.UnofferedSince)))
+	case p.Phase == delayed && s.HistoryBytes > longHistory:
 		return r.Delay
 	}
 	return 0
