@@ -8,14 +8,14 @@ nodes:
   reserve:
     type: action
     action: http
-    with: {endpoint: shop, path: /reservations, body: {sku: "${sku}"}}
-    compensate: {action: http, with: {endpoint: shop, method: DELETE, path: "/reservations/${result.body.id}"}}
+    with: {endpoint: shop, path: /reservations, body: {order: "${run.id}", sku: "${sku}"}}
+    compensate: {action: http, with: {endpoint: shop, method: DELETE, path: "/reservations/${run.id}"}}
     next: charge
   charge:
     type: action
     action: http
-    with: {endpoint: shop, path: /charges, body: {amount: "${amount}"}}
-    compensate: {action: http, with: {endpoint: shop, path: /refunds, body: {charge: "${result.body.id}"}}}
+    with: {endpoint: shop, path: /charges, body: {order: "${run.id}", amount: "${amount}"}}
+    compensate: {action: http, with: {endpoint: shop, path: /refunds, body: {order: "${run.id}"}}}
     next: ship
   ship:
     type: action

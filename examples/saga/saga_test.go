@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stride/stride/client"
@@ -37,15 +38,13 @@ func order(t *testing.T) *shop {
 		body, _ := io.ReadAll(r.Body)
 		answer := make(chan int)
 		s.requests <- request{fmt.Sprintf("%s %s %s", r.Method, r.URL.Path, body), r.Header, answer}
-		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(<-answer)
-		fmt.Fprintf(w, `{"id": "%c1"}`, r.URL.Path[1])
 	}))
 	t.Cleanup(server.Close)
 	s.AddScheduler()
 	s.AddWorker(worker.Config{Endpoints: map[string]tasks.Endpoint{"shop": {URL: server.URL}}})
 	s.run = s.Begin(s.Define(string(stridetest.Must(os.ReadFile("saga.yaml"))(t))), flow.Values{"sku": "lamp", "amount": 40})
-	s.expect(`POST /reservations {"sku":"lamp"}`).answer <- http.StatusOK
+	s.expect(`POST /reservations {"order":"RUN","sku":"lamp"}`).answer <- http.StatusOK
 	return s
 }
 
@@ -54,7 +53,7 @@ func (s *shop) expect(line string) request {
 	select {
 	case r := <-s.requests:
 		key := r.header.Get("Idempotency-Key")
-		if r.line != line || s.keys[key] {
+		if r.line != strings.ReplaceAll(line, "RUN", s.run) || s.keys[key] {
 			s.t.Errorf("got %s with key %s, want %s with a key of its own", r.line, key, line)
 		}
 		s.keys[key] = true
@@ -66,9 +65,9 @@ func (s *shop) expect(line string) request {
 }
 
 const (
-	charge  = `POST /charges {"amount":40}`
-	refund  = `POST /refunds {"charge":"c1"}`
-	release = `DELETE /reservations/r1 `
+	charge  = `POST /charges {"order":"RUN","amount":40}`
+	refund  = `POST /refunds {"order":"RUN"}`
+	release = `DELETE /reservations/RUN `
 )
 
 // ship answers the charge and the shipment, and returns the callback's token.
@@ -128,4 +127,12 @@ func TestAChargeThatIsDeclinedAfterACancelIsNotRefunded(t *testing.T) {
 	s.cancel()
 	underWay.answer <- http.StatusPaymentRequired
 	s.endsAs(flow.Cancelled, release)
+}
+
+func TestAChargeOfUnknownOutcomeIsRefunded(t *testing.T) {
+	s := order(t)
+	underWay := s.expect(charge)
+	s.cancel()
+	underWay.answer <- http.StatusGatewayTimeout
+	s.endsAs(flow.Cancelled, refund, release)
 }

@@ -197,7 +197,11 @@ func callOf(p *path, node *graph.Node) *graph.CallSpec {
 }
 
 func (st *stepper) undoInput(p *path, node *graph.Node) (json.RawMessage, *flow.Failure) {
-	sc := st.scope(p)
-	sc.result = expr.NewValue(st.undo(p.Undoing).Result)
-	return sc.eval("compensate: with", node.Compensate.With)
+	sc, result := st.scope(p), st.undo(p.Undoing).Result
+	sc.result = expr.NewValue(result)
+	with, failure := sc.eval("compensate: with", node.Compensate.With)
+	if failure != nil && string(result) == "null" && slices.Contains(node.Compensate.With.Names(), "result") {
+		failure.Message += " (result is null, as it is when nobody knows whether the call had its effect)"
+	}
+	return with, failure
 }

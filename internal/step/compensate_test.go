@@ -1,6 +1,7 @@
 package step_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stride/stride/flow"
@@ -46,5 +47,15 @@ func TestAnOptionalCallThatMayHaveHadItsEffectIsUndone(t *testing.T) {
 		if got := d.refunds(); len(got) != want {
 			t.Errorf("after a failure of kind %s, undone %d times", kind, len(got))
 		}
+	}
+}
+
+func TestACompensationThatNeedsAnUnknownResultSaysSo(t *testing.T) {
+	d := start(t, parse(t, `{name: w, start: a, nodes: {fail: {type: end, status: failed},
+		a: {type: action, action: pay, on_error: fail, compensate: {action: refund, with: {id: "${result.id}"}}}}}`), `{}`)
+	d.must(step.Reports{{TaskID: d.tasks[0].TaskID, Failure: &flow.Failure{Kind: flow.FailureTimeout}, Permanent: true}})
+	d.tasks = d.tasks[1:]
+	if run := d.finish(); len(run.Incidents) != 1 || !strings.Contains(run.Incidents[0].Message, "result is null") {
+		t.Errorf("the run is %s, with %+v", run.Status, run.Incidents)
 	}
 }
