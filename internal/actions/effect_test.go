@@ -24,7 +24,7 @@ func TestAConflictWithAnEarlierAttemptIsRetried(t *testing.T) {
 	for _, c := range []exec.Call{{Attempt: 1}, {Attempt: 2}, {Attempt: 1, Uncertain: true}} {
 		c.Action, c.Input = "http", json.RawMessage(`{"endpoint":"my_finance"}`)
 		got, first := f.executor.Run(t.Context(), c), c.Attempt == 1 && !c.Uncertain
-		if requireFailure(t, got, flow.FailureHTTP, first, "409"); first {
+		if requireFailure(t, got, flow.FailureHTTP, first, "409"); !c.Uncertain {
 			requireEffect(t, got, "")
 		} else {
 			requireEffect(t, got, flow.EffectUnknown)

@@ -69,10 +69,10 @@ func (e *endpoint) statusError(ctx context.Context, what string, response *http.
 	failure := &call.Error{Err: errors.New(message), Kind: flow.FailureHTTP, RetryAfter: wait, Status: status, Body: body}
 	scope := call.ScopeOf(ctx)
 	// A service that honours idempotency keys answers 409 while an earlier attempt is still running.
-	inProgress := status == http.StatusConflict && (scope.Uncertain || scope.Attempt > 1)
-	switch {
-	case inProgress, slices.Contains(doubtfulStatuses, status):
+	switch conflict := status == http.StatusConflict; {
+	case conflict && scope.Uncertain, slices.Contains(doubtfulStatuses, status):
 		failure.Effect = flow.EffectUnknown
+	case conflict && scope.Attempt > 1: // a proxy may have answered 503 for a request that it had passed on
 	case status/100 == 5, status/100 == 4 && invited, status == http.StatusRequestTimeout, status == http.StatusTooManyRequests:
 	default:
 		failure.Permanent = true

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/stride/stride/internal/jsonx"
 )
 
@@ -22,7 +24,7 @@ const (
 	minBase64Bytes = 8
 )
 
-// Redactor finds secrets as they are, in base64, and escaped for a URL, JSON or
+// Redactor finds secrets as they are, in Latin-1, in base64, and escaped for a URL, JSON or
 // HTML. It is safe for concurrent use.
 type Redactor struct{ forms []string }
 
@@ -38,6 +40,9 @@ func New(secrets ...string) *Redactor {
 		forms = append(forms, secret, unescaped, strings.ReplaceAll(secret, " ", "+"))
 		forms = append(forms, inBase64(base64.StdEncoding, secret)...)
 		forms = append(forms, inBase64(base64.URLEncoding, secret)...)
+		if latin, err := charmap.ISO8859_1.NewEncoder().String(secret); err == nil && latin != secret {
+			forms = append(forms, latin, string([]rune(latin))) // as bytes, and as they read in UTF-8
+		}
 	}
 	slices.Sort(forms)
 	return &Redactor{slices.Compact(forms)}

@@ -20,6 +20,7 @@ func TestText(t *testing.T) {
 		{"open sesame", "pw=open+sesame&x=%20", "pw=[redacted]&x=%20"},
 		{"pässwörd😀", `p\u00e4ssw&ouml;rd\ud83d\ude00`, "[redacted]"},
 		{"hunter2", `100% \ud83d & \`, `100% \ud83d & \`},
+		{"Zürich-9/pw", "p=Z%FCrich-9%2Fpw Z\uFFFDrich-9/pw", "p=[redacted] [redacted]"},
 		{"admin", "admin", "admin"},
 		{"123456", "123456", "123456"},
 		{"", "text", "text"},
