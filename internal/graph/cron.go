@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,10 @@ func checkDialect(text string) error {
 	fields := strings.Fields(text)
 	const byName = "write days of the week by name, such as mon-fri"
 	switch n := len(fields); {
+	case strings.HasPrefix(strings.ToLower(text), "cron("):
+		return fmt.Errorf("%q is in AWS's form: leave out cron( ) and the year, and %s", text, byName)
+	case n >= 5 && slices.ContainsFunc(fields[2:], specialDay.MatchString):
+		return fmt.Errorf("%q names a last day, a nearest weekday or an nth weekday, which a cron here cannot: use numbered days, such as 1 or 28", text)
 	case n == 6 && (fields[2] == "?" || fields[4] == "?"):
 		return fmt.Errorf("%q is in AWS's form, which ends with the year, but six fields here begin with the second: leave out the year, and %s", text, byName)
 	case (n == 5 || n == 6) && fields[n-3] == "?" && numberedDay.MatchString(fields[n-1]):
@@ -52,7 +57,10 @@ func checkDialect(text string) error {
 	}
 }
 
-var numberedDay = regexp.MustCompile(`(^|[,-])\d`)
+var (
+	numberedDay = regexp.MustCompile(`(^|[,-])\d`)
+	specialDay  = regexp.MustCompile(`(?i)^(l|lw|l-\d+|\d+[lw]|\w+#\d)$`)
+)
 
 // parseEvery counts from the Unix epoch, so that all schedulers find the same
 // ticks. The library would count from whenever it is asked, and round in silence.
