@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hibiken/asynq"
@@ -43,7 +44,8 @@ func newFleet(t testing.TB, schedulers, workers int, env ...string) *fleet {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f.api.Put("/v1/workflows/purchase", string(definition)).Want(http.StatusOK)
+	withNote := strings.Replace(string(definition), "properties: {", "properties: {note: {type: string}, ", 1) // which floods fill
+	f.api.Put("/v1/workflows/purchase", withNote).Want(http.StatusOK)
 	if f.client, err = client.Connect(t.Context(), f.redis.URL()); err != nil {
 		t.Fatal(err)
 	}
