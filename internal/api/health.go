@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/store"
 )
 
 const (
@@ -16,7 +17,11 @@ const (
 	readyPath  = "/readyz"
 )
 
-const pingTimeout = 2 * time.Second
+const (
+	pingTimeout = 2 * time.Second
+	// holdTimeout is short, as one master that is away must not make a cluster's schedulers unready.
+	holdTimeout = 250 * time.Millisecond
+)
 
 type health struct {
 	Status string `json:"status" enum:"ok"`
@@ -48,6 +53,11 @@ func (a *API) ready(ctx context.Context) error {
 		return refuse(http.StatusServiceUnavailable, "%v", halt)
 	} else if err != nil {
 		return unavailable()
+	}
+	ctx, cancel = context.WithTimeout(ctx, holdTimeout)
+	defer cancel()
+	if h, _ := a.backend.Load().engine.ArchiveHealth(ctx); h.Held {
+		return refuse(http.StatusServiceUnavailable, "%s", store.RestoreHold)
 	}
 	return nil
 }

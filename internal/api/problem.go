@@ -13,6 +13,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/wire"
 )
 
@@ -44,6 +45,9 @@ var redisFaults = map[string]string{
 
 // unavailableBecause names the cause where it can do so in words of its own.
 func unavailableBecause(err error) *problemDetails {
+	if redis.HasErrorPrefix(err, "BUSY "+store.RestoreHold) {
+		return refuse(http.StatusServiceUnavailable, "%s; send the call again", store.RestoreHold)
+	}
 	for prefix, cause := range redisFaults {
 		if redis.HasErrorPrefix(err, prefix) {
 			return refuse(http.StatusServiceUnavailable, "%s, and then send the call again", cause)

@@ -27,6 +27,14 @@ const order = `{name: order, start: ask, nodes: {ask: {type: approval, assignees
 // backUp returns what restores Redis as the manual says. That stops the schedulers,
 // but leaves workers and clients running.
 func (r *rig) backUp() (restore func()) {
+	putBack := r.snapshot()
+	return func() {
+		putBack()
+		r.awaitFinding(flow.LevelFail, "may have been restored")
+	}
+}
+
+func (r *rig) snapshot() (putBack func()) {
 	backups := map[string][]byte{}
 	for _, server := range r.Redis.Masters() {
 		redis := server.Client()
@@ -42,7 +50,6 @@ func (r *rig) backUp() (restore func()) {
 			r.is(os.WriteFile(filepath.Join(dir, "appendonly.aof"), backup, 0o600), nil)
 		}
 		r.Redis.Restart()
-		r.awaitFinding(flow.LevelFail, "may have been restored")
 	}
 }
 
@@ -262,7 +269,10 @@ func TestOnlyALongStopOfRedisWaitsForTheArchive(t *testing.T) {
 
 	for _, release := range []func(){
 		func() { postgres.Start() },
-		func() { r.is(server.Client().Del(r.Context(), r.PrefixOf("")+"archive").Err(), nil) },
+		func() {
+			r.is(server.Client().Del(r.Context(), r.PrefixOf("")+"archive").Err(), nil)
+			r.scheduler(scheduler.Keeping{})
+		},
 	} {
 		postgres.Crash()
 		r.stopSchedulers()

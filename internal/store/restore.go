@@ -30,6 +30,9 @@ var (
 // luaRefuseIfRestored follows luaKeys in a script that lets runs go on.
 const luaRefuseIfRestored = "if may_be_restored() then return redis.error_reply(restore_refusal) end\n"
 
+// RestoreHold says why no run goes on while ArchiveHealth.Held. Scripts refuse with it, after "BUSY".
+const RestoreHold = "Redis may have been restored from a backup, so runs wait until a scheduler has checked them against the archive"
+
 const (
 	// longestGrace is short, so that an old record cannot vouch for settings that have changed.
 	longestGrace = 30 * time.Second
@@ -54,8 +57,9 @@ func (s *Store) CheckRestore(ctx context.Context, stay time.Duration) (ended int
 	}
 	check := restoreCheck{Store: s, due: due}
 	if err := check.run(ctx); err != nil {
-		// With no archive bound, no run has moved, or the operator has given the archive up.
-		if bound, unknown := s.Pool.Exists(ctx, ArchiveKey).Result(); bound > 0 || unknown != nil {
+		// A backup can be older than the binding, so an archive is given up only
+		// when neither Redis nor this scheduler has one.
+		if bound, unknown := s.Pool.Exists(ctx, ArchiveKey).Result(); s.archive != nil || bound > 0 || unknown != nil {
 			return check.ended.Load(), fmt.Errorf("check Redis's runs against the archive: %w", err)
 		}
 	}
@@ -92,7 +96,10 @@ type restoreCheck struct {
 // run reads only the runs that ended since Redis was last current, of which a mere
 // restart leaves next to none.
 func (c *restoreCheck) run(ctx context.Context) error {
-	if err := c.reachArchive(ctx); err != nil {
+	if c.archive == nil {
+		return errNoAccess
+	}
+	if err := c.BindArchive(ctx); err != nil {
 		return err
 	}
 	last := archive.Ending{Ended: slices.Min(slices.Collect(maps.Values(c.due))) - commitDelay.Milliseconds()}

@@ -16,7 +16,9 @@ end
 go_past_maxmemory()
 if not at then -- the reaper's record tells when a scheduler last had this data
   at = string.format('%.0f', (redis.call('HGET', prefix .. 'reaper', 'last') or clock()) * 1000)
-  redis.call('HSET', archive_check, 'at', at, 'grace', grace, 'server', now - at < 5000 and server_id() or 'unknown')
+  local uptime = string.match(redis.call('INFO', 'server'), 'uptime_in_seconds:(%d+)') or 0
+  local same_server = now - at < math.max(5000, uptime * 1000)
+  redis.call('HSET', archive_check, 'at', at, 'grace', grace, 'server', same_server and server_id() or 'unknown')
 end
 if grace ~= '' then
   redis.call('HSET', archive_check, 'archiver', string.format('%.0f', now))

@@ -16,5 +16,6 @@ local function may_be_restored()
   return last[1] and math.abs(now_millis() - last[1]) >= tonumber(last[2]) and last[3] ~= server_id()
 end
 
+-- The API knows this by its text, which is store.RestoreHold.
 local restore_refusal = 'BUSY Redis may have been restored from a backup, so runs wait until a scheduler has checked them against the archive'
 
