@@ -93,6 +93,9 @@ func (d *dev) serveOnChildRedis(ctx context.Context) error {
 	if err != nil {
 		return unlessInterrupted(err)
 	}
+	if redis.Repaired {
+		d.scheduler.Logger.Warn("Redis's append-only file ended inside a write, as after a crash; that write was cut off", "dir", devPath("redis"))
+	}
 	defer os.Remove(devPath(redisURLFile))
 	served := make(chan error, 1)
 	if err := writeDevFile(redisURLFile, redis.URL()); err != nil {

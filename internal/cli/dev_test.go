@@ -126,3 +126,17 @@ func TestDevMailsLinksToItsOwnAddress(t *testing.T) {
 		t.Errorf("no link to %s in %s", address, text)
 	}
 }
+
+func TestDevLogsThatItCutATornWrite(t *testing.T) {
+	w := newWorkspace(t)
+	const warning = "that write was cut off"
+	first := w.dev()
+	if first.stop(); strings.Contains(first.output(), warning) {
+		t.Errorf("a first start logged:\n%s", first.output())
+	}
+	path := redistest.LastAOF(t, w.path(".stride/redis"))
+	whole, err := os.ReadFile(path)
+	must(t, err)
+	must(t, os.WriteFile(path, append(whole, "*3\r\n$3\r\nSE"...), 0o600))
+	w.dev().require(warning)
+}

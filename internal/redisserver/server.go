@@ -36,6 +36,9 @@ func Find() (string, error) {
 
 // Server is one run of the server process.
 type Server struct {
+	// Repaired says that Start cut a torn write off the append-only file.
+	Repaired bool
+
 	config  Config
 	process *os.Process
 	log     *startupLog
@@ -59,14 +62,16 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err := os.MkdirAll(config.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("start Redis: %w", err)
 	}
-	for try := 1; ; try++ {
+	for try, repaired := 1, false; ; try++ {
 		server, err := launch(ctx, config)
 		if errors.Is(err, errTorn) {
 			if err = repair(ctx, config); err == nil {
+				repaired = true
 				server, err = launch(ctx, config)
 			}
 		}
 		if err == nil {
+			server.Repaired = repaired
 			return server, nil
 		}
 		if config.Port != 0 || try == portTries || !errors.Is(err, errPortTaken) {
