@@ -28,6 +28,8 @@ type Process struct {
 	ClockOffsetMS int64 `json:"clock_offset_ms"`
 	// ThrowawayRedis says that it was told to accept a Redis that would lose runs.
 	ThrowawayRedis bool `json:"throwaway_redis,omitempty"`
+	// Halted is why it takes no work, or empty.
+	Halted string `json:"halted,omitempty"`
 }
 
 // Queue counts the tasks of a queue, by its name in definitions.

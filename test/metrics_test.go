@@ -65,3 +65,19 @@ func TestMetrics(t *testing.T) {
 		t.Errorf("a label names a run:\n%s", pages)
 	}
 }
+
+func TestMetricsShowAHaltAndNoGaugeOfAnEmptiedRedis(t *testing.T) {
+	f := newFleet(t, 1, 1)
+	await := func(halted string) (schedulerPage string) {
+		awaitMetrics(t, f.workers[0], `stride_process_halted{stride_role="worker"} `+halted)
+		return awaitMetrics(t, f.schedulers[0], `stride_process_halted{stride_role="scheduler"} `+halted)
+	}
+	await("0")
+	if err := f.redis.Client().FlushAll(t.Context()).Err(); err != nil {
+		t.Fatal(err)
+	}
+	await("1")
+	if page := await("1"); strings.Contains(page, "stride_approvals_open") { // a page that was begun after the halt
+		t.Errorf("the scheduler reports:\n%s", page)
+	}
+}

@@ -63,3 +63,10 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: Redis may have been restored, and no run goes on until it is checked against the archive. Run stride doctor.
+
+      - alert: StrideProcessHalted
+        expr: stride_process_halted == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The {{ $labels.stride_role }} at {{ $labels.instance }} takes no work. Its /readyz and its log say why."

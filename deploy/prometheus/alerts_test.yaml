@@ -106,3 +106,15 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: "Redis may have been restored, and no run goes on until it is checked against the archive. Run stride doctor."}
+
+  - interval: 1m
+    input_series:
+      - {series: 'stride_process_halted{instance="a:8481",stride_role="worker"}', values: 0x8 1x20}
+      - {series: 'stride_process_halted{instance="b:8481",stride_role="worker"}', values: 0x29}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: StrideProcessHalted}
+      - eval_time: 11m
+        alertname: StrideProcessHalted
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: "a:8481", stride_role: worker}
+            exp_annotations: {summary: "The worker at a:8481 takes no work. Its /readyz and its log say why."}

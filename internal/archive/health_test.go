@@ -99,3 +99,16 @@ func TestAnOutageOfRedisIsNoFailureOfTheArchive(t *testing.T) {
 	other.Restart()
 	cluster.AwaitWhole()
 }
+
+func TestARunThatHasLostItsHistoryIsNoFaultOfTheDatabase(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, stridetest.New(t), newSQLite(t))
+	r.AddScheduler()
+	r.settle("quick", "x", nil)
+	r.is(r.Redis.Client().Del(r.Context(), r.PrefixOf("x")+"events:x").Err(), nil)
+	r.scheduler(r.archiving())
+	r.awaitFinding(flow.LevelWarn, `run "x" has 0 of its`)
+	if h := stridetest.Must(r.store().ArchiveHealth(r.Context()))(t); h.Failure != "" {
+		t.Errorf("the archive is said to fail: %s", h.Failure)
+	}
+}

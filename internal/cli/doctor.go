@@ -56,14 +56,16 @@ func (c *doctorCommand) examine(ctx context.Context, api *remote) ([]flow.Findin
 		return doctor.ExamineAt(ctx, c.RedisURL), nil
 	}
 	asked, err := get[diagnosis](ctx, api, route(nil, "doctor"))
-	if refused, ok := errors.AsType[*refusal](err); err == nil || ok && refused.Status < http.StatusInternalServerError {
+	refused, answered := errors.AsType[*refusal](err)
+	if err == nil || answered && refused.Status < http.StatusInternalServerError {
 		return asked.value.Items, err
 	}
 	cause, _, _ := strings.Cut(err.Error(), "\n")
-	findings := []flow.Finding{{
-		Check: "scheduler", Level: flow.LevelFail, Message: cause,
-		Fix: "start it, or set STRIDE_URL to its address; with STRIDE_REDIS_URL, doctor needs no scheduler",
-	}}
+	fix := "start it, or set STRIDE_URL to its address"
+	if answered {
+		fix = "see its log, and restore Redis's backup if that has lost its data"
+	}
+	findings := []flow.Finding{{Check: "scheduler", Level: flow.LevelFail, Message: cause, Fix: fix + "; with STRIDE_REDIS_URL, doctor needs no scheduler"}}
 	if api.base == defaultURL && api.base != devAddress() {
 		findings = append(findings, doctor.ExamineAt(ctx, engine.DefaultRedisURL)...)
 	}

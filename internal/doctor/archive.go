@@ -10,7 +10,7 @@ func (r *report) examineArchive(h store.ArchiveHealth) {
 	if !h.Bound && !h.Held && h.Failure == "" {
 		return
 	}
-	const giveUp = "; if the archive is gone for good, delete the key " + store.ArchiveKey
+	const giveUp = "; if the archive is gone for good, delete the key " + store.ArchiveKey + ", and give the schedulers a new database or none"
 	backlog := count(h.Backlog, "finished run")
 	r.run("archive", func() string {
 		if h.Held {
@@ -25,6 +25,9 @@ func (r *report) examineArchive(h store.ArchiveHealth) {
 		}
 		if h.Conflict != "" {
 			r.add(flow.LevelWarn, "the run may have made its calls twice: compare its events with your services' records", "%s", h.Conflict)
+		}
+		if h.Damage != "" {
+			r.add(flow.LevelWarn, "restore a backup from before Redis lost keys; otherwise such a run stays in Redis, and holds up no other", "%s", h.Damage)
 		}
 		return "archiving has not failed lately, and Redis holds " + backlog
 	})

@@ -79,7 +79,8 @@ func examineAt(ctx context.Context, redisURL string) ([]flow.Finding, error) {
 		r := &report{}
 		err := r.examineRedis(ctx, redis, false)
 		r.check = "processes"
-		r.add(flow.LevelFail, "start a scheduler and a worker with this STRIDE_REDIS_URL", "no process of Stride's has used this Redis")
+		r.add(flow.LevelFail, "if it had runs, restore its backup before you start or restart any process; otherwise start a scheduler and a worker with this STRIDE_REDIS_URL",
+			"no process of Stride's has used this Redis, or it has been emptied")
 		return r.findings, err
 	}
 	e, err := engine.Open(ctx, redisURL)

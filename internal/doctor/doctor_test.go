@@ -184,3 +184,39 @@ func TestEachMasterOfACluster(t *testing.T) {
 		return started == 20
 	})
 }
+
+func TestEvictedKeysAreRememberedAfterTheSettingIsUndone(t *testing.T) {
+	p := newPatient(t)
+	const unused = "fail processes…or it has been emptied…restore its backup"
+	p.must(p.Client().Set(t.Context(), "key", 1, 0).Err())
+	p.must(p.Client().Do(t.Context(), "CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1").Err())
+	redistest.Eventually(t, "an eviction", func() bool { return p.Info("evicted_keys") == "1" })
+	p.must(p.Client().Do(t.Context(), "CONFIG", "SET", "maxmemory-policy", "noeviction", "maxmemory", "0").Err())
+	p.want(unused, "warn redis…has evicted 1 key,…restore a backup")
+	p.must(p.Client().ConfigResetStat(t.Context()).Err())
+	p.want(unused, "ok redis")
+}
+
+func TestProcessesAreSeenOnAFullRedis(t *testing.T) {
+	p := newPatient(t)
+	p.beat(flow.Process{ID: "w", Role: flow.Worker}, time.Hour)
+	p.must(p.Client().ConfigSet(t.Context(), "maxmemory", "1").Err())
+	p.beat(flow.Process{ID: "s", Role: flow.Scheduler}, time.Hour)
+	p.want("fail memory", "ok processes: 1 scheduler and 1 worker")
+}
+
+func TestAWorkerOfOtherDataIsNamedAndServesNoQueue(t *testing.T) {
+	p := newPatient(t)
+	p.startWorker(worker.Config{})
+	p.must(p.Client().FlushAll(t.Context()).Err())
+	f := stridetest.On(t, p.Alone())
+	f.AddScheduler()
+	redistest.Eventually(t, "the worker to say that it is halted", func() bool {
+		return slices.ContainsFunc(stridetest.Must(f.Processes(t.Context()))(t), func(p flow.Process) bool { return strings.Contains(p.Halted, "other data") })
+	})
+	p.want("fail processes: in worker …holds other data: restart this process")
+	queues := stridetest.Must(f.Client.Queues(t.Context()))(t)
+	if i := slices.IndexFunc(queues, func(q flow.Queue) bool { return q.Name == "default" }); i < 0 || queues[i].Workers != 0 {
+		t.Errorf("the queues are %+v", queues)
+	}
+}

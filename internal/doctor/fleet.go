@@ -3,7 +3,9 @@ package doctor
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stride/stride/flow"
@@ -40,10 +42,17 @@ func (f *fleet) acceptsLoss() bool {
 func nameOf(p *flow.Process) string { return fmt.Sprintf("%s %d on %s", p.Role, p.PID, p.Host) }
 
 func (f *fleet) checkProcesses(r *report) string {
-	roles, versions := map[flow.ProcessRole]int{}, []string{}
+	roles, versions, halted := map[flow.ProcessRole]int{}, []string{}, map[string][]string{}
 	for _, p := range f.alive {
 		roles[p.Role]++
 		versions = append(versions, p.Version)
+		if p.Halted != "" {
+			halted[p.Halted] = append(halted[p.Halted], nameOf(&p))
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(halted)) {
+		cause, fix := cutFix(reason)
+		r.add(flow.LevelFail, fix, "in %s, %s", some(halted[reason]), cause)
 	}
 	if roles[flow.Scheduler] == 0 {
 		r.add(flow.LevelFail, "start a scheduler; if it stops, its log says why", "no scheduler is alive, so no timer fires and runs stall")
@@ -52,6 +61,14 @@ func (f *fleet) checkProcesses(r *report) string {
 		r.add(flow.LevelWarn, "finish the upgrade", "the processes are of different versions: %s", some(versions))
 	}
 	return count(roles[flow.Scheduler], "scheduler") + " and " + count(roles[flow.Worker], "worker") + " are alive"
+}
+
+// cutFix splits the reason for a halt, which ends with what to do.
+func cutFix(reason string) (cause, fix string) {
+	if i := strings.LastIndex(reason, ": "); i >= 0 {
+		return reason[:i], reason[i+len(": "):]
+	}
+	return reason, "see its log"
 }
 
 // checkClocks only warns: timers and leases go by Redis's clock.
@@ -74,7 +91,9 @@ func startWorker(queue string) string { return "start a worker with STRIDE_QUEUE
 func (f *fleet) checkQueues(r *report) string {
 	for _, q := range f.queues {
 		waiting := q.Pending + q.Active + q.Scheduled + q.Retry
-		if waiting > 0 && q.Workers == 0 && q.Name != string(flow.Scheduler) { // checkProcesses reports that one
+		// checkProcesses reports halted workers, and a missing scheduler.
+		served := slices.ContainsFunc(f.alive, func(p flow.Process) bool { return slices.Contains(p.Queues, q.Name) })
+		if waiting > 0 && !served && q.Name != string(flow.Scheduler) {
 			r.add(flow.LevelFail, startWorker(q.Name), "queue %q has %s and no worker", q.Name, count(waiting, "task"))
 		}
 		if q.Paused {

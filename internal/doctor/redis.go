@@ -66,6 +66,10 @@ func (r *report) checkRisks(h *queue.Health, waitRefusal string) string {
 		cause, fix, _ := strings.Cut(risk, ": ")
 		r.add(flow.LevelFail, fix, "%s would lose runs: %s", h.Addr, cause)
 	}
+	if h.Evicted > 0 { // no failure: the count outlasts the harm, and may be from before Stride
+		r.add(flow.LevelWarn, "restore a backup from before that, or accept the loss as docs/operations.md says; CONFIG RESETSTAT then ends this warning",
+			"%s has evicted %s, so runs, histories, workflows or tokens may be gone", h.Addr, count(h.Evicted, "key"))
+	}
 	return fmt.Sprintf("%s is version %s, and evicts nothing", h.Addr, h.Version)
 }
 

@@ -44,6 +44,9 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		return nil, err
 	}
 	return meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
+		if g.DataLost() != nil { // an emptied Redis would read as an idle installation
+			return nil
+		}
 		err := g.observeRuns(ctx, o)
 		if err == nil {
 			err = errors.Join(g.observeQueues(ctx, o), g.observeBreakers(ctx, o), g.observeRedis(ctx, o), g.observeArchive(ctx, o))
@@ -53,6 +56,23 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		}
 		return nil
 	}, g.runs, g.approvals, g.depth, g.age, g.open, g.parked, g.approvalAge, g.memory, g.maxMemory, g.archiveBacklog, g.archiveFailing, g.archiveHeld)
+}
+
+// registerHalted adds the one gauge that describes this process alone.
+func (s *Server) registerHalted() (metric.Registration, error) {
+	meter, role := telemetry.Meter(), flow.Worker
+	if s.Executor == nil {
+		role = flow.Scheduler
+	}
+	halted, err := meter.Int64ObservableGauge("stride.process.halted",
+		metric.WithDescription("1 while the process takes no work, as Redis has lost its data or is not safe for runs, and else 0."))
+	if err != nil {
+		return nil, err
+	}
+	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
+		o.ObserveInt64(halted, oneIf(s.Halted() != nil), metric.WithAttributes(attribute.String("stride.role", string(role))))
+		return nil
+	}, halted)
 }
 
 func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {

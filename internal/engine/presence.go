@@ -20,6 +20,8 @@ import (
 const (
 	beatEvery = 10 * time.Second
 	beatLasts = 25 * time.Second
+	// beatSoon is the wait for the next beat after one that failed, or is out of date.
+	beatSoon = time.Second
 )
 
 const module = "github.com/stride/stride"
@@ -35,15 +37,26 @@ func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	// The queue reports an outage, and the next beat mends what this one missed.
+	var due time.Time
 	beat := func() {
+		var halted string
+		if err := s.Halted(); err != nil {
+			halted = err.Error()
+		}
+		if halted == p.Halted && time.Now().Before(due) {
+			return
+		}
+		p.Halted, due = halted, time.Time{}
 		p.ClockOffsetMS = -time.Until(s.Now(ctx).Round(0)).Milliseconds()
-		_ = s.Beat(ctx, &p, beatLasts)
+		if s.Beat(ctx, &p, beatLasts) == nil {
+			due = time.Now().Add(beatEvery - beatSoon/2)
+		}
 		_ = s.zeroCounters(ctx)
 	}
 	beat()
 	var beating sync.WaitGroup
 	beating.Go(func() {
-		for queue.Sleep(ctx, beatEvery) {
+		for queue.Sleep(ctx, beatSoon) {
 			beat()
 		}
 	})
@@ -89,7 +102,9 @@ func (e *Engine) QueuesServed(ctx context.Context, alive []flow.Process) ([]flow
 	for _, p := range alive {
 		for _, name := range p.Queues {
 			q := byName[name]
-			q.Name, q.Workers = name, q.Workers+1
+			if q.Name = name; p.Halted == "" {
+				q.Workers++
+			}
 			byName[name] = q
 		}
 	}

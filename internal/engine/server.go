@@ -51,6 +51,11 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	if err := queue.Persist(ctx, func() error { return s.Listen(ctx) }); err != nil {
 		return UnlessStopped(ctx, err)
 	}
+	halted, err := s.registerHalted()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = halted.Unregister() }() // nothing depends on it at shutdown
 	if s.Executor == nil {
 		gauges, err := s.registerGauges()
 		if err != nil {
@@ -60,7 +65,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	} else {
 		s.Executor.LogTo(s.Logger)
 	}
-	err := queue.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
+	err = queue.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
 	defer time.AfterFunc(lastReports, stop).Stop()
 	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
 	defer s.handlers.Unlock()

@@ -18,6 +18,7 @@ type Health struct {
 	Replicas   int // those that are in step with it
 	UsedMemory int64
 	MaxMemory  int64 // maxmemory, or with none the machine's memory
+	Evicted    int64 // keys, since it started or its statistics were reset
 
 	history string // changes when a server starts, or becomes a master
 	replica bool
@@ -66,6 +67,7 @@ func readHealth(ctx context.Context, master *redis.Client) (*Health, error) {
 		history:    replication["master_replid"], replica: replication["role"] == "slave", node: number("Cluster", "cluster_enabled") == 1,
 	}
 	h.loadedAOF = h.AOF && number("Persistence", "aof_rewrites")+number("Persistence", "aof_rewrite_scheduled") == 0
+	h.Evicted = number("Stats", "evicted_keys")
 	if h.MaxMemory == 0 {
 		h.MaxMemory = number("Memory", "total_system_memory")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/archive"
 	"github.com/stride/stride/internal/queue"
 )
 
@@ -20,6 +21,7 @@ var (
 const (
 	archiveFailureKey  = queue.Prefix + "archive_failure"
 	archiveConflictKey = queue.Prefix + "archive_conflict"
+	archiveDamageKey   = queue.Prefix + "archive_damage"
 )
 
 // archiverSilence is how long no scheduler with an archive may be heard from.
@@ -35,13 +37,18 @@ type ArchiveHealth struct {
 
 	Failure  string // why runs could not be moved, deleted or checked just now
 	Conflict string // names a run that has two histories
+	Damage   string // names runs that cannot move, as Redis has lost some of their events
 }
 
 // RecordArchiveFailure has ArchiveHealth show an error for a while.
 func (s *Store) RecordArchiveFailure(ctx context.Context, failure error, lasts time.Duration) error {
 	key := archiveFailureKey
-	if errors.Is(failure, flow.ErrConflict) {
+	switch _, ofDatabase := errors.AsType[archive.DatabaseError](failure); {
+	case ofDatabase: // one run's trouble, if it is joined to this, must not hide it
+	case errors.Is(failure, flow.ErrConflict):
 		key = archiveConflictKey
+	case errors.Is(failure, errDamaged):
+		key = archiveDamageKey
 	}
 	const mostRunes = 500 // the errors of a whole batch may be joined
 	message := []rune(strings.Join(strings.Fields(failure.Error()), " "))
@@ -50,11 +57,11 @@ func (s *Store) RecordArchiveFailure(ctx context.Context, failure error, lasts t
 
 // ArchiveHealth does not reach the archive.
 func (s *Store) ArchiveHealth(ctx context.Context) (h ArchiveHealth, err error) {
-	home, err := s.Pool.MGet(ctx, ArchiveKey, archiveFailureKey, archiveConflictKey).Result()
+	home, err := s.Pool.MGet(ctx, ArchiveKey, archiveFailureKey, archiveConflictKey, archiveDamageKey).Result()
 	if err != nil {
 		return h, err
 	}
-	h.Bound, h.Failure, h.Conflict = home[0] != nil, text(home[1]), text(home[2])
+	h.Bound, h.Failure, h.Conflict, h.Damage = home[0] != nil, text(home[1]), text(home[2]), text(home[3])
 	rows, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]int64, error) {
 		return archiveHealthScript.Run(ctx, p, s.Pool, nil, archiverSilence.Milliseconds()).Int64Slice()
 	})

@@ -90,6 +90,8 @@ func (s *Store) findLoss(ctx context.Context) (loss string, err error) {
 		case id.Err() == nil && id.Val() == "": // it was never sent
 			err = sent
 		case id.Val() == s.Installation:
+		case i == 0 && id.Val() != "":
+			return "Redis has been emptied or replaced since this process connected, and holds other data: restart this process if that is the data to use, or else bring the earlier data back", nil
 		case i == 0:
 			return "Redis has been emptied or replaced since this process connected: bring its data back or, to start anew, restart every process that uses it", nil
 		default:

@@ -5,10 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
@@ -21,6 +18,9 @@ const processesKey = queue.Prefix + "processes"
 // processKey is a string, a flow.Process. It expires.
 func processKey(id string) string { return queue.Prefix + "process:" + id }
 
+// beatScript is no queue.Script, which a process would not send once Redis has lost its data.
+var beatScript = lua("beat")
+
 // Beat says that a process is alive, for a while.
 func (s *Store) Beat(ctx context.Context, p *flow.Process, lasts time.Duration) error {
 	record, err := jsonx.Encode(p)
@@ -28,12 +28,8 @@ func (s *Store) Beat(ctx context.Context, p *flow.Process, lasts time.Duration) 
 		return err
 	}
 	now := s.Now(ctx)
-	pipe := s.Pool.Pipeline()
-	pipe.Set(ctx, processKey(p.ID), []byte(record), lasts)
-	pipe.ZAdd(ctx, processesKey, redis.Z{Member: p.ID, Score: float64(now.Add(lasts).UnixMilli())})
-	pipe.ZRemRangeByScore(ctx, processesKey, "-inf", strconv.FormatInt(now.UnixMilli(), 10))
-	_, err = pipe.Exec(ctx)
-	return err
+	return s.Pool.Eval(ctx, beatScript, []string{processKey(p.ID), processesKey},
+		p.ID, []byte(record), lasts.Milliseconds(), now.UnixMilli(), now.Add(lasts).UnixMilli()).Err()
 }
 
 // Leave removes a process's record.

@@ -32,6 +32,9 @@ const (
 	retirePage = 1000
 )
 
+// errDamaged is of a run that no database could take whole.
+var errDamaged = errors.New("events are missing from Redis")
+
 // leaver is a finished run on its way out of Redis.
 type leaver struct {
 	archive.Run
@@ -129,7 +132,7 @@ func (l *leaver) fill(fields map[string]string, pages []*redis.StringSliceCmd) e
 		l.Events = append(l.Events, page.Val()...)
 	}
 	if len(pages) > 0 && len(l.Events) != l.head.Seq {
-		return fmt.Errorf("run %q has %d of its %d events", l.ID, len(l.Events), l.head.Seq)
+		return fmt.Errorf("%w: run %q has %d of its %d events", errDamaged, l.ID, len(l.Events), l.head.Seq)
 	}
 	for name, value := range fields {
 		if isRecord(name) {
