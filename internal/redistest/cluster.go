@@ -66,8 +66,8 @@ func (c *Cluster) AwaitWhole() {
 	c.awaitReplicas(clusterMasters)
 	Eventually(c.tb, "the cluster's nodes to agree", func() bool {
 		return !slices.ContainsFunc(c.Servers, func(s *Server) bool {
-			nodes := s.client.ClusterNodes(c.tb.Context()).Val()
-			return !strings.Contains(s.client.ClusterInfo(c.tb.Context()).Val(), "cluster_state:ok") ||
+			nodes, info := s.client.ClusterNodes(c.tb.Context()).Val(), s.client.ClusterInfo(c.tb.Context()).Val()
+			return !strings.Contains(info, "cluster_state:ok") || !strings.Contains(info, "cluster_slots_ok:16384") ||
 				strings.Count(nodes, "slave") != len(c.Servers)-clusterMasters || strings.Contains(nodes, "fail")
 		})
 	})
