@@ -55,8 +55,9 @@ func writeFile(t *testing.T, dir, name, text string) (path string) {
 }
 
 // noFencing lets a task's holder commit even if the task has been given to another.
-var noFencing = patch{"../internal/store/lua/commit.lua", "  if kind == 't' then\n", `  if kind == 't' and words[i + 2] ~= 'drain' then
-    input, version, i = words[i + 2], found[1], i + 2
+var noFencing = patch{"../internal/store/lua/commit.lua", "  if kind == 't' then\n", `  if kind == 't' and field ~= 'drain' then
+    found = call('HMGET', run, '_version', '_turn', '_watchers', '_followers')
+    input, receipt, version = field, nil, found[1]
   elseif kind == 't' then
 `}
 
