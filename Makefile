@@ -66,12 +66,12 @@ console/node_modules: console/package-lock.json
 	@$(TOOLS) bash .ci/install node
 	@cd console && $(TOOLS) npm ci --no-audit --no-fund && touch node_modules
 
-console: console/node_modules ## Build the web console into internal/console/dist, which is committed
+console: console/node_modules ## Build the web console into internal/server/console/dist, which is committed
 	@cd console && $(TOOLS) npm run build
 
 check-console: console/node_modules ## Lint and test the console's source, and check that the committed build matches it
 	@cd console && $(TOOLS) npm run lint && $(TOOLS) npm test
-	@cd console && $(TOOLS) npm run build -- --outDir node_modules/.build && diff -rq node_modules/.build ../internal/console/dist
+	@cd console && $(TOOLS) npm run build -- --outDir node_modules/.build && diff -rq node_modules/.build ../internal/server/console/dist
 
 screenshots: ## Make the README's pictures of the console again
 	@$(TOOLS) bash .ci/install redis-server

@@ -10,7 +10,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/engine"
 	"github.com/stride/stride/internal/step"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 // Decide does what a verdict says about an approval. It gives flow.ErrForbidden

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 func askFlow(name, required, output string) string {

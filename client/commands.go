@@ -5,7 +5,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 // The arguments of commands.

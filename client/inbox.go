@@ -7,8 +7,8 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
-	"github.com/stride/stride/internal/wire"
 )
 
 // Approval returns one approval, open or settled.

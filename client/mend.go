@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 // Incidents lists the open incidents of a workflow, or with no name of all, in

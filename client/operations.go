@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/doctor"
+	"github.com/stride/stride/internal/engine/doctor"
 	"github.com/stride/stride/internal/store"
 )
 

@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/proxy"
 	"github.com/stride/stride/internal/step"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/proxy"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 // SetProxy replaces a person's out-of-office proxy, and returns it as stored.

@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/step"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 // StartOption adjusts a start.

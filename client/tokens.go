@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/definition/graph"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // Published names a version of a workflow.

@@ -5,7 +5,7 @@ export default defineConfig({
   plugins: [react()],
   base: "./",
   build: {
-    outDir: "../internal/console/dist",
+    outDir: "../internal/server/console/dist",
     emptyOutDir: true,
     assetsInlineLimit: 0, // the content security policy allows no data: URL
     reportCompressedSize: false,

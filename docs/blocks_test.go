@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/internal/manualtest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/manualtest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 type subject struct{ page, language string }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/internal/manualtest"
+	"github.com/stride/stride/internal/testkit/manualtest"
 )
 
 func TestLinksLeadSomewhere(t *testing.T) {

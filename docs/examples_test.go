@@ -8,7 +8,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/flow/flowtest"
-	"github.com/stride/stride/internal/manualtest"
+	"github.com/stride/stride/internal/testkit/manualtest"
 )
 
 // scenarios run the manual's definitions, by name.

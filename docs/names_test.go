@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/internal/manualtest"
+	"github.com/stride/stride/internal/testkit/manualtest"
 )
 
 // goCode joins the Go files that keep picks.
@@ -45,7 +45,7 @@ func TestWhatThePagesNameExists(t *testing.T) {
 			return strings.Contains(tests, "\nfunc "+match[0]+"(")
 		}},
 		{"transcript", `^\w+\.txtar$`, func(_ string, match []string) bool {
-			return onDisk("../internal/transcript/testdata", match[0])
+			return onDisk("../internal/testkit/transcript/testdata", match[0])
 		}},
 		{"make target or setting", `^make (\S+)(.*)`, func(_ string, match []string) bool {
 			return strings.Contains(makefile, "\n"+match[1]+":") && !slices.ContainsFunc(strings.Fields(match[2]), func(setting string) bool {

@@ -16,9 +16,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/stride/stride/internal/api"
-	"github.com/stride/stride/internal/manualtest"
-	"github.com/stride/stride/internal/process"
+	"github.com/stride/stride/internal/config/process"
+	"github.com/stride/stride/internal/server/api"
+	"github.com/stride/stride/internal/testkit/manualtest"
 )
 
 var update = flag.Bool("update", false, "write reference.md")

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/internal/manualtest"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/manualtest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 // bash runs a script in a directory, and returns what it has written to standard output.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/jsonx"
 )
 

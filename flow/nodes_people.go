@@ -3,7 +3,7 @@ package flow
 import (
 	"time"
 
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/jsonx"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // Workflow is a checked definition. It is immutable and safe to share.

@@ -13,7 +13,7 @@ import (
 
 	"go.opentelemetry.io/otel"
 
-	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/action/call"
 	"github.com/stride/stride/internal/telemetry"
 	"github.com/stride/stride/observability"
 )

@@ -1,6 +1,6 @@
 package scheduler
 
-import "github.com/stride/stride/internal/sso"
+import "github.com/stride/stride/internal/server/sso"
 
 // Console holds the settings of the web console. With none, people log in by token.
 type Console struct {

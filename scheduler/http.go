@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/stride/stride/internal/api"
-	"github.com/stride/stride/internal/process/httpserver"
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/server/api"
+	"github.com/stride/stride/internal/server/httpserver"
 )
 
 // httpAPI is a scheduler's HTTP side. If it is never opened, it does nothing.

@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stride/stride/internal/archive"
-	"github.com/stride/stride/internal/archive/database"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/store"
+	"github.com/stride/stride/internal/store/archive"
+	"github.com/stride/stride/internal/store/archive/database"
 )
 
 // Keeping says what becomes of finished runs. With the zero value they stay in

@@ -5,7 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 
-	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/action/call"
 )
 
 // Execution says on whose behalf an action is running.

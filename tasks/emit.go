@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/action/call"
 	"github.com/stride/stride/internal/jsonx"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/stride/stride/internal/named"
+	"github.com/stride/stride/internal/config/named"
 )
 
 // Endpoint is what `endpoint: name` stands for in an `http` action, so that a

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/action/call"
 	"github.com/stride/stride/internal/step"
 )
 

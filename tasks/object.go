@@ -3,7 +3,7 @@ package tasks
 import (
 	"context"
 
-	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/action/call"
 )
 
 // Object is an action's code together with the state that it holds.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/action/call"
 )
 
 // minPostpone keeps an action that always postpones from spinning.

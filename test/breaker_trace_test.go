@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 func TestABreakerShowsInTheTraceAndTheMetrics(t *testing.T) {

@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 var (

@@ -11,10 +11,10 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/redisserver"
-	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/redisx/redisserver"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 // composeRedis is Compose's Redis with no container, on loopback.

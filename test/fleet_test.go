@@ -10,8 +10,8 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/stride/stride/client"
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 // fleet is a deployment with the purchase workflow published, and a client of

@@ -11,8 +11,8 @@ import (
 	"os/exec"
 	"testing"
 
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 func TestOneTraceInJaeger(t *testing.T) { checkOneTrace(t, startJaeger(t)) }

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 // awaitMetrics waits until a process reports each of the samples.

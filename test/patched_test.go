@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/test/chaos"
 )
 

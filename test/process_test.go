@@ -15,10 +15,10 @@ import (
 
 	"github.com/redis/go-redis/v9/logging"
 
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 
 	// The programs are made of these, so a change in them must void cached results.
-	_ "github.com/stride/stride/internal/process"
+	_ "github.com/stride/stride/internal/config/process"
 	_ "github.com/stride/stride/scheduler"
 )
 

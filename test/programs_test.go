@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 // stopDuringPayment sends SIGTERM to the first worker while it is paying.
@@ -138,7 +138,7 @@ func TestBadSettingsAreNamedAndSecretsAreNot(t *testing.T) {
 }
 
 func TestImports(t *testing.T) {
-	for dir, barred := range map[string]string{"../cmd/worker": "stride/internal/api", "./outsider": "stride/stride"} {
+	for dir, barred := range map[string]string{"../cmd/worker": "stride/internal/server/api", "./outsider": "stride/stride"} {
 		output, err := exec.Command("go", "list", "-f", "{{.Deps}}", dir).CombinedOutput()
 		if err != nil || strings.Contains(string(output), barred) {
 			t.Errorf("%s must not depend on %s: %v\n%s", dir, barred, err, output)

@@ -13,9 +13,9 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/api/apitest"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 func BenchmarkScaleBatchDecisions(b *testing.B) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 func BenchmarkScaleEach(b *testing.B) {

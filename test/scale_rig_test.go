@@ -12,7 +12,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 // The benchmarks named Scale time one job each, at a usual size and at ten times

@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 // BenchmarkScaleTopology has all of its servers on one machine, so it shows what

@@ -20,10 +20,10 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/api/apitest"
-	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/internal/telemetry"
+	"github.com/stride/stride/internal/testkit/apitest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 const card = "4111-1111-1111-1111"

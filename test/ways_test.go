@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 // BenchmarkWays starts small purchases in each way, against real processes,

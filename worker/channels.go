@@ -1,8 +1,8 @@
 package worker
 
 import (
-	"github.com/stride/stride/internal/named"
-	"github.com/stride/stride/internal/notify"
+	"github.com/stride/stride/internal/action/notify"
+	"github.com/stride/stride/internal/config/named"
 	"github.com/stride/stride/tasks"
 )
 

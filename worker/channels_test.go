@@ -6,11 +6,11 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/link"
-	"github.com/stride/stride/internal/mailtest"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/server/link"
 	"github.com/stride/stride/internal/store"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/mailtest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/worker"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/named"
-	"github.com/stride/stride/internal/notify"
+	"github.com/stride/stride/internal/action/notify"
+	"github.com/stride/stride/internal/config/named"
 	"github.com/stride/stride/tasks"
 )
 

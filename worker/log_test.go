@@ -9,8 +9,8 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/stridetest"
 	"github.com/stride/stride/internal/telemetry"
+	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"
 )

@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/stride/stride/breaker"
-	"github.com/stride/stride/internal/actions"
+	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/action/guard"
+	"github.com/stride/stride/internal/action/httpcall"
+	"github.com/stride/stride/internal/action/notify"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/exec"
-	"github.com/stride/stride/internal/graph"
-	"github.com/stride/stride/internal/guard"
-	"github.com/stride/stride/internal/notify"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/tasks"
 )
@@ -103,7 +103,7 @@ func (cfg *Config) server(notifier tasks.Handler) (*engine.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	http, err := actions.HTTP(cfg.Endpoints)
+	http, err := httpcall.HTTP(cfg.Endpoints)
 	if err != nil {
 		return nil, err
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/alecthomas/kong"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/stride/stride/internal/config/process"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/process"
-	"github.com/stride/stride/internal/process/httpserver"
+	"github.com/stride/stride/internal/server/httpserver"
 	"github.com/stride/stride/worker"
 )
 

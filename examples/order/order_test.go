@@ -9,7 +9,7 @@ import (
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/flow/flowtest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 var twoParcels = json.RawMessage(`{"parcels": [{"kg": 1}, {"kg": 2.5}]}`)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/flow/inproc"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 var texts = []string{"To be, or not to be", "", "Be quick.\r\nÊtre"}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/flow/flowtest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 func TestCriticCannotKeepADraftFromTheEditor(t *testing.T) {

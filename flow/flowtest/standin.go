@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/call"
-	"github.com/stride/stride/internal/exec"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/action/call"
+	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/tasks"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/exec"
+	"github.com/stride/stride/internal/action/exec"
 )
 
 // ErrClosed is the error of a run that was closed before it ended.

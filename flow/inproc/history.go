@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // history holds a run's events, most in a tenth of their size. They use only a

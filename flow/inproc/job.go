@@ -5,8 +5,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/stride/stride/internal/exec"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/step"
 )
 

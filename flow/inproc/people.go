@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
-	"github.com/stride/stride/internal/proxy"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/step"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/proxy"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 // SetProxy replaces a person's out-of-office proxy, for the run and all that are

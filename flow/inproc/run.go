@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/step"
 )
 

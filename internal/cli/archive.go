@@ -3,7 +3,7 @@ package cli
 import (
 	_ "modernc.org/sqlite" // the driver, which no other program links
 
-	"github.com/stride/stride/internal/process"
+	"github.com/stride/stride/internal/config/process"
 	"github.com/stride/stride/scheduler"
 )
 

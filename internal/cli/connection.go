@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/address"
+	"github.com/stride/stride/internal/config/address"
 )
 
 const (

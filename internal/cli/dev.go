@@ -16,8 +16,8 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/process"
-	"github.com/stride/stride/internal/redisserver"
+	"github.com/stride/stride/internal/config/process"
+	"github.com/stride/stride/internal/redisx/redisserver"
 	"github.com/stride/stride/observability"
 	"github.com/stride/stride/scheduler"
 	"github.com/stride/stride/worker"

@@ -14,8 +14,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/examples/purchase"
-	"github.com/stride/stride/internal/mailtest"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/mailtest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 const startLarge = `stride start purchase --input '{"amount": 9000}' --id server --as bob --wait`

@@ -11,8 +11,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/doctor"
 	"github.com/stride/stride/internal/engine"
+	"github.com/stride/stride/internal/engine/doctor"
 )
 
 const doctorPatience = 30 * time.Second

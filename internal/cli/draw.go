@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/diagram"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/diagram"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/schema"
 )
 

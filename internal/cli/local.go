@@ -14,8 +14,8 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/flow/inproc"
+	"github.com/stride/stride/internal/config/process"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/process"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/tasks/httpaction"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/stride/stride/internal/manualtest"
-	"github.com/stride/stride/internal/process"
+	"github.com/stride/stride/internal/config/process"
+	"github.com/stride/stride/internal/testkit/manualtest"
 )
 
 var (

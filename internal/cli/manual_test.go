@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/internal/manualtest"
-	"github.com/stride/stride/internal/redisserver"
-	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/redisx/redisserver"
+	"github.com/stride/stride/internal/testkit/manualtest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 // compile runs a script that calls go, which may take longer than run allows.
@@ -49,7 +49,7 @@ func TestANewUserCanFollowTheManual(t *testing.T) {
 	if !strings.Contains(output, `completed "Hello, world"`) || !strings.Contains(output, "stride/worker\n") {
 		t.Fatal(output)
 	}
-	for _, barred := range []string{"internal/console", "asynqmon", "miniredis", "pgx", "sqlite"} {
+	for _, barred := range []string{"internal/server/console", "asynqmon", "miniredis", "pgx", "sqlite"} {
 		if strings.Contains(output, barred) {
 			t.Errorf("a user's worker links %s", barred)
 		}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 type identity struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/stride/stride/examples/purchase"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/scheduler"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"

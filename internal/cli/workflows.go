@@ -10,7 +10,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	httpapi "github.com/stride/stride/internal/api"
+	httpapi "github.com/stride/stride/internal/server/api"
 )
 
 type validateCommand struct {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/stride/stride/examples/purchase"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 const purchaseFile = "examples/purchase/purchase.yaml"

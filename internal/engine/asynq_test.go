@@ -11,11 +11,11 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/action/exec"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/exec"
 	"github.com/stride/stride/internal/queue"
-	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"
 )

@@ -12,8 +12,8 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
-	"github.com/stride/stride/internal/wire"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
-	"github.com/stride/stride/internal/wire"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"
 )

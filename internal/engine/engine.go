@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"

@@ -10,9 +10,9 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/telemetry"
-	"github.com/stride/stride/internal/wire"
 )
 
 const historyPage = 1000

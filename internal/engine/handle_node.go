@@ -8,7 +8,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
-	"github.com/stride/stride/internal/exec"
+	"github.com/stride/stride/internal/action/exec"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"

@@ -8,7 +8,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/stride/stride/internal/queue"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 // handleStart starts a run for a service that has only Asynq. With no ID of its

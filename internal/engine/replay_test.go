@@ -12,14 +12,14 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/exec"
-	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/queue"
-	"github.com/stride/stride/internal/randflow"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/randflow"
+	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"
 )

@@ -12,10 +12,10 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/graph"
 	"github.com/stride/stride/internal/queue"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
 )
 

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
-	"github.com/stride/stride/internal/wire"
 	"github.com/stride/stride/tasks"
 )
 

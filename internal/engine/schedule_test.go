@@ -12,8 +12,8 @@ import (
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/queue"
-	"github.com/stride/stride/internal/redistest"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/redistest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 func scheduled(schedule string) string {

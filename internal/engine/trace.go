@@ -14,7 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/exec"
+	"github.com/stride/stride/internal/action/exec"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"

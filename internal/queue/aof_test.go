@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 func (f *fixture) rewriteAOFs(log *slog.Logger) (stop func()) {

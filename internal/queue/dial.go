@@ -11,7 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/maintnotifications"
 
-	"github.com/stride/stride/internal/address"
+	"github.com/stride/stride/internal/config/address"
 )
 
 // poolSize leaves room beside a wait on each partition, and for the pipelines

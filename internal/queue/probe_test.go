@@ -12,7 +12,7 @@ import (
 	"github.com/hibiken/asynq"
 	"github.com/redis/go-redis/v9"
 
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 // otherAsynq changes the calls of one of Asynq's scripts, as another version might.

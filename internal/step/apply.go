@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/definition/expr"
 )
 
 // Replay rebuilds a state from a run's history, or from the start of one.

@@ -2,7 +2,7 @@ package step
 
 import (
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/definition/expr"
 )
 
 // fork opens a block. Each item is saved as its branch's variable right away,

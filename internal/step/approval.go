@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/expr"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // IDSeparator joins a run's ID to what belongs to the run. Users' IDs lack it.

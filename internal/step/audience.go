@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/expr"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/jsonx"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strconv"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/expr"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // undo is a call that can be compensated, with what its compensation reads. Its

@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/randflow"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/testkit/randflow"
 )
 
 // nudge gives a run one random input of those that it can take.

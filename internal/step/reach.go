@@ -3,7 +3,7 @@ package step
 import (
 	"slices"
 
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // reach says how one node leads to another.

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // maxSeats leaves room to add as many signers as a node may name.

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/expr"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // outcome is how a node ended, other than by failing.

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/expr"
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/jsonx"
 )
 

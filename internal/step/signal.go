@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/expr"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // A run keeps no more than this for nodes that it has yet to reach.

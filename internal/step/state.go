@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/definition/expr"
 )
 
 // State is the snapshot of a run's history: a head, and records that are

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/definition/expr"
 	"github.com/stride/stride/internal/jsonx"
 )
 

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/expr"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 func (st *stepper) timerDue(p *path, timer *graph.TimerSpec) (time.Time, *flow.Failure) {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/expr"
+	"github.com/stride/stride/internal/definition/expr"
 )
 
 // written notes a variable that a branch holds over those of its parent.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/graph"
+	"github.com/stride/stride/internal/definition/graph"
 )
 
 // Withdraw cancels a run for its requester, as long as a decision is still to

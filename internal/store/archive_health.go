@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/archive"
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/store/archive"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
-	"github.com/stride/stride/internal/wire"
+	"github.com/stride/stride/internal/step/wire"
 )
 
 var batchScript = script(queue.Library, "batch")

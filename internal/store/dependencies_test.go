@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/tasks"
 )
 

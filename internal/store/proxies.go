@@ -11,8 +11,8 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/proxy"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/step/proxy"
 )
 
 // proxiesKey is a hash: "of:<person>" -> a list of their one proxy, and

@@ -15,10 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/archive"
 	"github.com/stride/stride/internal/jsonx"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store/archive"
 )
 
 var (

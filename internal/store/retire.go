@@ -12,9 +12,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/archive"
 	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
+	"github.com/stride/stride/internal/store/archive"
 )
 
 var (

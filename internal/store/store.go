@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/stride/stride/internal/archive"
 	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/store/archive"
 )
 
 // format is the version of the key layout and of the records.

@@ -6,7 +6,7 @@ import (
 
 	"go.opentelemetry.io/otel/trace"
 
-	"github.com/stride/stride/internal/call"
+	"github.com/stride/stride/internal/action/call"
 )
 
 // TraceID is for a log line. With no trace it is empty, and slog leaves it out.

@@ -3,9 +3,9 @@
 package httpaction
 
 import (
-	"github.com/stride/stride/internal/actions"
+	"github.com/stride/stride/internal/action/httpcall"
 	"github.com/stride/stride/tasks"
 )
 
 // New returns the `http` action, which reaches only the given endpoints.
-func New(endpoints map[string]tasks.Endpoint) (tasks.Handler, error) { return actions.HTTP(endpoints) }
+func New(endpoints map[string]tasks.Endpoint) (tasks.Handler, error) { return httpcall.HTTP(endpoints) }

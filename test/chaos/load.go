@@ -22,7 +22,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/stride/stride/client"
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 //go:embed workflows.yaml

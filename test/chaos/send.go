@@ -13,7 +13,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/api/apitest"
+	"github.com/stride/stride/internal/testkit/apitest"
 	"github.com/stride/stride/test/outsider"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 func row(title string) string { return fmt.Sprintf(`//li[@class="row"]/a[strong=%q]`, title) }

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/stridetest"
+	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
 var images = flag.String("images", "", "the folder for the README's screenshots; by default, the test's artifacts")

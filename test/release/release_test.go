@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/stride/stride/internal/manualtest"
+	"github.com/stride/stride/internal/testkit/manualtest"
 )
 
 // shell runs a script in an empty directory, with the checkout in $CHECKOUT.

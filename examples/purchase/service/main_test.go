@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stride/stride/internal/redistest"
+	"github.com/stride/stride/internal/testkit/redistest"
 )
 
 func TestBothPurchasesArePaid(t *testing.T) {
