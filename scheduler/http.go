@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/server/api"
 	"github.com/stride/stride/internal/server/httpserver"
 )
@@ -43,7 +43,7 @@ func (h *httpAPI) connect(ctx context.Context, cfg *Config) error {
 	if h.handler == nil {
 		return nil
 	}
-	err := queue.Persist(ctx, func() error { return h.handler.Connect(ctx, cfg.RedisURL, h.archive) })
+	err := redisx.Persist(ctx, func() error { return h.handler.Connect(ctx, cfg.RedisURL, h.archive) })
 	if err == nil && cfg.ThrowawayRedis {
 		h.handler.AcceptRisks()
 	}

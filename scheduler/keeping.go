@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/store/archive"
 	"github.com/stride/stride/internal/store/archive/database"
@@ -120,11 +120,11 @@ func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
 	defer loops.Wait()
 	loop := func(job string, every time.Duration, do func() (more bool, err error)) {
 		loops.Go(func() {
-			queue.Every(ctx, every, log.With("job", job), func() (bool, error) {
+			redisx.Every(ctx, every, log.With("job", job), func() (bool, error) {
 				began := time.Now()
 				more, err := do()
 				// An outage of Redis must not show as one of the archive.
-				if _, ofDatabase := errors.AsType[archive.DatabaseError](err); ofDatabase || err != nil && !queue.Transient(err) {
+				if _, ofDatabase := errors.AsType[archive.DatabaseError](err); ofDatabase || err != nil && !redisx.Transient(err) {
 					// It stands until the next try has had time to fail. If Redis is away too, the log has it.
 					_ = s.RecordArchiveFailure(ctx, err, 3*lease+time.Since(began))
 				}

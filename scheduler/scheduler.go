@@ -14,8 +14,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/tasks"
 )
 
@@ -84,7 +85,7 @@ func Run(ctx context.Context, cfg Config) error {
 }
 
 func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (err error) {
-	server := &engine.Server{Inline: !cfg.DisableInline, ServerConfig: queue.ServerConfig{
+	server := &engine.Server{Inline: !cfg.DisableInline, ServerConfig: asynqx.ServerConfig{
 		Queues:          map[string]int{tasks.SchedulerQueue: 1},
 		Concurrency:     concurrency,
 		ShutdownTimeout: cfg.ShutdownTimeout,
@@ -94,7 +95,7 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
-	if err := queue.Persist(ctx, func() error { return server.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
+	if err := redisx.Persist(ctx, func() error { return server.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
 	if err := keeper.attach(ctx, server.Store); err != nil {

@@ -16,9 +16,9 @@ import (
 	"github.com/stride/stride/internal/action/guard"
 	"github.com/stride/stride/internal/action/httpcall"
 	"github.com/stride/stride/internal/action/notify"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/tasks"
 )
 
@@ -111,7 +111,7 @@ func (cfg *Config) server(notifier tasks.Handler) (*engine.Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &engine.Server{Executor: executor, Inline: !cfg.DisableInline, Halts: cfg.Halted, ServerConfig: queue.ServerConfig{
+	return &engine.Server{Executor: executor, Inline: !cfg.DisableInline, Halts: cfg.Halted, ServerConfig: asynqx.ServerConfig{
 		Queues:          queues,
 		Concurrency:     cmp.Or(cfg.Concurrency, defaultConcurrency),
 		ShutdownTimeout: cmp.Or(cfg.ShutdownTimeout, engine.DefaultShutdownTimeout),

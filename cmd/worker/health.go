@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/observability"
 )
 
@@ -43,7 +43,7 @@ func (h *health) handler() http.Handler {
 func (h *health) reachesRedis(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	redis, err := queue.Dial(ctx, h.redisURL)
+	redis, err := redisx.Dial(ctx, h.redisURL)
 	if err != nil {
 		return false
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/mattn/go-isatty"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 const (
@@ -50,7 +50,7 @@ func (t *terminal) awaitBatch(ctx context.Context, api *remote, batch answer[flo
 	meter := meter{terminal: t, bar: isFile && !t.json && isatty.IsTerminal(file.Fd()), printed: time.Now()}
 	defer meter.clear()
 	for answered := time.Now(); batch.value.Status == flow.BatchRunning; {
-		if meter.show(&batch.value); !queue.Sleep(ctx, pollEvery) {
+		if meter.show(&batch.value); !redisx.Sleep(ctx, pollEvery) {
 			return batch, ctx.Err()
 		}
 		next, err := get[flow.Batch](ctx, api, route(nil, "batches", batch.value.ID))

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/tasks"
 )
 
@@ -45,7 +45,7 @@ func (s *showroom) serve(ctx context.Context, api *remote) error {
 			return err
 		}
 	}
-	for queue.Sleep(ctx, rand.N(2*trafficEvery)) {
+	for redisx.Sleep(ctx, rand.N(2*trafficEvery)) {
 		// A visitor may have published an order that takes other input.
 		if err := s.order(ctx, fmt.Sprint(10115+rand.N(80000))); err != nil && ctx.Err() == nil {
 			s.report(err)
@@ -183,7 +183,7 @@ func sampleActions() (handlers []tasks.Handler) {
 			if json.Unmarshal(with, &asked) == nil && asked.Postcode != nil && *asked.Postcode == "" {
 				return receipt{}, tasks.Permanent(errors.New("the carrier refused the parcel: its address has no postcode"))
 			}
-			queue.Sleep(ctx, time.Duration(millis/2+rand.N(millis))*time.Millisecond)
+			redisx.Sleep(ctx, time.Duration(millis/2+rand.N(millis))*time.Millisecond)
 			return receipt{fmt.Sprintf("%s-%06d", service, rand.N(1_000_000))}, ctx.Err()
 		}))
 	}

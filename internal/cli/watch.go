@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 const streamType = "text/event-stream"
@@ -59,7 +59,7 @@ type watcher struct {
 }
 
 func (w *watcher) follow(ctx context.Context) error {
-	pauses := queue.NewBackOff(50*time.Millisecond, 2*time.Second)
+	pauses := redisx.NewBackOff(50*time.Millisecond, 2*time.Second)
 	for {
 		began := time.Now()
 		again, err := w.connect(ctx)
@@ -73,7 +73,7 @@ func (w *watcher) follow(ctx context.Context) error {
 			w.report(errors.New("the stream broke off; connecting again"))
 			pauses.Reset()
 		}
-		if !queue.Sleep(ctx, pauses.NextBackOff()) {
+		if !redisx.Sleep(ctx, pauses.NextBackOff()) {
 			return ctx.Err()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/tasks"
@@ -74,14 +75,14 @@ func (e *Engine) uses(ctx context.Context, workflow, queue string) (bool, error)
 
 // unhold lets the plain Asynq starts that were refused try again, as far as there is room.
 func (e *Engine) unhold(ctx context.Context) error {
-	causes, err := e.Held(ctx)
+	causes, err := asynqx.Held(ctx, e.Redis)
 	if err != nil || len(causes) == 0 {
 		return err
 	}
 	c, err := e.Conditions(ctx)
 	for i := 0; i < len(causes) && err == nil; i++ {
 		if room := roomFor(c, causes[i]); room > 0 {
-			err = e.Unhold(ctx, tasks.SchedulerQueue, causes[i], int(room))
+			err = asynqx.Unhold(ctx, e.Redis, tasks.SchedulerQueue, causes[i], int(room))
 		}
 	}
 	return err

@@ -12,8 +12,8 @@ import (
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
@@ -259,7 +259,7 @@ func TestPlainAsynqStarts(t *testing.T) {
 // serveOne runs a server until it has handled one task.
 func serveOne(t *testing.T, f *stridetest.Fleet, e *engine.Engine, name string) {
 	server := engine.Server{Engine: e, Inline: true, Executor: stridetest.Must(exec.New())(t)}
-	server.ServerConfig = queue.ServerConfig{Queues: map[string]int{name: 1}, Concurrency: 1, Logger: f.Logger()}
+	server.ServerConfig = asynqx.ServerConfig{Queues: map[string]int{name: 1}, Concurrency: 1, Logger: f.Logger()}
 	check(t, server.ServeOne(t.Context()))
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/definition/graph"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
@@ -28,7 +28,7 @@ const (
 
 // CarryBatches does a scheduler's share of all batches until ctx ends.
 func (e *Engine) CarryBatches(ctx context.Context, log *slog.Logger) {
-	queue.Every(ctx, takeEvery, log.With("job", "carry out batches"), func() (bool, error) { return e.carryBatch(ctx, log) })
+	redisx.Every(ctx, takeEvery, log.With("job", "carry out batches"), func() (bool, error) { return e.carryBatch(ctx, log) })
 }
 
 // carryBatch acts on the next runs of a batch. If it fails or dies before it has
@@ -87,7 +87,7 @@ func (w *batchWork) on(ctx context.Context, targets []store.Target) (flow.BatchP
 	acts.SetLimit(runsAtOnce)
 	for i, t := range targets {
 		acts.Go(func() error {
-			if outcomes[i] = w.act(ctx, t); queue.Transient(outcomes[i]) {
+			if outcomes[i] = w.act(ctx, t); redisx.Transient(outcomes[i]) {
 				return outcomes[i]
 			}
 			return ctx.Err()

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 )
 
 // Await is Open for a scheduler or worker, which may start before its Redis does.
@@ -17,13 +18,13 @@ import (
 // would lose runs.
 func Await(ctx context.Context, redisURL string, throwaway bool, log *slog.Logger) (e *Engine, err error) {
 	var warn sync.Once
-	err = queue.Persist(ctx, func() (err error) {
+	err = redisx.Persist(ctx, func() (err error) {
 		if e, err = Open(ctx, redisURL); err == nil {
 			if err = e.acceptRedis(ctx, throwaway); err != nil {
 				err = errors.Join(err, e.Close())
 			}
 		}
-		if queue.Transient(err) && ctx.Err() == nil {
+		if redisx.Transient(err) && ctx.Err() == nil {
 			warn.Do(func() { log.Warn("waiting for Redis", "error", err) })
 		}
 		return err
@@ -53,7 +54,7 @@ func (e *Engine) acceptRedis(ctx context.Context, throwaway bool) error {
 			return fmt.Errorf("the Redis at %s cannot be used: %s", h.Addr, refusal)
 		}
 	}
-	return e.ProbeRouting(ctx)
+	return asynqx.ProbeRouting(ctx, e.Redis)
 }
 
 // UnlessStopped drops the error of a process that was told to stop while it

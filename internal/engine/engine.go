@@ -14,7 +14,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/definition/graph"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 )
@@ -121,7 +121,7 @@ const (
 
 // update calls try with the run, and again with a fresh load after a lost race.
 func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.State, step.Reports) error) error {
-	pauses := queue.NewBackOff(time.Millisecond/4, 50*time.Millisecond)
+	pauses := redisx.NewBackOff(time.Millisecond/4, 50*time.Millisecond)
 	for races := 0; ; {
 		if races >= racesBeforeTurn {
 			l.Turn = min(time.Duration(races)*turnPerRace, longestTurn)
@@ -134,7 +134,7 @@ func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.Sta
 			return err
 		}
 		races++
-		if !queue.Sleep(ctx, pauses.NextBackOff()) {
+		if !redisx.Sleep(ctx, pauses.NextBackOff()) {
 			return ctx.Err()
 		}
 	}

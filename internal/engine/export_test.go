@@ -5,7 +5,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
 )
 
 // ServeOne is Serve for a single task.
@@ -13,7 +13,7 @@ func (s *Server) ServeOne(ctx context.Context) error {
 	s.alive = ctx
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	return queue.Serve(serving, s.Redis, s.ServerConfig, s.OnTake(true), func(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
+	return asynqx.Serve(serving, s.Redis, s.ServerConfig, s.OnTake(true), func(ctx context.Context, t *asynq.Task, slot *asynqx.Slot) error {
 		stop()
 		return s.handle(ctx, t, slot)
 	}, nil)

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/telemetry"
 )
@@ -121,7 +122,7 @@ func (g *gauges) observeBreakers(ctx context.Context, o metric.Observer) error {
 }
 
 func (g *gauges) observeQueues(ctx context.Context, o metric.Observer) error {
-	depths, err := g.Depths(ctx)
+	depths, err := asynqx.Depths(ctx, g.Redis)
 	for _, q := range depths {
 		label := attribute.String("stride.queue", q.Queue)
 		o.ObserveFloat64(g.age, q.Age.Seconds(), metric.WithAttributes(label))

@@ -9,8 +9,9 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 )
@@ -27,7 +28,7 @@ type job struct {
 	unheard *store.Claim
 }
 
-func (s *Server) openJob(t *asynq.Task, slot *queue.Slot) (j *job, err error) {
+func (s *Server) openJob(t *asynq.Task, slot *asynqx.Slot) (j *job, err error) {
 	if j, ok := slot.Taken.(*job); ok {
 		return j, nil
 	}
@@ -38,13 +39,13 @@ func (s *Server) openJob(t *asynq.Task, slot *queue.Slot) (j *job, err error) {
 	if j.Task.Call != nil && s.Executor == nil {
 		return nil, dead(errors.New("a scheduler runs no actions"))
 	}
-	j.Task.Trace = t.Headers()[queue.TraceHeader]
+	j.Task.Trace = t.Headers()[asynqx.TraceHeader]
 	j.Claim, j.State, err = s.Claimed(s.alive, &j.Task, slot.Taken)
 	return j, err
 }
 
 // handleNode makes the call of a node's task, if it has one, and reports.
-func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
+func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *asynqx.Slot) error {
 	j, err := s.openJob(t, slot)
 	if err != nil {
 		return err
@@ -83,7 +84,7 @@ func (s *Server) call(ctx context.Context, j *job) step.Report {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer s.OnRevoke(&j.Claim, func() { stop(&exec.Revoked{Abandon: s.alive.Done()}) })()
-	if queue.Persist(ctx, func() error { return s.ConfirmClaim(ctx, &j.Claim) }) != nil {
+	if redisx.Persist(ctx, func() error { return s.ConfirmClaim(ctx, &j.Claim) }) != nil {
 		return step.Report{TaskID: j.Task.TaskID, Lost: true} // which is dropped if the claim is gone
 	}
 	emitter := emitter{server: s, run: j.Task.Run, task: j.Task.TaskID}
@@ -118,7 +119,7 @@ func (s *Server) putBack(j *job, r *step.Report) bool {
 
 // stepInline commits the step that follows a task. If that makes one task ready
 // which this server can run, it keeps the task.
-func (s *Server) stepInline(j *job, slot *queue.Slot, report step.Report) (err error) {
+func (s *Server) stepInline(j *job, slot *asynqx.Slot, report step.Report) (err error) {
 	c := store.Commit{State: j.State, Claim: &j.Claim}
 	scratch := step.Borrow()
 	defer scratch.Return()
@@ -151,7 +152,7 @@ func keepable(h *step.Head, plan *step.Plan) bool {
 func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
 	in := task.StartChild()
 	in.Trace = task.Trace
-	err := queue.Persist(s.alive, func() error {
+	err := redisx.Persist(s.alive, func() error {
 		_, err := s.create(s.alive, task.Child.Workflow, in, store.Commit{Claim: claim})
 		return err
 	})
@@ -164,7 +165,7 @@ func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
 }
 
 func (s *Server) post(claim *store.Claim, r *step.Report) error {
-	return queue.Persist(s.alive, func() error { return s.Post(s.alive, claim, r) })
+	return redisx.Persist(s.alive, func() error { return s.Post(s.alive, claim, r) })
 }
 
 // handleDrain applies the reports in a run's mailbox as one step.
@@ -175,7 +176,7 @@ func (s *Server) handleDrain(ctx context.Context, t *asynq.Task) error {
 	}
 	id, _ := asynq.GetTaskID(ctx)
 	loading := store.Loading{Run: subject.Run, Token: s.Token(), Drain: id}
-	return queue.Persist(s.alive, func() error {
+	return redisx.Persist(s.alive, func() error {
 		return s.update(s.alive, loading, func(state *step.State, reports step.Reports) error {
 			return s.step(s.alive, reports, store.Commit{State: state, Token: loading.Token, Drain: id, Drained: len(reports)})
 		})

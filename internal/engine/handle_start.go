@@ -7,13 +7,14 @@ import (
 
 	"github.com/hibiken/asynq"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step/wire"
 )
 
 // handleStart starts a run for a service that has only Asynq. With no ID of its
 // own, the run takes the task's, so that a redelivery starts nothing.
-func (s *Server) handleStart(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
+func (s *Server) handleStart(ctx context.Context, t *asynq.Task, slot *asynqx.Slot) error {
 	start, err := wire.ParseStart(t.Payload())
 	if err != nil {
 		return dead(err)
@@ -21,7 +22,7 @@ func (s *Server) handleStart(ctx context.Context, t *asynq.Task, slot *queue.Slo
 	if start.ID == "" {
 		start.ID, _ = asynq.GetTaskID(ctx)
 	}
-	err = queue.Persist(ctx, func() error {
+	err = redisx.Persist(ctx, func() error {
 		_, _, err := s.Start(ctx, Start{Start: start, Queued: true})
 		if overload, ok := errors.AsType[*overload](err); ok {
 			return slot.Hold(ctx, overload.cause)

@@ -5,24 +5,25 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 )
 
 // Maintain does a scheduler's background work until ctx ends.
 func (e *Engine) Maintain(ctx context.Context, log *slog.Logger) {
 	var loops sync.WaitGroup
-	loops.Go(func() { queue.Maintain(ctx, e.Redis, log) })
+	loops.Go(func() { asynqx.Maintain(ctx, e.Redis, log) })
 	loops.Go(func() {
-		queue.Every(ctx, tickEvery, log.With("job", "start scheduled runs"), func() (bool, error) { return e.Tick(ctx, log) })
+		redisx.Every(ctx, tickEvery, log.With("job", "start scheduled runs"), func() (bool, error) { return e.Tick(ctx, log) })
 	})
 	loops.Go(func() {
-		queue.Every(ctx, unholdEvery, log.With("job", "release held starts"), func() (bool, error) { return false, e.unhold(ctx) })
+		redisx.Every(ctx, unholdEvery, log.With("job", "release held starts"), func() (bool, error) { return false, e.unhold(ctx) })
 	})
-	loops.Go(func() { _ = queue.Persist(ctx, func() error { return e.FollowReplicas(ctx) }) }) // a start would report the same error
+	loops.Go(func() { _ = redisx.Persist(ctx, func() error { return e.FollowReplicas(ctx) }) }) // a start would report the same error
 	loops.Go(func() { e.CarryBatches(ctx, log) })
 	for _, p := range e.Partitions {
 		loops.Go(func() {
-			queue.Every(ctx, repairEvery, log.With("job", "repair runs"), func() (bool, error) { return false, e.repairDue(ctx, p, log) })
+			redisx.Every(ctx, repairEvery, log.With("job", "repair runs"), func() (bool, error) { return false, e.repairDue(ctx, p, log) })
 		})
 	}
 	loops.Wait()

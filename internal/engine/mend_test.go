@@ -14,7 +14,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
@@ -162,7 +162,7 @@ func TestBatchActsOnceOnTheRunsThatMatchedWhenItBegan(t *testing.T) {
 
 	// A scheduler that dies before it counts leaves the batch as it was.
 	redis, ctx := f.Redis.Client(), t.Context()
-	keys := append(stridetest.Must(f.Redis.Keys(queue.Prefix+"batch_runs:*"))(t), queue.Prefix+"batch:b", queue.Prefix+"batches")
+	keys := append(stridetest.Must(f.Redis.Keys(redisx.Prefix+"batch_runs:*"))(t), redisx.Prefix+"batch:b", redisx.Prefix+"batches")
 	for _, key := range keys {
 		check(t, redis.Copy(ctx, key, "saved "+key, 0, false).Err())
 	}
@@ -175,7 +175,7 @@ func TestBatchActsOnceOnTheRunsThatMatchedWhenItBegan(t *testing.T) {
 		if again := startBatch(t, f, how); again.Status != flow.BatchDone {
 			t.Errorf("sent again: %+v", again)
 		}
-		if left := stridetest.Must(f.Redis.Keys(queue.Prefix + "batch*"))(t); len(left) != 1 || redis.TTL(ctx, left[0]).Val() < 24*time.Hour {
+		if left := stridetest.Must(f.Redis.Keys(redisx.Prefix + "batch*"))(t); len(left) != 1 || redis.TTL(ctx, left[0]).Val() < 24*time.Hour {
 			t.Errorf("left %q", left)
 		}
 		stop()

@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/tasks"
 )
@@ -56,13 +57,13 @@ func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
 	beat()
 	var beating sync.WaitGroup
 	beating.Go(func() {
-		for queue.Sleep(ctx, beatSoon) {
+		for redisx.Sleep(ctx, beatSoon) {
 			beat()
 		}
 	})
 	if p.Role == flow.Scheduler {
 		beating.Go(func() {
-			for queue.Sleep(ctx, store.SlotLength/2) { // so that no slot is missed
+			for redisx.Sleep(ctx, store.SlotLength/2) { // so that no slot is missed
 				_ = s.sampleLevels(ctx)
 			}
 		})
@@ -90,7 +91,7 @@ func Version() string {
 
 // QueuesServed returns, by name, the queues that have had tasks or that these processes serve.
 func (e *Engine) QueuesServed(ctx context.Context, alive []flow.Process) ([]flow.Queue, error) {
-	depths, err := e.Depths(ctx)
+	depths, err := asynqx.Depths(ctx, e.Redis)
 	byName := map[string]flow.Queue{}
 	for _, d := range depths {
 		name := strings.TrimPrefix(d.Queue, tasks.QueuePrefix)

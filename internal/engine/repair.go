@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 )
@@ -17,10 +17,10 @@ const (
 	repairBatch = 250
 )
 
-func (e *Engine) repairDue(ctx context.Context, p *queue.Partition, log *slog.Logger) error {
+func (e *Engine) repairDue(ctx context.Context, p *redisx.Partition, log *slog.Logger) error {
 	runs, err := e.DueChecks(ctx, p, repairBatch)
 	for _, run := range runs {
-		if err = errors.Join(err, e.Repair(ctx, run, log)); queue.Transient(err) {
+		if err = errors.Join(err, e.Repair(ctx, run, log)); redisx.Transient(err) {
 			break
 		}
 	}

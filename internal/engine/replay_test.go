@@ -13,9 +13,9 @@ import (
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/testkit/randflow"
@@ -134,7 +134,7 @@ func TestACallIsNotLostWithTheReplyOfTheCommitThatKeptIt(t *testing.T) {
 	e := open(t, f)
 	e.Pool.AddHook(resendKeeping{})
 	server := engine.Server{Engine: e, Inline: true, Executor: stridetest.Must(exec.New(calls.handler()))(t)}
-	server.ServerConfig = queue.ServerConfig{Queues: map[string]int{tasks.DefaultQueue: 1}, Concurrency: 1, Logger: f.Logger()}
+	server.ServerConfig = asynqx.ServerConfig{Queues: map[string]int{tasks.DefaultQueue: 1}, Concurrency: 1, Logger: f.Logger()}
 	served := make(chan error)
 	go func() { served <- server.Serve(t.Context(), nil) }()
 	t.Cleanup(func() { check(t, <-served) })

@@ -14,7 +14,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/testkit/stridetest"
 	"github.com/stride/stride/tasks"
 )
@@ -40,7 +40,7 @@ func refusedAsTask(t *testing.T, f *stridetest.Fleet, payload, cause string, opt
 func tickAt(t *testing.T, f *stridetest.Fleet, e *engine.Engine, year int) {
 	t.Helper()
 	at := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
-	check(t, f.Redis.Client().ZAdd(t.Context(), queue.Prefix+"ticks", redis.Z{Member: "job", Score: float64(at.Unix())}).Err())
+	check(t, f.Redis.Client().ZAdd(t.Context(), redisx.Prefix+"ticks", redis.Z{Member: "job", Score: float64(at.Unix())}).Err())
 	stridetest.Must(e.Tick(t.Context(), f.Logger()))(t)
 }
 
@@ -85,7 +85,7 @@ func TestAStoredRunUnderATicksIDStopsNoSchedule(t *testing.T) {
 			}
 
 			// The first release would have taken it for the last tick's run.
-			check(t, f.Redis.Client().HSet(t.Context(), queue.Prefix+"last_tick", "job", id).Err())
+			check(t, f.Redis.Client().HSet(t.Context(), redisx.Prefix+"last_tick", "job", id).Err())
 			tickAt(t, f, e, 2021)
 			stridetest.Must(f.Run(t.Context(), "job@2021-01-01T00:00:00Z"))(t)
 		})

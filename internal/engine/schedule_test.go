@@ -11,7 +11,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/internal/testkit/stridetest"
 )
@@ -33,7 +33,7 @@ func TestEachTickStartsOneRunWhateverTheNumberOfSchedulers(t *testing.T) {
 	f.Define(scheduled(`schedule: {cron: "* * * * * *", input: {n: 1}},`))
 	redistest.Eventually(t, "three ticks have come", func() bool { return len(tickRuns(t, f)) >= 3 })
 	f.Define(scheduled(""))
-	redistest.Eventually(t, "the schedule is gone", func() bool { return f.Redis.Client().Exists(t.Context(), queue.Prefix+"ticks").Val() == 0 })
+	redistest.Eventually(t, "the schedule is gone", func() bool { return f.Redis.Client().Exists(t.Context(), redisx.Prefix+"ticks").Val() == 0 })
 
 	var later time.Time
 	for _, run := range tickRuns(t, f) {
@@ -52,7 +52,7 @@ func TestMissedTicksOverlapAndRepublishing(t *testing.T) {
 	// tickSince acts as if no scheduler had run since a moment.
 	tickSince := func(at time.Time, want string) {
 		t.Helper()
-		check(t, f.Redis.Client().ZAdd(t.Context(), queue.Prefix+"ticks", redis.Z{Member: "job", Score: float64(at.Unix())}).Err())
+		check(t, f.Redis.Client().ZAdd(t.Context(), redisx.Prefix+"ticks", redis.Z{Member: "job", Score: float64(at.Unix())}).Err())
 		f.Define(definition)
 		for stridetest.Must(e.Tick(t.Context(), f.Logger()))(t) {
 			continue
@@ -82,7 +82,7 @@ func TestSchedulesThatAreRefusedHoldUpNoOther(t *testing.T) {
 	f.Begin("stuck0", nil)
 	overdue := func(workflow string, year int) {
 		at := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
-		check(t, f.Redis.Client().ZAdd(t.Context(), queue.Prefix+"ticks", redis.Z{Member: workflow, Score: float64(at.Unix())}).Err())
+		check(t, f.Redis.Client().ZAdd(t.Context(), redisx.Prefix+"ticks", redis.Z{Member: workflow, Score: float64(at.Unix())}).Err())
 	}
 	const yearly = `schedule: {cron: "0 0 1 1 *"},`
 	for i := 1; i <= 120; i++ {

@@ -11,7 +11,8 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/stride/stride/internal/action/exec"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/telemetry"
 	"github.com/stride/stride/tasks"
@@ -27,7 +28,7 @@ const lastReports = time.Second
 // in Redis, or is known not to be wanted.
 type Server struct {
 	*Engine
-	queue.ServerConfig
+	asynqx.ServerConfig
 	// Executor runs calls. A scheduler has none.
 	Executor *exec.Executor
 	// Inline lets a task that is alone commit its own step, and so saves a drain.
@@ -48,7 +49,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	defer stop()
 	s.alive = alive
 	s.OnHalt(s.reportHalt)
-	if err := queue.Persist(ctx, func() error { return s.Listen(ctx) }); err != nil {
+	if err := redisx.Persist(ctx, func() error { return s.Listen(ctx) }); err != nil {
 		return UnlessStopped(ctx, err)
 	}
 	halted, err := s.registerHalted()
@@ -65,7 +66,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	} else {
 		s.Executor.LogTo(s.Logger)
 	}
-	err = queue.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
+	err = asynqx.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
 	defer time.AfterFunc(lastReports, stop).Stop()
 	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
 	defer s.handlers.Unlock()
@@ -83,13 +84,13 @@ func (s *Server) reportHalt(err error) {
 	}
 }
 
-func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (err error) {
+func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *asynqx.Slot) (err error) {
 	exec.GrowStack[[12 << 10]byte]() // what a step needs
 	s.handlers.RLock()
 	defer s.handlers.RUnlock()
 	switch kind := t.Type(); {
 	case kind == tasks.TypeStart:
-		err = s.handleStart(telemetry.Continue(ctx, t.Headers()[queue.TraceHeader]), t, slot)
+		err = s.handleStart(telemetry.Continue(ctx, t.Headers()[asynqx.TraceHeader]), t, slot)
 	case kind == store.TypeDrain:
 		err = s.handleDrain(ctx, t)
 	case strings.HasPrefix(kind, store.TypePrefix):
@@ -106,7 +107,7 @@ func (s *Server) handle(ctx context.Context, t *asynq.Task, slot *queue.Slot) (e
 	return err
 }
 
-func (s *Server) observeNode(ctx context.Context, t *asynq.Task, slot *queue.Slot) error {
+func (s *Server) observeNode(ctx context.Context, t *asynq.Task, slot *asynqx.Slot) error {
 	began := time.Now()
 	ctx, span := s.nodeSpan(ctx, t)
 	err := s.handleNode(ctx, t, slot)
@@ -118,7 +119,7 @@ func (s *Server) observeNode(ctx context.Context, t *asynq.Task, slot *queue.Slo
 }
 
 func (s *Server) logFailure(ctx context.Context, t *asynq.Task, err error) {
-	log, parent := s.Logger, t.Headers()[queue.TraceHeader]
+	log, parent := s.Logger, t.Headers()[asynqx.TraceHeader]
 	if run := runOfTask(ctx); run != "" && t.Type() != tasks.TypeStart {
 		log, ctx = log.With("run", run), s.inTrace(ctx, run, parent)
 	} else {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
@@ -130,7 +130,7 @@ func unstarted(id string, r store.Revision) *step.State {
 }
 
 type currentKey struct {
-	partition *queue.Partition
+	partition *redisx.Partition
 	workflow  string
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 )
@@ -22,7 +23,7 @@ func (e *Engine) sampleLevels(ctx context.Context) error {
 }
 
 func (e *Engine) levels(ctx context.Context) (levels store.Activity, err error) {
-	depths, err := e.Depths(ctx)
+	depths, err := asynqx.Depths(ctx, e.Redis)
 	if err != nil {
 		return levels, err
 	}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/exec"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/telemetry"
@@ -116,7 +116,7 @@ func runOfTask(ctx context.Context) string {
 
 // nodeSpan begins the span of one delivery of a node's task.
 func (s *Server) nodeSpan(ctx context.Context, t *asynq.Task) (context.Context, trace.Span) {
-	parent := t.Headers()[queue.TraceHeader]
+	parent := t.Headers()[asynqx.TraceHeader]
 	tracer := tracerFor(parent)
 	if tracer == nil && s.Executor == nil {
 		return ctx, noSpan

@@ -8,20 +8,21 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store/archive"
 )
 
 var (
-	archiveFailureScript = script(queue.Library, "archive_failure")
-	archiveHealthScript  = script(queue.Library+luaKeys, "archive_health")
+	archiveFailureScript = script(asynqx.Library, "archive_failure")
+	archiveHealthScript  = script(asynqx.Library+luaKeys, "archive_health")
 )
 
 // These are strings, each a scheduler's recent error. They expire.
 const (
-	archiveFailureKey  = queue.Prefix + "archive_failure"
-	archiveConflictKey = queue.Prefix + "archive_conflict"
-	archiveDamageKey   = queue.Prefix + "archive_damage"
+	archiveFailureKey  = redisx.Prefix + "archive_failure"
+	archiveConflictKey = redisx.Prefix + "archive_conflict"
+	archiveDamageKey   = redisx.Prefix + "archive_damage"
 )
 
 // archiverSilence is how long no scheduler with an archive may be heard from.
@@ -62,7 +63,7 @@ func (s *Store) ArchiveHealth(ctx context.Context) (h ArchiveHealth, err error) 
 		return h, err
 	}
 	h.Bound, h.Failure, h.Conflict, h.Damage = home[0] != nil, text(home[1]), text(home[2]), text(home[3])
-	rows, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]int64, error) {
+	rows, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]int64, error) {
 		return archiveHealthScript.Run(ctx, p, s.Pool, nil, archiverSilence.Milliseconds()).Int64Slice()
 	})
 	for row := range slices.Chunk(rows, 3) {

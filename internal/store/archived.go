@@ -10,12 +10,12 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store/archive"
 )
 
-var bindArchiveScript = script(queue.Library, "bind_archive")
+var bindArchiveScript = script(asynqx.Library, "bind_archive")
 
 var (
 	errNoAccess = errors.New("this process was given no archive (STRIDE_ARCHIVE_URL; in Go, client.WithArchive)")

@@ -11,16 +11,17 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step/wire"
 )
 
-var batchScript = script(queue.Library, "batch")
+var batchScript = script(asynqx.Library, "batch")
 
 const (
 	// batchesKey is a sorted set: running batches, by when their next runs are due.
-	batchesKey = queue.Prefix + "batches"
+	batchesKey = redisx.Prefix + "batches"
 	// batchLease is how long a batch waits for a scheduler that has died with some of its runs.
 	batchLease = 5 * time.Second
 	keepBatch  = 7 * 24 * time.Hour
@@ -30,10 +31,10 @@ const (
 )
 
 // batchKey is a hash: see batch.lua. It expires once the batch has ended.
-func batchKey(id string) string { return queue.Prefix + "batch:" + id }
+func batchKey(id string) string { return redisx.Prefix + "batch:" + id }
 
 // targetsKey is a hash: a number -> the Target in that place. It goes when its batch ends.
-func targetsKey(token string) string { return queue.Prefix + "batch_runs:" + token }
+func targetsKey(token string) string { return redisx.Prefix + "batch_runs:" + token }
 
 // Target is a run that a batch has selected, and the last of its events that the batch knows of.
 type Target struct {
@@ -70,7 +71,7 @@ func (s *Store) onBatchConfirmed(ctx context.Context, operation, id string, args
 	return s.confirmed(ctx, batchScript, s.Home(), batchKeys(id), s.batchArgs(ctx, operation, id, args...)...).Bool()
 }
 
-var batchTargetsScript = script(queue.Library, "batch_targets")
+var batchTargetsScript = script(asynqx.Library, "batch_targets")
 
 // BeginBatch stores a batch for schedulers to carry out, unless its ID is taken.
 func (s *Store) BeginBatch(ctx context.Context, b *Batch, targets []Target) error {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 const checkRedisEvery = 500 * time.Millisecond
@@ -33,7 +33,7 @@ func (s *Store) startChecks(ctx context.Context) error {
 		s.checks.mayBeSole = append(s.checks.mayBeSole, !h.AOF || h.Replicas > 0)
 	}
 	go func() {
-		for queue.Sleep(s.open, checkRedisEvery) {
+		for redisx.Sleep(s.open, checkRedisEvery) {
 			s.CheckRedis(s.open)
 		}
 	}()
@@ -65,7 +65,7 @@ func (s *Store) CheckRedis(ctx context.Context) {
 	}
 	switch {
 	case reason != "":
-		s.setHalt(&queue.Halt{Reason: reason, DataLost: loss != ""})
+		s.setHalt(&redisx.Halt{Reason: reason, DataLost: loss != ""})
 	case err == nil:
 		s.setHalt(nil)
 	}
@@ -75,12 +75,12 @@ func (s *Store) CheckRedis(ctx context.Context) {
 func (s *Store) checkData(ctx context.Context) error {
 	loss, _ := s.findLoss(ctx) // the write has its own way with an outage
 	if loss != "" {
-		s.setHalt(&queue.Halt{Reason: loss, DataLost: true})
+		s.setHalt(&redisx.Halt{Reason: loss, DataLost: true})
 	}
 	return s.Halted()
 }
 
-func (s *Store) setHalt(h *queue.Halt) {
+func (s *Store) setHalt(h *redisx.Halt) {
 	s.checks.mu.Lock()
 	defer s.checks.mu.Unlock()
 	before := s.Halted()
@@ -108,7 +108,7 @@ func (s *Store) findRisk(ctx context.Context) (string, error) {
 	return "", err
 }
 
-func (c *checks) newRisk(partition int, h *queue.Health) string {
+func (c *checks) newRisk(partition int, h *redisx.Health) string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// A failover can promote a replica that has neither a file nor replicas of its own.

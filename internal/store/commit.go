@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -55,7 +55,7 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	if err := w.write(&changes); err != nil {
 		return err
 	}
-	call := queue.Call{Words: w.words}
+	call := redisx.Call{Words: w.words}
 	if c.Confirm {
 		if call.Replicas, err = s.quorum(ctx, p); err != nil {
 			return err

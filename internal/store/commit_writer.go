@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -24,10 +25,10 @@ const (
 type commitWriter struct {
 	Commit
 	store     *Store
-	partition *queue.Partition
+	partition *redisx.Partition
 	head      *step.Head
 
-	words   *queue.Words
+	words   *redisx.Words
 	shape   []byte
 	opWords int // how many words there were when the last operation began
 	kept    Kept
@@ -64,7 +65,7 @@ func (w *commitWriter) write(changes *step.Changes) error {
 }
 
 // op begins an operation, which gets the words that are added from now on.
-func (w *commitWriter) op(name string) *queue.Words {
+func (w *commitWriter) op(name string) *redisx.Words {
 	w.endOp()
 	w.shape, w.opWords = append(w.shape, byte(1+slices.Index(operations, name)), 0), w.words.Len()
 	return w.words
@@ -79,7 +80,7 @@ func (w *commitWriter) endOp() {
 func (w *commitWriter) opIsFull() bool { return w.words.Len()-w.opWords >= maxWords }
 
 // nth is op for the nth of many items, which share an operation until it is full.
-func (w *commitWriter) nth(n int, name string) *queue.Words {
+func (w *commitWriter) nth(n int, name string) *redisx.Words {
 	if n == 0 || w.opIsFull() {
 		return w.op(name)
 	}
@@ -106,7 +107,7 @@ func (w *commitWriter) ownTask() (field, entry string) {
 func (w *commitWriter) starts() bool { return w.head.Seq == len(w.Plan.Events) }
 
 func (w *commitWriter) header() {
-	w.words = queue.NewWords(w.head.ID).Int(int64(w.head.Seq - len(w.Plan.Events)))
+	w.words = redisx.NewWords(w.head.ID).Int(int64(w.head.Seq - len(w.Plan.Events)))
 	w.shape = append(make([]byte, 0, 32), 'c', 0)
 	switch field, entry := w.ownTask(); {
 	case field != "":
@@ -212,9 +213,9 @@ func (w *commitWriter) tasks() error {
 		case t.Due.IsZero():
 			w.enqueue("enqueue", &task)
 		case task.Retried > 0:
-			w.enqueue("enqueue_at", &task).Add("retry", queue.Score(t.Due))
+			w.enqueue("enqueue_at", &task).Add("retry", asynqx.Score(t.Due))
 		default:
-			w.enqueue("enqueue_at", &task).Add("scheduled", queue.Score(t.Due))
+			w.enqueue("enqueue_at", &task).Add("scheduled", asynqx.Score(t.Due))
 		}
 		if w.Keep == nil && t.Call != nil && t.Call.Parked != "" {
 			w.lineUp(&task, t.Call)
@@ -228,7 +229,7 @@ func (w *commitWriter) tasks() error {
 	return nil
 }
 
-func (w *commitWriter) enqueue(op string, task *queue.Task) *queue.Words {
+func (w *commitWriter) enqueue(op string, task *asynqx.Task) *redisx.Words {
 	w.op(op).Add(task.Queue, task.ID)
 	return w.words.Write(task.AppendMessage(w.words.Buffer(), w.partition))
 }
@@ -248,12 +249,12 @@ func (w *commitWriter) revocations() error {
 }
 
 // lineUp lists a parked task under its dependency, in the commit that issues it.
-func (w *commitWriter) lineUp(task *queue.Task, c *step.Call) {
+func (w *commitWriter) lineUp(task *asynqx.Task, c *step.Call) {
 	w.op("line_up").Add(task.Queue, task.ID, linePrefix(w.partition)+task.Queue+" "+c.Parked).Int(c.Since)
 	w.op("redis").Add("SADD", troubledKey(w.partition), c.Parked)
 }
 
-func (w *commitWriter) keep(t *step.Task, task *queue.Task) {
+func (w *commitWriter) keep(t *step.Task, task *asynqx.Task) {
 	w.kept = Kept{ID: task.ID, Message: task.Message(w.partition), State: w.State, Task: Payload{Subject: subjectOf(w.head), Task: *t}}
 	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, holder: taskEntry(t, task.Queue)}
 	if t.Call != nil {

@@ -10,7 +10,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/tasks"
 )
 
@@ -34,7 +35,7 @@ const (
 
 // Conditions say whether Redis can take new runs.
 type Conditions struct {
-	Full *queue.Health // a master that is past MemoryShare, if there is one
+	Full *redisx.Health // a master that is past MemoryShare, if there is one
 	// FullOfStarts says that it would not be, but for the plain Asynq starts that
 	// wait in it. Those must go on, as nothing else would free their memory.
 	FullOfStarts bool
@@ -95,7 +96,7 @@ func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
 		if room = min(room, free); free > 0 {
 			continue
 		}
-		held, err := s.HeldBytes(ctx, h, tasks.SchedulerQueue, MemoryCause)
+		held, err := asynqx.HeldBytes(ctx, s.Redis, h, tasks.SchedulerQueue, MemoryCause)
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +105,7 @@ func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
 	if c.MaxBacklog, err = s.maxBacklog(ctx); err != nil {
 		return nil, err
 	}
-	depths, err := s.Depths(ctx)
+	depths, err := asynqx.Depths(ctx, s.Redis)
 	room = min(room, c.MaxBacklog*runBytes)
 	for _, d := range depths {
 		if c.Backlogs[d.Queue] = d.Pending; d.Pending < c.MaxBacklog {

@@ -9,11 +9,12 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
-var confirmScript = script(queue.Library, "confirm")
+var confirmScript = script(asynqx.Library, "confirm")
 
 // replication counts the replicas of each partition's master.
 type replication []replicas
@@ -44,7 +45,7 @@ func (s *Store) FollowReplicas(ctx context.Context) error {
 }
 
 // confirmed runs a script that writes, and returns once replicas have that.
-func (s *Store) confirmed(ctx context.Context, script *queue.Script, p *queue.Partition, keys []string, args ...any) *redis.Cmd {
+func (s *Store) confirmed(ctx context.Context, script *redisx.Script, p *redisx.Partition, keys []string, args ...any) *redis.Cmd {
 	replicas, err := s.replicasNeeded(ctx, p)
 	if err != nil {
 		return redis.NewCmdResult(nil, err)
@@ -53,7 +54,7 @@ func (s *Store) confirmed(ctx context.Context, script *queue.Script, p *queue.Pa
 }
 
 // quorum is replicasNeeded for a start or a command, which a halted process refuses.
-func (s *Store) quorum(ctx context.Context, p *queue.Partition) (int, error) {
+func (s *Store) quorum(ctx context.Context, p *redisx.Partition) (int, error) {
 	if err := s.Halted(); err != nil {
 		return 0, err
 	}
@@ -62,7 +63,7 @@ func (s *Store) quorum(ctx context.Context, p *queue.Partition) (int, error) {
 
 // replicasNeeded is how many replicas have to confirm a write to the partition. It refuses
 // before the write if they are known to be away.
-func (s *Store) replicasNeeded(ctx context.Context, p *queue.Partition) (int, error) {
+func (s *Store) replicasNeeded(ctx context.Context, p *redisx.Partition) (int, error) {
 	counts, err := s.replication.get(ctx)
 	if err != nil {
 		return 0, err
@@ -99,7 +100,7 @@ func (s *Store) ConfirmClaim(ctx context.Context, c *Claim) error {
 	if replicas == 0 {
 		return err
 	}
-	reply, err := s.claims.Do(ctx, p, queue.Call{Words: queue.NewWords(tasksKey(p, c.Run), taskField(c.TaskID), c.holder), Replicas: replicas})
+	reply, err := s.claims.Do(ctx, p, redisx.Call{Words: redisx.NewWords(tasksKey(p, c.Run), taskField(c.TaskID), c.holder), Replicas: replicas})
 	if reply == "stale" {
 		return ErrStale
 	}

@@ -11,14 +11,15 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/definition/graph"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
 var (
-	publishScript     = script(queue.Library, "publish")
-	makeCurrentScript = script(queue.Library, "make_current")
+	publishScript     = script(asynqx.Library, "publish")
+	makeCurrentScript = script(asynqx.Library, "make_current")
 )
 
 // Revision names one version of a definition. The digest keeps caches right
@@ -54,12 +55,12 @@ func (s *Store) Publish(ctx context.Context, g *graph.Graph) (Revision, error) {
 	if g.Schedule != nil {
 		tick = g.Schedule.Next(s.Now(ctx))
 	}
-	makeCurrent := func(p *queue.Partition, tick time.Time, number int64) *redis.Cmd {
+	makeCurrent := func(p *redisx.Partition, tick time.Time, number int64) *redis.Cmd {
 		return s.confirmed(ctx, makeCurrentScript, p, []string{currentKey(p), publishedKey(p), ticksKey(p), workflowsKey(p)}, g.Name, r.value(), tickScore(tick), number)
 	}
 	number, err := makeCurrent(s.Home(), tick, 0).Int64()
 	if err == nil {
-		_, err = queue.Gather(s.Partitions[1:], func(p *queue.Partition) ([]struct{}, error) {
+		_, err = redisx.Gather(s.Partitions[1:], func(p *redisx.Partition) ([]struct{}, error) {
 			return nil, makeCurrent(p, time.Time{}, number).Err()
 		})
 	}
@@ -72,7 +73,7 @@ func (s *Store) Current(ctx context.Context, workflow string) (Revision, error) 
 }
 
 // CurrentIn is Current for the runs of one partition.
-func (s *Store) CurrentIn(ctx context.Context, p *queue.Partition, workflow string) (Revision, error) {
+func (s *Store) CurrentIn(ctx context.Context, p *redisx.Partition, workflow string) (Revision, error) {
 	value, err := s.Shared.HGet(ctx, currentKey(p), workflow).Result()
 	if errors.Is(err, redis.Nil) {
 		return Revision{}, fmt.Errorf("workflow %.100q %w: publish it first", workflow, flow.ErrNotFound)

@@ -10,33 +10,34 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/tasks"
 )
 
 const (
-	knownKey       = queue.Prefix + "dependencies" // set: their names
+	knownKey       = redisx.Prefix + "dependencies" // set: their names
 	breakerChannel = "stride:breakers"
 
 	// A dependency's name follows each of these.
-	dependencyPrefix = queue.Prefix + "dependency:" // hash: its breaker, limits and pace
-	leasesPrefix     = queue.Prefix + "leases:"     // sorted set: calls under way, by when their lease ends
-	releasedPrefix   = queue.Prefix + "released:"   // sorted set: tasks on their way from a line to a worker
-	roomsPrefix      = queue.Prefix + "rooms:"      // hash: how many more calls each worker would take
+	dependencyPrefix = redisx.Prefix + "dependency:" // hash: its breaker, limits and pace
+	leasesPrefix     = redisx.Prefix + "leases:"     // sorted set: calls under way, by when their lease ends
+	releasedPrefix   = redisx.Prefix + "released:"   // sorted set: tasks on their way from a line to a worker
+	roomsPrefix      = redisx.Prefix + "rooms:"      // hash: how many more calls each worker would take
 )
 
 // troubledKey is a set: the dependencies that have parked tasks in a partition
 // and, at home, those whose breaker is not closed.
-func troubledKey(p *queue.Partition) string { return p.Prefix + "troubled" }
+func troubledKey(p *redisx.Partition) string { return p.Prefix + "troubled" }
 
 // linePrefix, a queue, a space and a dependency name a sorted set: parked tasks, oldest first.
-func linePrefix(p *queue.Partition) string { return p.Prefix + "line:" }
+func linePrefix(p *redisx.Partition) string { return p.Prefix + "line:" }
 
 var (
-	dependencyKeys = queue.Library + luaKeys + fmt.Sprintf(
+	dependencyKeys = asynqx.Library + luaKeys + fmt.Sprintf(
 		"local lease_lasts, known, troubled, breaker_channel = %d, %q, %q, %q\n"+
 			"local dependency_prefix, leases_prefix, released_prefix, rooms_prefix, line_prefix = %q, %q, %q, %q, %q\n",
-		LeaseLasts.Milliseconds(), knownKey, troubledKey(queue.AnyPartition), breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix(queue.AnyPartition))
+		LeaseLasts.Milliseconds(), knownKey, troubledKey(redisx.AnyPartition), breakerChannel, dependencyPrefix, leasesPrefix, releasedPrefix, roomsPrefix, linePrefix(redisx.AnyPartition))
 
 	addScript        = script(dependencyKeys, "add_dependencies")
 	admitScript      = script(dependencyKeys, "line", "dependency", "admit")
@@ -75,7 +76,7 @@ func (s *Store) TroubledBreakers(ctx context.Context) ([]Breaker, error) {
 }
 
 func (s *Store) breakers(ctx context.Context, set string) ([]Breaker, error) {
-	elsewhere, err := queue.Gather(s.Partitions[1:], func(p *queue.Partition) ([]any, error) {
+	elsewhere, err := redisx.Gather(s.Partitions[1:], func(p *redisx.Partition) ([]any, error) {
 		return parkedScript.Run(ctx, p, s.Shared, nil).Slice()
 	})
 	if err != nil {
@@ -144,7 +145,7 @@ const (
 // Admit decides whether a call may be made now. Trying again is safe.
 func (s *Store) Admit(ctx context.Context, l Lease, limit tasks.Limit, a Applicant) (Admission, error) {
 	answer, err := admitScript.Run(ctx, s.Home(), s.Shared, nil, l.Dependency, l.Holder, l.Lasts.Milliseconds(),
-		limit.Rate, limit.Concurrency, a.WasParked, queue.PlainName(a.Queue), a.ID).Text()
+		limit.Rate, limit.Concurrency, a.WasParked, redisx.PlainName(a.Queue), a.ID).Text()
 	return Admission(answer), err
 }
 

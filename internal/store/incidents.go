@@ -7,7 +7,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -42,7 +42,7 @@ func incidentRange(f *flow.Filter) (from, to string) {
 // with the number of causes. Of one kind at one node a partition gives no more
 // than most, and the last of those also counts the rest.
 func (s *Store) Causes(ctx context.Context, workflow string, most int) ([]Cause, error) {
-	return queue.Gather(s.Partitions, func(p *queue.Partition) (causes []Cause, err error) {
+	return redisx.Gather(s.Partitions, func(p *redisx.Partition) (causes []Cause, err error) {
 		for from, to := incidentRange(&flow.Filter{Workflow: workflow}); from != ""; {
 			reply, err := incidentGroupsScript.Run(ctx, p, s.Pool, []string{listKey(p, step.Incidents)}, from, to, kindsPerCall, most).Slice()
 			if err != nil {
@@ -64,7 +64,7 @@ func (s *Store) Causes(ctx context.Context, workflow string, most int) ([]Cause,
 
 // OpenIncidents returns those that match a filter.
 func (s *Store) OpenIncidents(ctx context.Context, f *flow.Filter) ([]step.IncidentEntry, error) {
-	return queue.Gather(s.Partitions, func(p *queue.Partition) (entries []step.IncidentEntry, err error) {
+	return redisx.Gather(s.Partitions, func(p *redisx.Partition) (entries []step.IncidentEntry, err error) {
 		for from, to := incidentRange(f); ; {
 			members, err := s.Pool.ZRangeArgs(ctx, redis.ZRangeArgs{
 				Key: listKey(p, step.Incidents), ByLex: true, Start: from, Stop: to, Count: incidentsPerCall,

@@ -9,7 +9,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 )
 
 // The masters of a cluster can lose their data one by one, so there each partition
@@ -17,13 +18,13 @@ import (
 const markedField = "marked"
 
 var (
-	markPartitionScript = script(queue.Library, "mark_partition")
+	markPartitionScript = script(asynqx.Library, "mark_partition")
 	// A plain HSET would keep a process from opening a full Redis.
 	setMarkedScript = "redis.call('HDEL', KEYS[1], '') return redis.call('HSET', KEYS[1], ARGV[1], '1')"
 )
 
 // installationKey is a string, used only on a cluster: the installation's ID.
-func installationKey(p *queue.Partition) string { return p.Prefix + "installation" }
+func installationKey(p *redisx.Partition) string { return p.Prefix + "installation" }
 
 // readMeta writes only to a new Redis, so that a process can open a full one.
 func (s *Store) readMeta(ctx context.Context) error {
@@ -63,7 +64,7 @@ func (s *Store) readMeta(ctx context.Context) error {
 }
 
 func (s *Store) markPartitions(ctx context.Context) error {
-	_, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]struct{}, error) {
+	_, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]struct{}, error) {
 		return nil, markPartitionScript.Run(ctx, p, s.Pool, []string{installationKey(p)}, s.Installation).Err()
 	})
 	if err != nil {
@@ -102,7 +103,7 @@ func (s *Store) findLoss(ctx context.Context) (loss string, err error) {
 }
 
 // Installed reports whether Stride has used a Redis, and writes nothing to it.
-func Installed(ctx context.Context, r *queue.Redis) (bool, error) {
+func Installed(ctx context.Context, r *redisx.Redis) (bool, error) {
 	n, err := r.Pool.Exists(ctx, metaKey).Result()
 	return n > 0, err
 }

@@ -7,19 +7,19 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
 // Users' text comes last in every key, so that it cannot form another key.
-// Those that start with queue.Prefix are in the home partition.
+// Those that start with redisx.Prefix are in the home partition.
 const (
-	metaKey     = "stride:meta"              // hash: the format, this installation's ID, and its settings
-	lastTickKey = queue.Prefix + "last_tick" // hash: workflow -> the run of its last tick
+	metaKey     = "stride:meta"               // hash: the format, this installation's ID, and its settings
+	lastTickKey = redisx.Prefix + "last_tick" // hash: workflow -> the run of its last tick
 )
 
 // PartitionOf returns the partition of a run, which is that of all runs below it.
-func (s *Store) PartitionOf(run string) *queue.Partition {
+func (s *Store) PartitionOf(run string) *redisx.Partition {
 	if len(s.Partitions) == 1 {
 		return s.Home()
 	}
@@ -28,64 +28,64 @@ func (s *Store) PartitionOf(run string) *queue.Partition {
 }
 
 // currentKey is a hash: a workflow -> "version digest".
-func currentKey(p *queue.Partition) string { return p.Prefix + "current" }
+func currentKey(p *redisx.Partition) string { return p.Prefix + "current" }
 
 // publishedKey is a hash: a workflow -> the number of its last change.
-func publishedKey(p *queue.Partition) string { return p.Prefix + "published" }
+func publishedKey(p *redisx.Partition) string { return p.Prefix + "published" }
 
 // workflowsKey is a sorted set, used only at home: the names.
-func workflowsKey(p *queue.Partition) string { return p.Prefix + "workflows" }
+func workflowsKey(p *redisx.Partition) string { return p.Prefix + "workflows" }
 
 // ticksKey is a sorted set, used only at home: workflows with a schedule, by their next tick.
-func ticksKey(p *queue.Partition) string { return p.Prefix + "ticks" }
+func ticksKey(p *redisx.Partition) string { return p.Prefix + "ticks" }
 
 // checksKey is a sorted set: runs with tasks, by when to check on them.
-func checksKey(p *queue.Partition) string { return p.Prefix + "checks" }
+func checksKey(p *redisx.Partition) string { return p.Prefix + "checks" }
 
 const (
-	tokensKey  = queue.Prefix + "tokens"  // hash: ID -> storedToken
-	signingKey = "stride:link_key"        // string: the key that signs decision links
-	revokedKey = queue.Prefix + "revoked" // set: the names that have had a token revoked
-	tokenList  = "tokens"                 // for listKey
+	tokensKey  = redisx.Prefix + "tokens"  // hash: ID -> storedToken
+	signingKey = "stride:link_key"         // string: the key that signs decision links
+	revokedKey = redisx.Prefix + "revoked" // set: the names that have had a token revoked
+	tokenList  = "tokens"                  // for listKey
 )
 
 // holdersKey is a set: the IDs of the tokens of a "user:x" or "group:y".
-func holdersKey(assignee string) string { return queue.Prefix + "holders:" + assignee }
+func holdersKey(assignee string) string { return redisx.Prefix + "holders:" + assignee }
 
 // deliveredKey is a set: the mails of an unfinished notification that have gone. It expires.
 func deliveredKey(notification string) string { return "stride:delivered:" + notification }
 
 // usedLinkKey is a string, the claim of whoever used a link. It expires.
-func usedLinkKey(id string) string { return queue.Prefix + "used_link:" + id }
+func usedLinkKey(id string) string { return redisx.Prefix + "used_link:" + id }
 
 // workflowKey is a hash: "v<version>" -> source, "d<digest>" -> version, "last".
-func workflowKey(name string) string { return queue.Prefix + "workflow:" + name }
+func workflowKey(name string) string { return redisx.Prefix + "workflow:" + name }
 
 // runKey is a hash of the state's records, and of the fields below.
-func runKey(p *queue.Partition, run string) string { return p.Prefix + "run:" + run }
+func runKey(p *redisx.Partition, run string) string { return p.Prefix + "run:" + run }
 
 // eventsKey is a list; an event's index is its seq less one.
-func eventsKey(p *queue.Partition, run string) string { return p.Prefix + "events:" + run }
+func eventsKey(p *redisx.Partition, run string) string { return p.Prefix + "events:" + run }
 
 // tasksKey is a hash of the run's unreported tasks: "<path>.<dispatch>" ->
 // taskEntry, to which a claim adds a space and a token; and "drain" -> its task's ID.
-func tasksKey(p *queue.Partition, run string) string { return p.Prefix + "tasks:" + run }
+func tasksKey(p *redisx.Partition, run string) string { return p.Prefix + "tasks:" + run }
 
 // mailKey is a list of the reports that wait for the scheduler.
-func mailKey(p *queue.Partition, run string) string { return p.Prefix + "mail:" + run }
+func mailKey(p *redisx.Partition, run string) string { return p.Prefix + "mail:" + run }
 
 // listKey is a sorted set, ordered by member: see listMember.
-func listKey(p *queue.Partition, list string) string { return string(appendListKey(nil, p, list)) }
+func listKey(p *redisx.Partition, list string) string { return string(appendListKey(nil, p, list)) }
 
-func appendListKey(out []byte, p *queue.Partition, list string) []byte {
+func appendListKey(out []byte, p *redisx.Partition, list string) []byte {
 	return append(append(append(out, p.Prefix...), "list:"...), list...)
 }
 
 // tellPrefix and the start of a process's tokens name its channel.
 const tellPrefix = "stride:tell:"
 
-// luaKeys follows queue.Library, and lets a script reach any run of its partition.
-var luaKeys = func(p *queue.Partition) string {
+// luaKeys follows asynqx.Library, and lets a script reach any run of its partition.
+var luaKeys = func(p *redisx.Partition) string {
 	return fmt.Sprintf(`local run_prefix, tasks_prefix, mail_prefix, events_prefix = %q, %q, %q, %q
 local checks, ended, tell_prefix = %q, %q, %q
 local check_time
@@ -94,7 +94,7 @@ local function next_check()
   return check_time
 end
 `, runKey(p, ""), tasksKey(p, ""), mailKey(p, ""), eventsKey(p, ""), checksKey(p), endedKey(p), tellPrefix, checkEvery.Seconds())
-}(queue.AnyPartition) + lua("restore_hold")
+}(redisx.AnyPartition) + lua("restore_hold")
 
 // The store's own fields in a run's hash. The scripts name them too, and have
 // more: _turn, _doomed, _needy and _followers.

@@ -11,7 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -33,7 +33,7 @@ func (s *Store) ListSize(ctx context.Context, list string) (size int64, err erro
 
 // Oldest returns the time of a list's oldest entry, or the zero time if it is empty.
 func (s *Store) Oldest(ctx context.Context, list string) (time.Time, error) {
-	first, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+	first, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]string, error) {
 		return s.Shared.ZRange(ctx, listKey(p, list), 0, 0).Result()
 	})
 	if err != nil || len(first) == 0 {
@@ -54,7 +54,7 @@ func (s *Store) List(ctx context.Context, lists []string, cursor string, limit i
 		}
 		from = "(" + string(before)
 	}
-	members, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+	members, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]string, error) {
 		keys := make([]string, len(lists))
 		for i, list := range lists {
 			keys[i] = listKey(p, list)

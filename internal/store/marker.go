@@ -10,13 +10,13 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
 // endedKey is a sorted set: finished runs, by when they ended in Unix
 // milliseconds. A later score puts one off.
-func endedKey(p *queue.Partition) string { return p.Prefix + "ended" }
+func endedKey(p *redisx.Partition) string { return p.Prefix + "ended" }
 
 // markerBuckets keeps each hash of markers small enough for Redis to pack it,
 // up to some millions of runs in a partition.
@@ -24,13 +24,13 @@ const markerBuckets = 1 << 16
 
 // markersKey is a hash: the ID of an archived run -> its marker. The low bits of
 // the ID's hash have chosen the partition.
-func markersKey(p *queue.Partition, run string) string {
+func markersKey(p *redisx.Partition, run string) string {
 	return p.Prefix + "archived:" + strconv.FormatUint(xxhash.Sum64String(run)>>32%markerBuckets, 36)
 }
 
 // ArchiveKey is a string: the ID of the archive to which runs move. An operator deletes
 // it to give that archive up.
-const ArchiveKey = queue.Prefix + "archive"
+const ArchiveKey = redisx.Prefix + "archive"
 
 // marker is all that Redis keeps of an archived run: the start of its status and
 // of its nonce, and when it started. That tells a repeated start from a conflict,

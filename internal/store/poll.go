@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 const (
@@ -38,9 +38,9 @@ func (p *poll[T]) get(ctx context.Context) (*T, error) {
 	}
 	p.last.Store(reading)
 	go func() {
-		for queue.Sleep(p.open, pollEvery) {
+		for redisx.Sleep(p.open, pollEvery) {
 			if !p.refresh(p.open) {
-				queue.Sleep(p.open, outagePause)
+				redisx.Sleep(p.open, outagePause)
 			}
 		}
 	}()

@@ -9,16 +9,16 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 // processesKey is a sorted set: the IDs of processes, by when their records expire.
-const processesKey = queue.Prefix + "processes"
+const processesKey = redisx.Prefix + "processes"
 
 // processKey is a string, a flow.Process. It expires.
-func processKey(id string) string { return queue.Prefix + "process:" + id }
+func processKey(id string) string { return redisx.Prefix + "process:" + id }
 
-// beatScript is no queue.Script, which a process would not send once Redis has lost its data.
+// beatScript is no redisx.Script, which a process would not send once Redis has lost its data.
 var beatScript = lua("beat")
 
 // Beat says that a process is alive, for a while.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 var (
@@ -50,7 +50,7 @@ func (s *Store) grant(ctx context.Context, name string, args []any) (g grant, er
 	g = grant{wanted: int(reply[0].(int64)), pick: text(reply[1]), urgent: reply[2] == int64(1)}
 	g.queues, _ = reply[3].([]any)
 	g.tasks, _ = reply[4].([]any)
-	gone, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]any, error) {
+	gone, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]any, error) {
 		tasks := slices.DeleteFunc(slices.Clone(g.tasks), func(task any) bool { return s.partitionOfTask(text(task)) != p })
 		if len(tasks) == 0 {
 			return nil, nil
@@ -63,7 +63,7 @@ func (s *Store) grant(ctx context.Context, name string, args []any) (g grant, er
 	return g, err
 }
 
-func (s *Store) partitionOfTask(task string) *queue.Partition {
+func (s *Store) partitionOfTask(task string) *redisx.Partition {
 	return s.PartitionOf(task[strings.IndexByte(task, ' ')+1 : strings.LastIndexByte(task, ':')])
 }
 
@@ -75,7 +75,7 @@ type offered struct {
 // offer returns the tasks that home may choose from, in order.
 func (s *Store) offer(ctx context.Context, name string, g *grant) (tasks []any, err error) {
 	each := min(g.wanted, 2*g.wanted/len(s.Partitions)+1) // twice a partition's share
-	found, err := queue.Gather(s.Partitions, func(p *queue.Partition) (found []offered, err error) {
+	found, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) (found []offered, err error) {
 		reply, err := offerScript.Run(ctx, p, s.Pool, nil, append([]any{name, each, g.pick}, g.queues...)...).Slice()
 		for pair := range slices.Chunk(reply, 2) {
 			found = append(found, offered{text(pair[0]), pair[1].(int64)})

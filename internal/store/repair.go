@@ -5,12 +5,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 )
 
 var (
-	dueChecksScript = script(queue.Library+luaKeys, "due_checks")
-	checkScript     = script(queue.Library+luaKeys, "drain", "check")
+	dueChecksScript = script(asynqx.Library+luaKeys, "due_checks")
+	checkScript     = script(asynqx.Library+luaKeys, "drain", "check")
 )
 
 // checkEvery is how often a run with a task under way is checked for lost ones.
@@ -19,7 +20,7 @@ const checkEvery = 10 * time.Second
 // DueChecks takes up to limit runs that are due for LostTasks. Runs that wait
 // only for people are never among them, nor are those with only timers until
 // one is due.
-func (s *Store) DueChecks(ctx context.Context, p *queue.Partition, limit int) ([]string, error) {
+func (s *Store) DueChecks(ctx context.Context, p *redisx.Partition, limit int) ([]string, error) {
 	return dueChecksScript.Run(ctx, p, s.Pool, nil, limit).StringSlice()
 }
 

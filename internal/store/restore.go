@@ -15,16 +15,17 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store/archive"
 )
 
 var (
-	archiveCheckScript = script(queue.Library+luaKeys, "archive_check")
-	markArchivedScript = script(queue.Library+luaKeys, "mark_archived")
-	takeEndingScript   = script(queue.Library+luaKeys, "leaving", "drain", "take_ending")
+	archiveCheckScript = script(asynqx.Library+luaKeys, "archive_check")
+	markArchivedScript = script(asynqx.Library+luaKeys, "mark_archived")
+	takeEndingScript   = script(asynqx.Library+luaKeys, "leaving", "drain", "take_ending")
 )
 
 // luaRefuseIfRestored follows luaKeys in a script that lets runs go on.
@@ -68,11 +69,11 @@ func (s *Store) CheckRestore(ctx context.Context, stay time.Duration) (ended int
 }
 
 // checkTimes gives, for some partitions, when each was last known to be current, in Unix milliseconds.
-type checkTimes map[*queue.Partition]int64
+type checkTimes map[*redisx.Partition]int64
 
 // recordCheck returns the partitions that have to be checked first.
 func (s *Store) recordCheck(ctx context.Context, grace string, checked checkTimes) (due checkTimes, err error) {
-	replies, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]int64, error) {
+	replies, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]int64, error) {
 		at, err := archiveCheckScript.Run(ctx, p, s.Pool, nil, grace, checked[p]).Int64()
 		return []int64{at}, err
 	})
@@ -125,7 +126,7 @@ func (c *restoreCheck) run(ctx context.Context) error {
 
 // mark takes the IDs of archived runs, and ends those of them that are in Redis.
 func (c *restoreCheck) mark(ctx context.Context, archived []archive.Ending) error {
-	args := map[*queue.Partition][]any{}
+	args := map[*redisx.Partition][]any{}
 	for _, run := range archived {
 		if p := c.PartitionOf(run.ID); c.due[p] != 0 {
 			args[p] = append(args[p], run.ID, markersKey(p, run.ID), run.Marker)
@@ -144,7 +145,7 @@ func (c *restoreCheck) mark(ctx context.Context, archived []archive.Ending) erro
 }
 
 // checkFinished is for runs that had ended at the backup, but still had a task such as a notification.
-func (c *restoreCheck) checkFinished(ctx context.Context, p *queue.Partition) error {
+func (c *restoreCheck) checkFinished(ctx context.Context, p *redisx.Partition) error {
 	for cursor, more := uint64(0), true; more; more = cursor != 0 {
 		scored, next, err := c.Pool.ZScan(ctx, endedKey(p), cursor, "", restorePage).Result()
 		if err != nil {
@@ -166,7 +167,7 @@ func (c *restoreCheck) checkFinished(ctx context.Context, p *queue.Partition) er
 	return nil
 }
 
-func (c *restoreCheck) end(ctx context.Context, p *queue.Partition, runs []string) error {
+func (c *restoreCheck) end(ctx context.Context, p *redisx.Partition, runs []string) error {
 	readers, ctx := errgroup.WithContext(ctx)
 	readers.SetLimit(restoreReaders)
 	for _, run := range runs {
@@ -182,7 +183,7 @@ func (c *restoreCheck) end(ctx context.Context, p *queue.Partition, runs []strin
 }
 
 // takeEnding takes a run out of Redis if the archive has what became of it.
-func (s *Store) takeEnding(ctx context.Context, p *queue.Partition, run string) (taken bool, err error) {
+func (s *Store) takeEnding(ctx context.Context, p *redisx.Partition, run string) (taken bool, err error) {
 	fields, err := s.Pool.HGetAll(ctx, runKey(p, run)).Result()
 	if err != nil {
 		return false, err
@@ -216,7 +217,7 @@ func (s *Store) takeEnding(ctx context.Context, p *queue.Partition, run string) 
 }
 
 // isBehind reports whether the archive's run came after Redis's.
-func (s *Store) isBehind(ctx context.Context, p *queue.Partition, h, archived *step.Head) (bool, error) {
+func (s *Store) isBehind(ctx context.Context, p *redisx.Partition, h, archived *step.Head) (bool, error) {
 	switch {
 	case h.Started != archived.Started: // a retention freed the ID, so the earlier of the two has ended
 		return h.Started < archived.Started, nil

@@ -12,15 +12,16 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/internal/store/archive"
 )
 
 var (
-	takeEndedScript = script(queue.Library+luaKeys, "leaving", "take_ended")
-	evictScript     = script(queue.Library+luaKeys, "leaving", "evict")
-	unmarkScript    = script(queue.Library+luaKeys, "leaving", "unmark")
+	takeEndedScript = script(asynqx.Library+luaKeys, "leaving", "take_ended")
+	evictScript     = script(asynqx.Library+luaKeys, "leaving", "evict")
+	unmarkScript    = script(asynqx.Library+luaKeys, "leaving", "unmark")
 )
 
 const (
@@ -50,7 +51,7 @@ func headDigest(head string) string {
 // Retire takes out of Redis some of the runs that ended longer ago than age: to
 // the archive or, if the store has none, for good. Those that it takes are not
 // due for anyone else for the length of the lease. It reports whether more may be due.
-func (s *Store) Retire(ctx context.Context, p *queue.Partition, age, lease time.Duration) (more bool, err error) {
+func (s *Store) Retire(ctx context.Context, p *redisx.Partition, age, lease time.Duration) (more bool, err error) {
 	due := p.Now(ctx).Add(-age)
 	reply, err := takeEndedScript.Run(ctx, p, s.Pool, []string{endedKey(p)}, due.UnixMilli(), due.Add(lease).UnixMilli(), retireBatch).Slice()
 	if err != nil {
@@ -73,7 +74,7 @@ func (s *Store) Retire(ctx context.Context, p *queue.Partition, age, lease time.
 
 // leaver is nil for a run with a child in Redis, which may still write to it. It
 // can have no new one.
-func (s *Store) leaver(ctx context.Context, p *queue.Partition, run, head string) (*leaver, error) {
+func (s *Store) leaver(ctx context.Context, p *redisx.Partition, run, head string) (*leaver, error) {
 	state, err := openRecords(run, head, nil, nil)
 	if err != nil {
 		return nil, err
@@ -91,7 +92,7 @@ func (s *Store) leaver(ctx context.Context, p *queue.Partition, run, head string
 }
 
 // retire goes on past a run that cannot leave, so that it holds up no other.
-func (s *Store) retire(ctx context.Context, p *queue.Partition, leavers []*leaver) error {
+func (s *Store) retire(ctx context.Context, p *redisx.Partition, leavers []*leaver) error {
 	runs, err := s.readLeavers(ctx, p, leavers)
 	if s.archive != nil && len(runs) > 0 {
 		var unsaved error
@@ -102,7 +103,7 @@ func (s *Store) retire(ctx context.Context, p *queue.Partition, leavers []*leave
 }
 
 // readLeavers leaves out those that have changed or gone since they were taken.
-func (s *Store) readLeavers(ctx context.Context, p *queue.Partition, leavers []*leaver) (runs []*archive.Run, err error) {
+func (s *Store) readLeavers(ctx context.Context, p *redisx.Partition, leavers []*leaver) (runs []*archive.Run, err error) {
 	pipe := s.Pool.Pipeline()
 	fields, pages := make([]*redis.MapStringStringCmd, len(leavers)), make([][]*redis.StringSliceCmd, len(leavers))
 	for i, l := range leavers {
@@ -161,7 +162,7 @@ func listEntries(state *step.State) (entries []archive.Entry, err error) {
 }
 
 // save returns the runs that the archive now holds at this very version.
-func (s *Store) save(ctx context.Context, p *queue.Partition, runs []*archive.Run) (saved []*archive.Run, err error) {
+func (s *Store) save(ctx context.Context, p *redisx.Partition, runs []*archive.Run) (saved []*archive.Run, err error) {
 	held, err := s.archive.Save(ctx, runs)
 	if err != nil {
 		return nil, fmt.Errorf("the archive: %w", err)
@@ -178,7 +179,7 @@ func (s *Store) save(ctx context.Context, p *queue.Partition, runs []*archive.Ru
 
 // resolve deals with a run of which the archive has another version. The one whose
 // history goes on from the other's wins. If neither does, both are kept.
-func (s *Store) resolve(ctx context.Context, p *queue.Partition, run *archive.Run, other archive.Copy) error {
+func (s *Store) resolve(ctx context.Context, p *redisx.Partition, run *archive.Run, other archive.Copy) error {
 	head, err := s.Pool.HGet(ctx, runKey(p, run.ID), step.HeadField).Result()
 	if err != nil && !errors.Is(err, redis.Nil) {
 		return err
@@ -195,7 +196,7 @@ func (s *Store) resolve(ctx context.Context, p *queue.Partition, run *archive.Ru
 	return err
 }
 
-func (s *Store) evict(ctx context.Context, p *queue.Partition, runs []*archive.Run) error {
+func (s *Store) evict(ctx context.Context, p *redisx.Partition, runs []*archive.Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
@@ -207,7 +208,7 @@ func (s *Store) evict(ctx context.Context, p *queue.Partition, runs []*archive.R
 }
 
 // appendRemoval adds the arguments of the Lua function remove_run.
-func (s *Store) appendRemoval(args []any, p *queue.Partition, run archive.Copy, entries []archive.Entry) []any {
+func (s *Store) appendRemoval(args []any, p *redisx.Partition, run archive.Copy, entries []archive.Entry) []any {
 	markers := ""
 	if s.archive != nil {
 		markers = markersKey(p, run.ID)
@@ -230,12 +231,12 @@ func (s *Store) Expire(ctx context.Context, age time.Duration) (more bool, err e
 	if err != nil || len(old) == 0 {
 		return false, err
 	}
-	args := map[*queue.Partition][]any{}
+	args := map[*redisx.Partition][]any{}
 	for _, c := range old {
 		p := s.PartitionOf(c.ID)
 		args[p] = append(args[p], c.ID, c.Digest, markersKey(p, c.ID), c.Marker)
 	}
-	leaving, err := queue.Gather(s.Partitions, func(p *queue.Partition) ([]string, error) {
+	leaving, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]string, error) {
 		return unmarkScript.Run(ctx, p, s.Pool, nil, args[p]...).StringSlice()
 	})
 	if err != nil {

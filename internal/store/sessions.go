@@ -10,7 +10,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 // Grant says whom a browser's secret stands for. It is kept under the secret's digest.
@@ -33,7 +33,7 @@ const (
 
 // grantKey is a string, a Grant. It expires.
 func grantKey(kind GrantKind, secret string) string {
-	return queue.Prefix + string(kind) + ":" + digestOf(secret)
+	return redisx.Prefix + string(kind) + ":" + digestOf(secret)
 }
 
 // SaveGrant keeps a grant for a while. It waits for no replica and works on a full

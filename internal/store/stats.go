@@ -7,7 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 // Activity is counted in slots of time, which are kept for a while.
@@ -30,7 +30,7 @@ type Activity struct {
 
 // slotKey is a hash, an Activity. It expires.
 func slotKey(at time.Time) string {
-	return queue.Prefix + "stats:" + strconv.FormatInt(at.Truncate(SlotLength).Unix(), 10)
+	return redisx.Prefix + "stats:" + strconv.FormatInt(at.Truncate(SlotLength).Unix(), 10)
 }
 
 // AddCounts adds to the counts of the present slot.

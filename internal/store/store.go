@@ -11,7 +11,8 @@ import (
 	"strconv"
 	"sync/atomic"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store/archive"
 )
 
@@ -34,13 +35,13 @@ func lua(files ...string) (joined string) {
 }
 
 // script is the last of the files; the prelude and the rest define what it calls.
-func script(prelude string, files ...string) *queue.Script {
-	return queue.NewScript(prelude + lua(files...))
+func script(prelude string, files ...string) *redisx.Script {
+	return redisx.NewScript(prelude + lua(files...))
 }
 
 // Store is safe for concurrent use.
 type Store struct {
-	*queue.Redis
+	*redisx.Redis
 	// Installation is random, and fixed when Stride first uses a Redis.
 	Installation string
 
@@ -54,20 +55,20 @@ type Store struct {
 	open        context.Context  // ends with Close
 	close       context.CancelFunc
 
-	commits, loads, posts, claims *queue.Bundler
+	commits, loads, posts, claims *redisx.Bundler
 }
 
 // Open connects to Redis, and refuses data of a format that it does not know.
 func Open(ctx context.Context, redisURL string) (*Store, error) {
-	r, err := queue.Dial(ctx, redisURL)
+	r, err := redisx.Dial(ctx, redisURL)
 	if err != nil {
 		return nil, err
 	}
 	s := &Store{Redis: r, process: rand.Text()[:12]}
-	s.commits = queue.NewBundler(luaKeys + luaOperations + lua("snapshot", "turn", "drain", "operations", "commit"))
-	s.loads = queue.NewBundler(luaKeys + fmt.Sprintf("local most_bytes = %d\n", mailBytes) + lua("snapshot", "turn", "load"))
-	s.posts = queue.NewBundler(luaKeys + lua("drain", "post"))
-	s.claims = queue.NewBundler(lua("confirm_claims"))
+	s.commits = redisx.NewBundler(asynqx.BundleLibrary + luaKeys + luaOperations + lua("snapshot", "turn", "drain", "operations", "commit"))
+	s.loads = redisx.NewBundler(luaKeys + fmt.Sprintf("local most_bytes = %d\n", mailBytes) + lua("snapshot", "turn", "load"))
+	s.posts = redisx.NewBundler(asynqx.BundleLibrary + luaKeys + lua("drain", "post"))
+	s.claims = redisx.NewBundler(lua("confirm_claims"))
 	s.open, s.close = context.WithCancel(context.Background())
 	s.conditions.open, s.conditions.read = s.open, s.readConditions
 	s.replication.open, s.replication.read = s.open, s.readReplication

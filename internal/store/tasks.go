@@ -4,8 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 	"github.com/stride/stride/tasks"
 )
@@ -45,13 +46,13 @@ func QueueOf(t *step.Task) string {
 	return tasks.SchedulerQueue
 }
 
-func nodeTask(subject Subject, t *step.Task) (queue.Task, error) {
+func nodeTask(subject Subject, t *step.Task) (asynqx.Task, error) {
 	p := Payload{Subject: subject, Task: *t}
 	if t.Call == nil && !t.Due.IsZero() {
 		p.NotBefore = t.Due.UnixMilli()
 	}
 	payload, err := jsonx.Marshal(&p)
-	task := queue.Task{
+	task := asynqx.Task{
 		Queue: QueueOf(t), ID: asynqID(subject.Run, taskField(t.TaskID)), Type: TypePrefix + string(t.Type),
 		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,
 	}
@@ -66,7 +67,7 @@ func nodeTask(subject Subject, t *step.Task) (queue.Task, error) {
 // if the run has none.
 func (s *Store) drainTask(subject Subject) (id string, message []byte) {
 	payload, _ := jsonx.Marshal(&subject) // strings always encode
-	task := queue.Task{
+	task := asynqx.Task{
 		Queue: tasks.SchedulerQueue, ID: asynqID(subject.Run, s.Token()), Type: TypeDrain,
 		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,
 	}
@@ -99,8 +100,8 @@ type Kept struct {
 
 // OnTake claims each node's task as it is dequeued. With withState, a task that
 // is alone brings its run along, unless reports wait in the run's mailbox.
-func (s *Store) OnTake(withState bool) queue.OnTake {
-	return queue.OnTake{
+func (s *Store) OnTake(withState bool) asynqx.OnTake {
+	return asynqx.OnTake{
 		Lua:  luaKeys + luaRefuseIfRestored + lua("snapshot", "claim"),
 		Args: func() []any { return []any{s.Token(), withState} },
 	}
@@ -129,15 +130,15 @@ func (s *Store) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *ste
 
 // Post puts a report in the run's mailbox, or returns ErrStale.
 func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
-	words := queue.NewWords(taskField(c.TaskID), c.holder).Int(int64(c.Superstep))
+	words := redisx.NewWords(taskField(c.TaskID), c.holder).Int(int64(c.Superstep))
 	report, err := jsonx.Append(words.Buffer(), r)
 	if err != nil {
 		return err
 	}
 	subject := c.Subject
-	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), queue.Call{Words: words.Write(report), Group: c.Run, Lead: func() *queue.Words {
+	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), redisx.Call{Words: words.Write(report), Group: c.Run, Lead: func() *redisx.Words {
 		drainID, drainMessage := s.drainTask(subject)
-		return queue.NewWords(subject.Run, drainID).Data(drainMessage).Int(step.ReleaseAfter.Milliseconds())
+		return redisx.NewWords(subject.Run, drainID).Data(drainMessage).Int(step.ReleaseAfter.Milliseconds())
 	}})
 	if reply == "stale" {
 		return ErrStale
@@ -145,14 +146,14 @@ func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
 	return err
 }
 
-var putBackScript = script(queue.Library+queue.Reschedule, "put_back")
+var putBackScript = script(asynqx.Library+asynqx.Reschedule, "put_back")
 
 // PutBack gives up a claim, and has the task delivered again when it is due. The run
 // must still be as h shows it. It returns ErrRace or ErrStale if it did nothing.
 func (s *Store) PutBack(ctx context.Context, c *Claim, h *step.Head, due time.Time) error {
 	p, field := s.PartitionOf(c.Run), taskField(c.TaskID)
 	reply, err := putBackScript.Run(ctx, p, s.Pool, []string{runKey(p, c.Run), tasksKey(p, c.Run)},
-		h.Seq, field, c.holder, asynqID(c.Run, field), queue.Score(due)).Text()
+		h.Seq, field, c.holder, asynqID(c.Run, field), asynqx.Score(due)).Text()
 	switch reply {
 	case "conflict":
 		return ErrRace

@@ -15,8 +15,9 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/jsonx"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step"
 )
 
@@ -26,8 +27,8 @@ const (
 )
 
 var (
-	createTokenScript = script(queue.Library, "create_token")
-	revokeTokenScript = script(queue.Library, "revoke_token")
+	createTokenScript = script(asynqx.Library, "create_token")
+	revokeTokenScript = script(asynqx.Library, "revoke_token")
 )
 
 // storedToken has an ID that is the start of its digest, so that one read finds
@@ -79,7 +80,7 @@ func (s *Store) RevokeToken(ctx context.Context, id string) error {
 	}
 	if len(found) == 0 { // this may repeat a revocation that replicas have yet to confirm
 		absent := fmt.Errorf("token %w: none has that ID", flow.ErrNotFound) // a secret may have been given by mistake
-		return cmp.Or(s.revoke(ctx, deleteScript, []string{queue.Prefix}), absent)
+		return cmp.Or(s.revoke(ctx, deleteScript, []string{redisx.Prefix}), absent)
 	}
 	t := &found[0]
 	holders := holderKeys(t)

@@ -15,7 +15,8 @@ import (
 	"github.com/stride/stride/breaker"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/exec"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/asynqx"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/tasks"
 )
@@ -33,7 +34,7 @@ const (
 
 // Config describes the worker that a Guard serves.
 type Config struct {
-	queue.ServerConfig
+	asynqx.ServerConfig
 	Breaker breaker.Settings
 	// Limits has an entry, if only a zero one, for each dependency known beforehand.
 	Limits map[string]tasks.Limit
@@ -119,7 +120,7 @@ func (g *Guard) admit(ctx context.Context, lease store.Lease, limit tasks.Limit,
 	applicant := store.Applicant{WasParked: c.WasParked}
 	applicant.Queue, _ = asynq.GetQueueName(ctx)
 	applicant.ID, _ = asynq.GetTaskID(ctx)
-	err = queue.Persist(ctx, func() (err error) {
+	err = redisx.Persist(ctx, func() (err error) {
 		admission, err = g.store.Admit(ctx, lease, limit, applicant)
 		return err
 	})
@@ -150,7 +151,7 @@ func (g *Guard) leased(ctx context.Context, lease store.Lease, attempt func() ex
 	renewing, stop := context.WithCancel(ctx)
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		for queue.Sleep(renewing, renewEvery) {
+		for redisx.Sleep(renewing, renewEvery) {
 			g.note(g.store.Renew(ctx, lease))
 		}
 	})

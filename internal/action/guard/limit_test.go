@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/tasks"
 	"github.com/stride/stride/worker"
@@ -226,14 +226,14 @@ func TestALongCallRenewsItsLease(t *testing.T) {
 	r.pay(1)
 	r.awaitCalls(1)
 	leaseEnd := func() float64 {
-		return r.Redis.Client().ZRangeWithScores(t.Context(), queue.Prefix+"leases:charge", 0, 0).Val()[0].Score
+		return r.Redis.Client().ZRangeWithScores(t.Context(), redisx.Prefix+"leases:charge", 0, 0).Val()[0].Score
 	}
 	first := leaseEnd()
 	redistest.Eventually(t, "a renewal", func() bool { return leaseEnd() > first })
 
-	r.Redis.Client().Del(t.Context(), queue.Prefix+"leases:charge")
+	r.Redis.Client().Del(t.Context(), redisx.Prefix+"leases:charge")
 	redistest.Eventually(t, "a lapsed lease to return", func() bool {
-		return r.Redis.Client().ZCard(t.Context(), queue.Prefix+"leases:charge").Val() == 1
+		return r.Redis.Client().ZCard(t.Context(), redisx.Prefix+"leases:charge").Val() == 1
 	})
 }
 

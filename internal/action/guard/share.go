@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/tasks"
 )
 
@@ -79,7 +79,7 @@ func (g *Guard) freeHandler(d *dependency, called bool, held time.Duration) {
 	defer g.mu.Unlock()
 	d.calls--
 	g.calls--
-	queue.Nudge(d.freed)
+	redisx.Nudge(d.freed)
 	if called {
 		if d.slow = held > slowCall; d.parked > 0 {
 			g.look()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 )
 
@@ -30,11 +30,11 @@ func Start(ctx context.Context, s *store.Store, cfg Config) (g *Guard, stop func
 	g = &Guard{Config: cfg, store: s, wake: make(chan struct{}, 1), dependencies: map[string]*dependency{}}
 	for name, limit := range cfg.Limits {
 		g.dependency(name)
-		if err := queue.Persist(ctx, func() error { return s.SetLimit(ctx, name, limit) }); err != nil {
+		if err := redisx.Persist(ctx, func() error { return s.SetLimit(ctx, name, limit) }); err != nil {
 			return nil, nil, err
 		}
 	}
-	if err := queue.Persist(ctx, func() error { return g.catchUp(ctx) }); err != nil {
+	if err := redisx.Persist(ctx, func() error { return g.catchUp(ctx) }); err != nil {
 		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -53,11 +53,11 @@ func Start(ctx context.Context, s *store.Store, cfg Config) (g *Guard, stop func
 	}, nil
 }
 
-func (g *Guard) look() { queue.Nudge(g.wake) }
+func (g *Guard) look() { redisx.Nudge(g.wake) }
 
 func (g *Guard) watch(ctx context.Context) {
 	queues := slices.Sorted(maps.Keys(g.Queues))
-	queue.Every(ctx, leastPause, g.Logger.With("job", "follow breakers and release parked calls"), func() (bool, error) {
+	redisx.Every(ctx, leastPause, g.Logger.With("job", "follow breakers and release parked calls"), func() (bool, error) {
 		if err := g.catchUp(ctx); err != nil {
 			return false, err
 		}

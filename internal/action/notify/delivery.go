@@ -12,7 +12,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/call"
 	"github.com/stride/stride/internal/action/redact"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/server/link"
 	"github.com/stride/stride/tasks"
 )
@@ -126,7 +126,7 @@ func (d *delivery) sendOne(ctx context.Context, session *session, r *recipient) 
 		return nil
 	}
 	d.settled++
-	return queue.Persist(ctx, func() error { return d.Store.MarkDelivered(context.WithoutCancel(ctx), d.key, id, refusal) })
+	return redisx.Persist(ctx, func() error { return d.Store.MarkDelivered(context.WithoutCancel(ctx), d.key, id, refusal) })
 }
 
 // logRefusal tells the operator if the server has turned down the channel itself. It returns err.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/engine"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 )
 
@@ -66,7 +66,7 @@ func ExamineAt(ctx context.Context, redisURL string) []flow.Finding {
 }
 
 func examineAt(ctx context.Context, redisURL string) ([]flow.Finding, error) {
-	redis, err := queue.Dial(ctx, redisURL)
+	redis, err := redisx.Dial(ctx, redisURL)
 	if err != nil {
 		return nil, err
 	}

@@ -9,14 +9,14 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 )
 
 // tightShare is how full Redis may be without a warning.
 const tightShare = 0.6
 
-func (r *report) examineRedis(ctx context.Context, all *queue.Redis, throwaway bool) error {
+func (r *report) examineRedis(ctx context.Context, all *redisx.Redis, throwaway bool) error {
 	masters, err := all.Health(ctx)
 	if err != nil {
 		return err
@@ -49,7 +49,7 @@ func (r *report) examineRedis(ctx context.Context, all *queue.Redis, throwaway b
 }
 
 // noteThrowaway takes the place of the checks that such a Redis is known to fail.
-func (r *report) noteThrowaway(h *queue.Health) {
+func (r *report) noteThrowaway(h *redisx.Health) {
 	r.check = "redis"
 	r.add(flow.LevelWarn, "for runs that last, use `stride dev`, or a Redis that needs no --throwaway-redis",
 		"%s is a throwaway Redis: fine for trying things out, but runs will not be kept", h.Addr)
@@ -58,7 +58,7 @@ func (r *report) noteThrowaway(h *queue.Health) {
 	}
 }
 
-func (r *report) checkRisks(h *queue.Health, waitRefusal string) string {
+func (r *report) checkRisks(h *redisx.Health, waitRefusal string) string {
 	if cause, fix, refused := strings.Cut(waitRefusal, ": "); refused {
 		r.add(flow.LevelFail, fix, "%s cannot be used: %s", h.Addr, cause)
 	}
@@ -73,7 +73,7 @@ func (r *report) checkRisks(h *queue.Health, waitRefusal string) string {
 	return fmt.Sprintf("%s is version %s, and evicts nothing", h.Addr, h.Version)
 }
 
-func (r *report) checkFsync(ctx context.Context, master *redis.Client, h *queue.Health) string {
+func (r *report) checkFsync(ctx context.Context, master *redis.Client, h *redisx.Health) string {
 	const setting, fix = "appendfsync", "set `appendfsync always`, or add a replica"
 	settings, err := master.ConfigGet(ctx, setting).Result()
 	switch policy := settings[setting]; {
@@ -90,7 +90,7 @@ func (r *report) checkFsync(ctx context.Context, master *redis.Client, h *queue.
 	return "a replica of " + h.Addr + " confirms starts, decisions and signals"
 }
 
-func (r *report) checkTornWrites(ctx context.Context, master *redis.Client, h *queue.Health) string {
+func (r *report) checkTornWrites(ctx context.Context, master *redis.Client, h *redisx.Health) string {
 	const setting = "aof-load-truncated"
 	settings, _ := master.ConfigGet(ctx, setting).Result() // a refusal leaves it unknown
 	switch loads := settings[setting]; {
@@ -105,14 +105,14 @@ func (r *report) checkTornWrites(ctx context.Context, master *redis.Client, h *q
 	return h.Addr + " does not tell its aof-load-truncated, but has a replica to take over after a crash"
 }
 
-func (r *report) checkReplicas(h *queue.Health) string {
+func (r *report) checkReplicas(h *redisx.Health) string {
 	if h.Replicas == 0 {
 		r.add(flow.LevelWarn, "for production, add one with Sentinel or a cluster", "%s has no replica in step: while it is down, nothing runs", h.Addr)
 	}
 	return fmt.Sprintf("%s has %s in step", h.Addr, count(h.Replicas, "replica"))
 }
 
-func (r *report) checkMemory(h *queue.Health) string {
+func (r *report) checkMemory(h *redisx.Health) string {
 	const fix = "raise `maxmemory`, or let finished runs leave Redis with STRIDE_ARCHIVE_URL or STRIDE_RETENTION"
 	if h.MaxMemory == 0 {
 		r.add(flow.LevelWarn, "set `maxmemory`", "%s does not tell how much memory it has, so new runs are not refused before it fills", h.Addr)

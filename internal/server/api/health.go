@@ -8,7 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/store"
 )
 
@@ -49,7 +49,7 @@ func (a *API) ready(ctx context.Context) error {
 		return unavailable()
 	}
 	err := c.Ping(ctx)
-	if halt, ok := errors.AsType[*queue.Halt](err); ok {
+	if halt, ok := errors.AsType[*redisx.Halt](err); ok {
 		return refuse(http.StatusServiceUnavailable, "%v", halt)
 	} else if err != nil {
 		return unavailable()

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 )
 
 const stepPoll = 100 * time.Millisecond
@@ -63,7 +63,7 @@ func (c *call) untilStepped(ctx context.Context, id string) (flow.Run, error) {
 		if err != nil || !slices.ContainsFunc(run.WaitingOn, func(w flow.Wait) bool { return w.Kind == flow.WaitTask }) {
 			return run, err
 		}
-		if !queue.Sleep(ctx, stepPoll) {
+		if !redisx.Sleep(ctx, stepPoll) {
 			return run, ctx.Err()
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/step/wire"
 	"github.com/stride/stride/internal/store"
 )
@@ -98,7 +98,7 @@ func (a *API) problemOf(ctx context.Context, operation string, err error) *probl
 		a.log.Debug("an API call could not read the archive", "operation", operation, "error", err)
 		return refuse(http.StatusServiceUnavailable, "the call needs runs that are archived, and this scheduler has no archive (STRIDE_ARCHIVE_URL) or cannot read it now")
 	}
-	if queue.Transient(err) || ctx.Err() != nil { // an outage is logged once elsewhere, and a caller may leave
+	if redisx.Transient(err) || ctx.Err() != nil { // an outage is logged once elsewhere, and a caller may leave
 		a.log.Debug("an API call was cut short", "operation", operation, "error", err)
 		return unavailableBecause(err)
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/stride/stride/client"
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/queue"
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/testkit/archivetest"
 	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/internal/testkit/stridetest"
@@ -88,7 +88,7 @@ func TestAnOutageOfRedisIsNoFailureOfTheArchive(t *testing.T) {
 	cluster := redistest.StartCluster(t, 0, redistest.Settings("cluster-require-full-coverage no"))
 	r := newRig(t, stridetest.On(t, cluster.Deployment), newSQLite(t))
 	r.scheduler(r.archiving())
-	const record = queue.Prefix + "archive_failure"
+	const record = redisx.Prefix + "archive_failure"
 	home := cluster.Owner(cluster.Slot(record))
 	other := cluster.Servers[slices.IndexFunc(cluster.Servers, func(s *redistest.Server) bool { return s != home })]
 	other.Kill()
