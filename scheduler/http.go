@@ -43,7 +43,7 @@ func (h *httpAPI) connect(ctx context.Context, cfg *Config) error {
 	if h.handler == nil {
 		return nil
 	}
-	err := redisx.Persist(ctx, func() error { return h.handler.Connect(ctx, cfg.RedisURL, h.archive) })
+	err := redisx.Retry(ctx, func() error { return h.handler.Connect(ctx, cfg.RedisURL, h.archive) })
 	if err == nil && cfg.ThrowawayRedis {
 		h.handler.AcceptRisks()
 	}

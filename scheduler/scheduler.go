@@ -95,7 +95,7 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
-	if err := redisx.Persist(ctx, func() error { return server.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
+	if err := redisx.Retry(ctx, func() error { return server.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
 	if err := keeper.attach(ctx, server.Store); err != nil {

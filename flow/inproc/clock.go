@@ -150,21 +150,21 @@ func (f *family) setAlarm() {
 	case due.IsZero():
 		c.alarm.Stop()
 	case c.alarm == nil:
-		c.alarm = time.AfterFunc(time.Until(due), f.ring)
+		c.alarm = time.AfterFunc(time.Until(due), f.fireTimers)
 	default:
 		c.alarm.Reset(time.Until(due))
 	}
 	c.alarmAt = due
 }
 
-// ring takes the lock. In Lockstep it only wakes whoever drives.
-func (f *family) ring() {
+// fireTimers takes the lock. In Lockstep it only wakes whoever drives.
+func (f *family) fireTimers() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for !f.lockstep && f.fireNext() {
 	}
 	if !f.clock.hasDue() {
-		f.clock.alarmAt = time.Time{} // if the wall clock was set back, ring again
+		f.clock.alarmAt = time.Time{} // if the wall clock was set back, fire again
 	}
 	f.conclude()
 	f.drive()

@@ -64,7 +64,7 @@ func (a *acks) add(group ackGroup, id any) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.pending[group] = append(a.pending[group], id)
-	redisx.Nudge(a.some)
+	redisx.Notify(a.some)
 }
 
 // run sends acknowledgements until ctx ends, and then makes a last try. Each group
@@ -113,7 +113,7 @@ func (a *acks) sent(group ackGroup, unsent []any) {
 	delete(a.sending, group)
 	if len(unsent)+len(a.pending[group]) > 0 {
 		a.pending[group] = append(a.pending[group], unsent...)
-		redisx.Nudge(a.some)
+		redisx.Notify(a.some)
 	}
 }
 

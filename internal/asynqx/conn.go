@@ -81,7 +81,7 @@ func queueOf(key string) string { return key[len("asynq:{"):strings.LastIndexByt
 // that it has already cancelled. A task that is no longer active was requeued,
 // or acknowledged by a call whose reply was lost: neither is an error.
 func (c *conn) acknowledge(call func() *redis.Cmd) (cmd *redis.Cmd) {
-	err := redisx.Persist(c.feed.serving, func() error {
+	err := redisx.Retry(c.feed.serving, func() error {
 		cmd = call()
 		return cmd.Err()
 	})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hibiken/asynq"
 
+	"github.com/stride/stride/internal/redisx"
 	"github.com/stride/stride/internal/testkit/redistest"
 )
 

@@ -47,7 +47,7 @@ type feed struct {
 	script  *redisx.Script
 	args    func() []any
 	weights map[string]int
-	id      string // names this server's own bells, which end its waits at shutdown
+	id      string // names this server's own wake-up lists, which end its waits at shutdown
 	acks    *acks
 
 	batch int64         // the most tasks in one fetch
@@ -84,7 +84,7 @@ func (f *feed) partitions() []*redisx.Partition {
 	return slices.DeleteFunc(slices.Clone(f.redis.WithQueues()), func(p *redisx.Partition) bool { return len(f.queuesIn(p)) == 0 })
 }
 
-func (f *feed) stopBell(p *redisx.Partition) string { return p.Prefix + "stop:" + f.id }
+func (f *feed) stopKey(p *redisx.Partition) string { return p.Prefix + "stop:" + f.id }
 
 // next waits for a task's message, or gives redis.Nil. The task may be of another
 // queue than Asynq asks for; the message names its own. Asynq dates the task's
@@ -121,7 +121,7 @@ func (f *feed) discard() {
 func (f *feed) addFree(handlers int) {
 	if handlers > 0 {
 		f.free.Add(int64(handlers))
-		redisx.Nudge(f.freed)
+		redisx.Notify(f.freed)
 	}
 }
 
@@ -144,9 +144,9 @@ func (f *feed) reserve() int {
 // run fetches a partition's tasks until the server's lifetime ends.
 func (f *feed) run(p *redisx.Partition, log *slog.Logger) {
 	ctx := context.WithoutCancel(f.serving) // a task that Redis has handed out must arrive
-	queues, bells := newRotation(f.queuesIn(p)), []string{f.stopBell(p)}
+	queues, wakeUps := newRotation(f.queuesIn(p)), []string{f.stopKey(p)}
 	for _, queue := range queues.names {
-		bells = append(bells, p.Prefix+"wake:"+queue)
+		wakeUps = append(wakeUps, p.Prefix+"wake:"+queue)
 	}
 	failed := false
 	redisx.Every(f.serving, 0, log.With("job", "take tasks"), func() (bool, error) {
@@ -157,9 +157,9 @@ func (f *feed) run(p *redisx.Partition, log *slog.Logger) {
 		queue, wait := queues.next()
 		var waitFor []string
 		if wait && len(f.redis.Partitions) == 1 {
-			waitFor = bells
+			waitFor = wakeUps
 		} else if wait || failed && len(f.redis.Partitions) > 1 { // with no handlers reserved, as other partitions may need them
-			if err := f.redis.Pool.BLPop(ctx, maxWait, bells...).Err(); err != nil && !errors.Is(err, redis.Nil) {
+			if err := f.redis.Pool.BLPop(ctx, maxWait, wakeUps...).Err(); err != nil && !errors.Is(err, redis.Nil) {
 				failed = true
 				p.FindMaster(ctx)
 				return false, err
@@ -186,17 +186,17 @@ func (f *feed) fetchLasts() time.Duration {
 	return longestFetch
 }
 
-// fetch first waits for one of the bells, if it is given any.
-func (f *feed) fetch(ctx context.Context, p *redisx.Partition, queue string, want int, bells []string) (got int, err error) {
+// fetch first waits for a wake-up in one of the lists, if it is given any.
+func (f *feed) fetch(ctx context.Context, p *redisx.Partition, queue string, want int, wakeUps []string) (got int, err error) {
 	if f.redis.Halted() != nil || f.serving.Err() != nil { // since the wait for a handler began
 		return 0, nil
 	}
 	args := append([]any{queue, want, p.Now(ctx).Add(f.fetchLasts()).UnixMilli()}, f.args()...)
 	var reply *redis.Cmd
-	if bells != nil {
+	if wakeUps != nil {
 		// The dequeue is sent with the wait, so that it runs the moment the wait ends.
 		pipe := f.redis.Pool.Pipeline()
-		pipe.BLPop(ctx, maxWait, bells...)
+		pipe.BLPop(ctx, maxWait, wakeUps...)
 		reply = f.script.Try(ctx, p, pipe, nil, args...)
 		if _, err := pipe.Exec(ctx); redisx.Transient(err) && reply.Val() == nil {
 			return 0, err
@@ -224,8 +224,8 @@ func (f *feed) fetch(ctx context.Context, p *redisx.Partition, queue string, wan
 func (f *feed) stop(ctx context.Context) error {
 	pipe := f.redis.Pool.Pipeline()
 	for _, p := range f.partitions() {
-		pipe.LPush(ctx, f.stopBell(p), 1)
-		pipe.Expire(ctx, f.stopBell(p), 2*maxWait)
+		pipe.LPush(ctx, f.stopKey(p), 1)
+		pipe.Expire(ctx, f.stopKey(p), 2*maxWait)
 	}
 	_, err := pipe.Exec(ctx)
 	if redisx.HasErrorPrefix(err, "OOM") { // the waits end by themselves

@@ -67,6 +67,6 @@ func (p *probe) takeAck(id any) bool {
 	if id != p.task.ID {
 		return false
 	}
-	redisx.Nudge(p.acked)
+	redisx.Notify(p.acked)
 	return true
 }

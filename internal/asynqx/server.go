@@ -33,8 +33,8 @@ type ServerConfig struct {
 const (
 	maxConcurrency       = 100_000
 	asynqShutdownTimeout = 8 * time.Second // its default
-	// lastWords is how long Redis gets, after the shutdown timeout, to take tasks back.
-	lastWords = 4 * time.Second
+	// shutdownGrace is how long Redis gets, after the shutdown timeout, to take tasks back.
+	shutdownGrace = 4 * time.Second
 )
 
 // Handler handles a task.
@@ -60,7 +60,7 @@ func Serve(ctx context.Context, r *redisx.Redis, cfg ServerConfig, onTake OnTake
 	c := &conn{UniversalClient: r.Shared, redis: r, subscriber: subscriber, feed: newFeed(ctx, r, &cfg, onTake), probe: newProbe(), refuse: refuse}
 	for _, p := range c.feed.partitions() {
 		names := slices.Collect(maps.Keys(c.feed.queuesIn(p)))
-		if err := redisx.Persist(ctx, func() error { return register(ctx, p, names) }); ctx.Err() != nil {
+		if err := redisx.Retry(ctx, func() error { return register(ctx, p, names) }); ctx.Err() != nil {
 			return nil // it was stopped before it took anything
 		} else if err != nil {
 			return fmt.Errorf("register queues: %w", err)
@@ -108,7 +108,7 @@ func Serve(ctx context.Context, r *redisx.Redis, cfg ServerConfig, onTake OnTake
 	}
 
 	<-ctx.Done()
-	defer time.AfterFunc(cmp.Or(cfg.ShutdownTimeout, asynqShutdownTimeout)+lastWords, func() {
+	defer time.AfterFunc(cmp.Or(cfg.ShutdownTimeout, asynqShutdownTimeout)+shutdownGrace, func() {
 		giveUp()
 		_ = r.Close() // each call to a silent Redis would else wait out its own timeouts
 	}).Stop()

@@ -171,20 +171,20 @@ func (f *fixture) waiting(servers int) {
 	})
 }
 
-func TestAnEnqueueRingsOnceAndTheBellIsPassedOn(t *testing.T) {
+func TestAnEnqueueLeavesOneWakeUpWhichIsPassedOn(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	bell := redisx.Prefix + "wake:q"
+	wake_ups := redisx.Prefix + "wake:q"
 	for _, id := range []string{"a", "b", "c"} {
 		f.enqueue("q", id)
 	}
-	if tokens := f.redis.Pool.LLen(t.Context(), bell).Val(); tokens != 1 {
+	if tokens := f.redis.Pool.LLen(t.Context(), wake_ups).Val(); tokens != 1 {
 		t.Fatalf("%d tokens for three tasks", tokens)
 	}
 	for _, want := range []struct{ most, tokens int64 }{{2, 1}, {2, 0}} {
-		f.redis.Pool.Del(t.Context(), bell)
+		f.redis.Pool.Del(t.Context(), wake_ups)
 		f.check(dequeueScript.Run(t.Context(), f.redis.Home(), f.redis.Pool, nil, "q", want.most, inTime).Err())
-		if tokens := f.redis.Pool.LLen(t.Context(), bell).Val(); tokens != want.tokens {
+		if tokens := f.redis.Pool.LLen(t.Context(), wake_ups).Val(); tokens != want.tokens {
 			t.Errorf("%d tokens after a dequeue, want %d", tokens, want.tokens)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // would lose runs.
 func Await(ctx context.Context, redisURL string, throwaway bool, log *slog.Logger) (e *Engine, err error) {
 	var warn sync.Once
-	err = redisx.Persist(ctx, func() (err error) {
+	err = redisx.Retry(ctx, func() (err error) {
 		if e, err = Open(ctx, redisURL); err == nil {
 			if err = e.acceptRedis(ctx, throwaway); err != nil {
 				err = errors.Join(err, e.Close())

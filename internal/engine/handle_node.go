@@ -84,7 +84,7 @@ func (s *Server) call(ctx context.Context, j *job) step.Report {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer s.OnRevoke(&j.Claim, func() { stop(&exec.Revoked{Abandon: s.alive.Done()}) })()
-	if redisx.Persist(ctx, func() error { return s.ConfirmClaim(ctx, &j.Claim) }) != nil {
+	if redisx.Retry(ctx, func() error { return s.ConfirmClaim(ctx, &j.Claim) }) != nil {
 		return step.Report{TaskID: j.Task.TaskID, Lost: true} // which is dropped if the claim is gone
 	}
 	emitter := emitter{server: s, run: j.Task.Run, task: j.Task.TaskID}
@@ -152,7 +152,7 @@ func keepable(h *step.Head, plan *step.Plan) bool {
 func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
 	in := task.StartChild()
 	in.Trace = task.Trace
-	err := redisx.Persist(s.alive, func() error {
+	err := redisx.Retry(s.alive, func() error {
 		_, err := s.create(s.alive, task.Child.Workflow, in, store.Commit{Claim: claim})
 		return err
 	})
@@ -165,7 +165,7 @@ func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
 }
 
 func (s *Server) post(claim *store.Claim, r *step.Report) error {
-	return redisx.Persist(s.alive, func() error { return s.Post(s.alive, claim, r) })
+	return redisx.Retry(s.alive, func() error { return s.Post(s.alive, claim, r) })
 }
 
 // handleDrain applies the reports in a run's mailbox as one step.
@@ -176,7 +176,7 @@ func (s *Server) handleDrain(ctx context.Context, t *asynq.Task) error {
 	}
 	id, _ := asynq.GetTaskID(ctx)
 	loading := store.Loading{Run: subject.Run, Token: s.Token(), Drain: id}
-	return redisx.Persist(s.alive, func() error {
+	return redisx.Retry(s.alive, func() error {
 		return s.update(s.alive, loading, func(state *step.State, reports step.Reports) error {
 			return s.step(s.alive, reports, store.Commit{State: state, Token: loading.Token, Drain: id, Drained: len(reports)})
 		})

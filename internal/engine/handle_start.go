@@ -22,7 +22,7 @@ func (s *Server) handleStart(ctx context.Context, t *asynq.Task, slot *asynqx.Sl
 	if start.ID == "" {
 		start.ID, _ = asynq.GetTaskID(ctx)
 	}
-	err = redisx.Persist(ctx, func() error {
+	err = redisx.Retry(ctx, func() error {
 		_, _, err := s.Start(ctx, Start{Start: start, Queued: true})
 		if overload, ok := errors.AsType[*overload](err); ok {
 			return slot.Hold(ctx, overload.cause)

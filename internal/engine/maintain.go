@@ -19,7 +19,7 @@ func (e *Engine) Maintain(ctx context.Context, log *slog.Logger) {
 	loops.Go(func() {
 		redisx.Every(ctx, unholdEvery, log.With("job", "release held starts"), func() (bool, error) { return false, e.unhold(ctx) })
 	})
-	loops.Go(func() { _ = redisx.Persist(ctx, func() error { return e.FollowReplicas(ctx) }) }) // a start would report the same error
+	loops.Go(func() { _ = redisx.Retry(ctx, func() error { return e.FollowReplicas(ctx) }) }) // a start would report the same error
 	loops.Go(func() { e.CarryBatches(ctx, log) })
 	for _, p := range e.Partitions {
 		loops.Go(func() {

@@ -49,7 +49,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	defer stop()
 	s.alive = alive
 	s.OnHalt(s.reportHalt)
-	if err := redisx.Persist(ctx, func() error { return s.Listen(ctx) }); err != nil {
+	if err := redisx.Retry(ctx, func() error { return s.Listen(ctx) }); err != nil {
 		return UnlessStopped(ctx, err)
 	}
 	halted, err := s.registerHalted()

@@ -5,73 +5,73 @@ import (
 	"sync"
 )
 
-// Words are the arguments of a bundled call. Their memory is used again, so that
-// a word costs no allocation.
-type Words struct {
+// Args are the arguments of a bundled call. Their memory is used again, so that
+// an arg costs no allocation.
+type Args struct {
 	text  []byte
-	words []word
+	args  []arg
 	bytes int
 }
 
-// word goes to go-redis by pointer, which takes no allocation.
-type word []byte
+// arg goes to go-redis by pointer, which takes no allocation.
+type arg []byte
 
-func (w *word) MarshalBinary() ([]byte, error) { return *w, nil }
+func (a *arg) MarshalBinary() ([]byte, error) { return *a, nil }
 
-var spareWords = sync.Pool{New: func() any { return new(Words) }}
+var argsPool = sync.Pool{New: func() any { return new(Args) }}
 
-// NewWords starts with a word for each text. They are good for one call of Bundler.Do.
-func NewWords(texts ...string) *Words { return spareWords.Get().(*Words).Add(texts...) }
+// NewArgs starts with an arg for each text. They are good for one call of Bundler.Do.
+func NewArgs(texts ...string) *Args { return argsPool.Get().(*Args).Add(texts...) }
 
-func (w *Words) release() {
-	if w.bytes <= largeCall {
-		clear(w.words)
-		*w = Words{text: w.text[:0], words: w.words[:0]}
-		spareWords.Put(w)
+func (a *Args) release() {
+	if a.bytes <= largeCall {
+		clear(a.args)
+		*a = Args{text: a.text[:0], args: a.args[:0]}
+		argsPool.Put(a)
 	}
 }
 
-func (w *Words) appendTo(args []any) []any {
-	for i := range w.words {
-		args = append(args, &w.words[i])
+func (a *Args) appendTo(argv []any) []any {
+	for i := range a.args {
+		argv = append(argv, &a.args[i])
 	}
-	return args
+	return argv
 }
 
-// Len is the number of words.
-func (w *Words) Len() int { return len(w.words) }
+// Len is the number of args.
+func (a *Args) Len() int { return len(a.args) }
 
-// Add adds a word for each text.
-func (w *Words) Add(texts ...string) *Words {
+// Add adds an arg for each text.
+func (a *Args) Add(texts ...string) *Args {
 	for _, text := range texts {
-		w.Write(append(w.Buffer(), text...))
+		a.Write(append(a.Buffer(), text...))
 	}
-	return w
+	return a
 }
 
 // Int adds a number.
-func (w *Words) Int(n int64) *Words { return w.Write(strconv.AppendInt(w.Buffer(), n, 10)) }
+func (a *Args) Int(n int64) *Args { return a.Write(strconv.AppendInt(a.Buffer(), n, 10)) }
 
 // Bool adds "1" or "0".
-func (w *Words) Bool(b bool) *Words {
+func (a *Args) Bool(b bool) *Args {
 	if b {
-		return w.Add("1")
+		return a.Add("1")
 	}
-	return w.Add("0")
+	return a.Add("0")
 }
 
-// Data adds a word that is not copied, and so must stay as it is.
-func (w *Words) Data(data []byte) *Words {
-	w.words, w.bytes = append(w.words, data), w.bytes+len(data)
-	return w
+// Data adds an arg that is not copied, and so must stay as it is.
+func (a *Args) Data(data []byte) *Args {
+	a.args, a.bytes = append(a.args, data), a.bytes+len(data)
+	return a
 }
 
 // Buffer is to be appended to, and then passed to Write.
-func (w *Words) Buffer() []byte { return w.text }
+func (a *Args) Buffer() []byte { return a.text }
 
-// Write adds as one word what has been appended to the Buffer.
-func (w *Words) Write(buffer []byte) *Words {
-	start := len(w.text)
-	w.text = buffer
-	return w.Data(buffer[start:])
+// Write adds as one arg what has been appended to the Buffer.
+func (a *Args) Write(buffer []byte) *Args {
+	start := len(a.text)
+	a.text = buffer
+	return a.Data(buffer[start:])
 }

@@ -36,7 +36,7 @@ func NewBundler(source string) *Bundler {
 }
 
 type bundle struct {
-	calls    []Call // one whose caller has left has no Words
+	calls    []Call // one whose caller has left has no Args
 	bytes    int
 	full     chan struct{}
 	answered chan struct{}
@@ -54,7 +54,7 @@ type line struct {
 // Do makes a call. If ctx ends first, it is made only if it has been sent. An error
 // that wraps flow.ErrUnconfirmed comes with the reply.
 func (b *Bundler) Do(ctx context.Context, p *Partition, call Call) (reply any, err error) {
-	bytes := call.Words.bytes + call.ReplyBytes
+	bytes := call.Args.bytes + call.ReplyBytes
 	if bytes > largeCall || ctx.Err() != nil {
 		alone := b.send(ctx, p, []Call{call})[0]
 		return alone.reply, alone.err
@@ -76,13 +76,13 @@ func (b *Bundler) Do(ctx context.Context, p *Partition, call Call) (reply any, e
 
 	select {
 	case <-joined.answered:
-		call.Words.release()
+		call.Args.release()
 		return joined.answers[place].reply, joined.answers[place].err
 	case <-ctx.Done():
 		l.mu.Lock()
 		defer l.mu.Unlock()
 		if joined.calls != nil {
-			joined.calls[place].Words = nil
+			joined.calls[place].Args = nil
 		}
 		return nil, ctx.Err()
 	}

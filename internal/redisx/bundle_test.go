@@ -26,10 +26,10 @@ return each_call(function(first, last)
 end)`
 
 // together sends calls as one bundle.
-func (f *fixture) together(words ...[]string) []answer {
-	calls := make([]Call, len(words))
-	for i := range words {
-		calls[i].Words = NewWords(words[i]...)
+func (f *fixture) together(args ...[]string) []answer {
+	calls := make([]Call, len(args))
+	for i := range args {
+		calls[i].Args = NewArgs(args[i]...)
 	}
 	return NewBundler(counting).send(f.Context(), f.redis.Home(), calls)
 }
@@ -49,7 +49,7 @@ func TestCallsAtOnceShareScriptsAndGetTheirOwnReplies(t *testing.T) {
 	for i := range calls {
 		callers.Go(func() {
 			id := strconv.Itoa(i)
-			call := Call{Words: NewWords("count", "set", id), ReplyBytes: i % 100 * largeCall / 98}
+			call := Call{Args: NewArgs("count", "set", id), ReplyBytes: i % 100 * largeCall / 98}
 			if reply, err := bundler.Do(t.Context(), f.redis.Home(), call); reply != id || err != nil {
 				t.Errorf("call %s got %v, %v", id, reply, err)
 			}
@@ -92,9 +92,9 @@ func TestTheCallsOfAGroupReachTheScriptAsOne(t *testing.T) {
 	end)`
 	var calls []Call
 	for i, group := range []string{"a", "bad", "b", "a", "a", "bad"} {
-		calls = append(calls, Call{Words: NewWords().Int(int64(i)), Group: group, Lead: func() *Words { return NewWords(group) }})
+		calls = append(calls, Call{Args: NewArgs().Int(int64(i)), Group: group, Lead: func() *Args { return NewArgs(group) }})
 	}
-	calls[0].Words = nil // its caller has left
+	calls[0].Args = nil // its caller has left
 	var got []any
 	for _, a := range NewBundler(joining).send(f.Context(), f.redis.Home(), calls)[1:] {
 		if got = append(got, a.reply); (a.reply == nil) != (a.err != nil) {
@@ -126,7 +126,7 @@ func TestASlowBundleHoldsUpNeitherItsCallersNorTheNext(t *testing.T) {
 	left := make(chan error)
 	for sent, id := range []string{"a", "b"} {
 		go func() {
-			_, err := bundler.Do(ctx, f.redis.Home(), Call{Words: NewWords("count", "set", id)})
+			_, err := bundler.Do(ctx, f.redis.Home(), Call{Args: NewArgs("count", "set", id)})
 			left <- err
 		}()
 		redistest.Eventually(t, "the call to be sent", func() bool { return f.server.Count("blocked_clients") > sent })
@@ -153,9 +153,9 @@ func TestACallIsNotSentOnceItsCallerHasLeft(t *testing.T) {
 	t.Parallel()
 	f, bundler := newFixture(t), NewBundler(counting)
 	l, own := &bundler.lines[0][0], &bundle{full: make(chan struct{}), answered: make(chan struct{})}
-	l.filling, own.calls = own, []Call{{Words: NewWords("count", "set", "stays")}}
+	l.filling, own.calls = own, []Call{{Args: NewArgs("count", "set", "stays")}}
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := bundler.Do(endsOnceAwaited{ctx, cancel}, f.redis.Home(), Call{Words: NewWords("count", "set", "leaves")}); !errors.Is(err, context.Canceled) {
+	if _, err := bundler.Do(endsOnceAwaited{ctx, cancel}, f.redis.Home(), Call{Args: NewArgs("count", "set", "leaves")}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	bundler.dispatch(t.Context(), f.redis.Home(), l, own, nil)

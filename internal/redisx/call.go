@@ -10,14 +10,14 @@ import (
 
 // Call is one call of a bundled script.
 type Call struct {
-	Words      *Words
+	Args       *Args
 	ReplyBytes int // about what it reads, if that is much
 	Replicas   int // how many must have what it writes
 
-	// The calls of one Group in a bundle reach the script as one: the words that one's
-	// Lead makes, and then the words of each. The script replies with a list for them.
+	// The calls of one Group in a bundle reach the script as one: the args that one's
+	// Lead makes, and then the args of each. The script replies with a list for them.
 	Group string
-	Lead  func() *Words
+	Lead  func() *Args
 }
 
 type answer struct {
@@ -31,7 +31,7 @@ func arrange(calls []Call) (sent [][]int) {
 	sent = make([][]int, 0, len(calls))
 	for i := range calls {
 		switch n, grouped := groups[calls[i].Group]; {
-		case calls[i].Words == nil:
+		case calls[i].Args == nil:
 		case grouped:
 			sent[n] = append(sent[n], i)
 		default:
@@ -45,29 +45,29 @@ func arrange(calls []Call) (sent [][]int) {
 	return sent
 }
 
-var spareArgs = sync.Pool{New: func() any { return new([]any) }}
+var argvPool = sync.Pool{New: func() any { return new([]any) }}
 
 // send runs the script once, and gives each call its answer.
 func (b *Bundler) send(ctx context.Context, p *Partition, calls []Call) []answer {
-	spare := spareArgs.Get().(*[]any)
-	args, sent, replicas := *spare, arrange(calls), 0
+	pooled := argvPool.Get().(*[]any)
+	args, sent, replicas := *pooled, arrange(calls), 0
 	for _, places := range sent {
 		count := len(args)
 		args = append(args, nil)
 		if lead := calls[places[0]].Lead; lead != nil {
-			words := lead()
-			defer words.release()
-			args = words.appendTo(args)
+			leading := lead()
+			defer leading.release()
+			args = leading.appendTo(args)
 		}
 		for _, i := range places {
-			args, replicas = calls[i].Words.appendTo(args), max(replicas, calls[i].Replicas)
+			args, replicas = calls[i].Args.appendTo(args), max(replicas, calls[i].Replicas)
 		}
 		args[count] = len(args) - count - 1
 	}
 	result := b.script.Run(ctx, p, p.Confirming(replicas), nil, args...)
 	clear(args)
-	*spare = args[:0]
-	spareArgs.Put(spare)
+	*pooled = args[:0]
+	argvPool.Put(pooled)
 
 	replies, _ := result.Val().([]any)
 	answers := make([]answer, len(calls))

@@ -11,9 +11,9 @@ import (
 // ErrorPause follows a failed call that is made in a loop.
 const ErrorPause = 200 * time.Millisecond
 
-// Persist calls try until it gives anything but a Transient error, or ctx
+// Retry calls try until it gives anything but a Transient error, or ctx
 // ends. It returns try's last error.
-func Persist(ctx context.Context, try func() error) error {
+func Retry(ctx context.Context, try func() error) error {
 	err := try()
 	if err == nil {
 		return nil
@@ -40,8 +40,8 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Nudge wakes the reader of a channel of one, unless a wake-up waits there already.
-func Nudge(c chan<- struct{}) {
+// Notify wakes the reader of a channel of one, unless a wake-up waits there already.
+func Notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

@@ -60,8 +60,8 @@ func (st *stepper) wait(p *path, e flow.Event) {
 	}
 }
 
-// ring handles the timer of a wait.
-func (st *stepper) ring(p *path) {
+// fireWaitTimer handles the timer of a wait.
+func (st *stepper) fireWaitTimer(p *path) {
 	passed := flow.Event{Type: flow.DeadlinePassed, Actor: flow.System}
 	if p.Phase == listening {
 		st.emitOn(p, passed)
@@ -70,7 +70,7 @@ func (st *stepper) ring(p *path) {
 	}
 	a := st.approval(p.Approval)
 	if a.Deadline == nil || st.now.Before(*a.Deadline) {
-		st.nudge(p, a)
+		st.escalateAndRemind(p, a)
 		return
 	}
 	passed.ID = approvalID(st.ID, a.Seq)
@@ -79,8 +79,8 @@ func (st *stepper) ring(p *path) {
 	st.complete(p, outcome{result: orNull(nil), verdict: expired})
 }
 
-// nudge climbs every rung that is due, and reminds if it is time to.
-func (st *stepper) nudge(p *path, a *approval) {
+// escalateAndRemind applies every escalation that is due, and reminds if it is time to.
+func (st *stepper) escalateAndRemind(p *path, a *approval) {
 	next, change, waiting := a.Request, &flow.Change{}, a.waitingFor()
 	var added []string
 	for ; len(next.Escalations) > 0 && !st.now.Before(next.Escalations[0].At); change.Rungs++ {

@@ -10,7 +10,7 @@ import (
 // attempts. One that may be made only once is never made again.
 func (r *Report) Parks(attempts int) bool {
 	if r.Failure != nil {
-		return r.Spared && attempts > 1
+		return r.FreeAttempt && attempts > 1
 	}
 	return r.Parked != ""
 }

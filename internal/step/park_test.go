@@ -12,7 +12,7 @@ import (
 func (d *driver) park(failure *flow.Failure) step.Task {
 	task := d.tasks[0]
 	d.tasks, d.now = nil, d.now.Add(time.Minute)
-	d.must(step.Reports{{TaskID: task.TaskID, Node: task.Node, Parked: "bank", Delay: time.Hour, Failure: failure, Spared: failure != nil}})
+	d.must(step.Reports{{TaskID: task.TaskID, Node: task.Node, Parked: "bank", Delay: time.Hour, Failure: failure, FreeAttempt: failure != nil}})
 	return d.tasks[0]
 }
 

@@ -93,8 +93,8 @@ type Report struct {
 	Deferred time.Duration `json:"deferred,omitempty"`
 	// Parked names a dependency to wait for, with Delay as the longest wait.
 	Parked string `json:"parked,omitempty"`
-	// Spared says that the Failure is part of an outage, and need cost no attempt.
-	Spared bool `json:"spared,omitempty"`
+	// FreeAttempt says that the Failure is part of an outage, and need cost no attempt.
+	FreeAttempt bool `json:"spared,omitempty"`
 	// Unoffered says that the worker has no such action, endpoint or channel.
 	Unoffered bool `json:"unoffered,omitempty"`
 	// Lost says that the task vanished before any call was made.
@@ -193,7 +193,7 @@ func (st *stepper) execute(p *path, r *Report) {
 	case node.Call != nil:
 		st.takeCall(p, node, r)
 	case p.Phase == asking, p.Phase == listening:
-		st.ring(p)
+		st.fireWaitTimer(p)
 	case node.Type == graph.Workflow:
 		if r.Failure != nil {
 			st.giveUp(p, node, flow.Event{Type: flow.NodeFailed, Error: r.Failure})

@@ -55,7 +55,7 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 	if err := w.write(&changes); err != nil {
 		return err
 	}
-	call := redisx.Call{Words: w.words}
+	call := redisx.Call{Args: w.args}
 	if c.Confirm {
 		if call.Replicas, err = s.quorum(ctx, p); err != nil {
 			return err

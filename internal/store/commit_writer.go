@@ -16,26 +16,26 @@ import (
 const (
 	// largeRecord is the size past which a run is no longer loaded whole.
 	largeRecord = 4 << 10
-	// maxWords lets a byte count the words of an operation. It is even, so that
+	// maxArgs lets a byte count the args of an operation. It is even, so that
 	// pairs stay together.
-	maxWords = 250
+	maxArgs = 250
 )
 
-// commitWriter builds the words of a call to commit.lua.
+// commitWriter builds the args of a call to commit.lua.
 type commitWriter struct {
 	Commit
 	store     *Store
 	partition *redisx.Partition
 	head      *step.Head
 
-	words   *redisx.Words
-	shape   []byte
-	opWords int // how many words there were when the last operation began
-	kept    Kept
+	args   *redisx.Args
+	shape  []byte
+	opArgs int // how many args there were when the last operation began
+	kept   Kept
 }
 
 // operations are those of operations.lua. A commit names each by its place here,
-// as every word that it sends costs Redis time.
+// as every arg that it sends costs Redis time.
 var operations = []string{
 	"save", "record", "list", "unlist", "issue", "use_up", "enqueue", "keep", "tell", "check", "uncheck", "finish",
 	"put", "delete", "watch", "enqueue_at", "line_up", "revoke", "drain", "mail", "need", "redis",
@@ -60,35 +60,35 @@ func (w *commitWriter) write(changes *step.Changes) error {
 	w.drain()
 	w.check()
 	w.endOp()
-	w.words.Data(w.shape)
+	w.args.Data(w.shape)
 	return nil
 }
 
-// op begins an operation, which gets the words that are added from now on.
-func (w *commitWriter) op(name string) *redisx.Words {
+// op begins an operation, which gets the args that are added from now on.
+func (w *commitWriter) op(name string) *redisx.Args {
 	w.endOp()
-	w.shape, w.opWords = append(w.shape, byte(1+slices.Index(operations, name)), 0), w.words.Len()
-	return w.words
+	w.shape, w.opArgs = append(w.shape, byte(1+slices.Index(operations, name)), 0), w.args.Len()
+	return w.args
 }
 
 func (w *commitWriter) endOp() {
-	if w.opWords > 0 {
-		w.shape[len(w.shape)-1] = byte(w.words.Len() - w.opWords)
+	if w.opArgs > 0 {
+		w.shape[len(w.shape)-1] = byte(w.args.Len() - w.opArgs)
 	}
 }
 
-func (w *commitWriter) opIsFull() bool { return w.words.Len()-w.opWords >= maxWords }
+func (w *commitWriter) opIsFull() bool { return w.args.Len()-w.opArgs >= maxArgs }
 
 // nth is op for the nth of many items, which share an operation until it is full.
-func (w *commitWriter) nth(n int, name string) *redisx.Words {
+func (w *commitWriter) nth(n int, name string) *redisx.Args {
 	if n == 0 || w.opIsFull() {
 		return w.op(name)
 	}
-	return w.words
+	return w.args
 }
 
 func (w *commitWriter) guard(key, field, value string) {
-	w.words.Add(key, field, value)
+	w.args.Add(key, field, value)
 	w.shape[1]++
 }
 
@@ -107,16 +107,16 @@ func (w *commitWriter) ownTask() (field, entry string) {
 func (w *commitWriter) starts() bool { return w.head.Seq == len(w.Plan.Events) }
 
 func (w *commitWriter) header() {
-	w.words = redisx.NewWords(w.head.ID).Int(int64(w.head.Seq - len(w.Plan.Events)))
+	w.args = redisx.NewArgs(w.head.ID).Int(int64(w.head.Seq - len(w.Plan.Events)))
 	w.shape = append(make([]byte, 0, 32), 'c', 0)
 	switch field, entry := w.ownTask(); {
 	case field != "":
 		w.shape[0] = 't'
-		w.words.Add(field, entry, w.Token)
+		w.args.Add(field, entry, w.Token)
 	case w.InTurn:
-		w.words.Add(lastReceiptPrefix+w.store.process, w.Token, w.Token)
+		w.args.Add(lastReceiptPrefix+w.store.process, w.Token, w.Token)
 	default:
-		w.words.Add(receiptPrefix+w.Token, "1", w.Token)
+		w.args.Add(receiptPrefix+w.Token, "1", w.Token)
 		if w.Claim != nil {
 			w.guard(tasksKey(w.partition, w.Claim.Run), taskField(w.Claim.TaskID), w.Claim.holder)
 		} else if w.starts() && !w.Queued {
@@ -142,18 +142,18 @@ func (w *commitWriter) records(changes *step.Changes) {
 	}
 	w.op("save").Data(changes.Put[0].Data).Int(int64(w.head.Seq))
 	if watches && w.starts() {
-		w.words.Add(watchersField, w.store.channel())
+		w.args.Add(watchersField, w.store.channel())
 	}
 	if settled != Unsettled || changes.NeededSomeone {
-		w.words.Add(settledField).Int(int64(settled))
+		w.args.Add(settledField).Int(int64(settled))
 	}
 	if w.head.Paused {
-		w.words.Add(pausedField).Int(int64(cmp.Or(w.head.Stepped, -1)))
+		w.args.Add(pausedField).Int(int64(cmp.Or(w.head.Stepped, -1)))
 	} else if changes.WasPaused {
 		changes.Delete = append(changes.Delete, pausedField)
 	}
 	if slices.ContainsFunc(changes.Put, func(r step.Record) bool { return len(r.Data) > largeRecord }) {
-		w.words.Add(largeField, "1")
+		w.args.Add(largeField, "1")
 	}
 	w.barrier()
 	for i, r := range changes.Put[1:] {
@@ -168,9 +168,9 @@ func (w *commitWriter) records(changes *step.Changes) {
 func (w *commitWriter) lists(op string, all []step.Listing) {
 	for i, l := range all {
 		if i == 0 || l.At != all[i-1].At || l.ID != all[i-1].ID || w.opIsFull() {
-			w.op(op).Write(appendMember(w.words.Buffer(), l))
+			w.op(op).Write(appendMember(w.args.Buffer(), l))
 		}
-		w.words.Write(appendListKey(w.words.Buffer(), w.partition, l.List))
+		w.args.Write(appendListKey(w.args.Buffer(), w.partition, l.List))
 	}
 }
 
@@ -180,9 +180,9 @@ func (w *commitWriter) barrier() {
 	switch {
 	case w.head.LastBranch == 0:
 	case w.head.Members < 2:
-		w.words.Add(barrierField, "0")
+		w.args.Add(barrierField, "0")
 	case w.has(flow.SuperstepStarted):
-		w.words.Add(barrierField).Int(int64(w.head.Superstep)).Add(awaitedField).Int(int64(w.head.Members))
+		w.args.Add(barrierField).Int(int64(w.head.Superstep)).Add(awaitedField).Int(int64(w.head.Members))
 	}
 }
 
@@ -192,7 +192,7 @@ func (w *commitWriter) has(kind flow.EventType) bool {
 
 func (w *commitWriter) events() error {
 	for i := range w.Plan.Events {
-		entry, err := appendEvent(w.words.Buffer(), &w.Plan.Events[i])
+		entry, err := appendEvent(w.args.Buffer(), &w.Plan.Events[i])
 		if err != nil {
 			return err
 		}
@@ -229,9 +229,9 @@ func (w *commitWriter) tasks() error {
 	return nil
 }
 
-func (w *commitWriter) enqueue(op string, task *asynqx.Task) *redisx.Words {
+func (w *commitWriter) enqueue(op string, task *asynqx.Task) *redisx.Args {
 	w.op(op).Add(task.Queue, task.ID)
-	return w.words.Write(task.AppendMessage(w.words.Buffer(), w.partition))
+	return w.args.Write(task.AppendMessage(w.args.Buffer(), w.partition))
 }
 
 func (w *commitWriter) revocations() error {

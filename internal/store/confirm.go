@@ -100,7 +100,7 @@ func (s *Store) ConfirmClaim(ctx context.Context, c *Claim) error {
 	if replicas == 0 {
 		return err
 	}
-	reply, err := s.claims.Do(ctx, p, redisx.Call{Words: redisx.NewWords(tasksKey(p, c.Run), taskField(c.TaskID), c.holder), Replicas: replicas})
+	reply, err := s.claims.Do(ctx, p, redisx.Call{Args: redisx.NewArgs(tasksKey(p, c.Run), taskField(c.TaskID), c.holder), Replicas: replicas})
 	if reply == "stale" {
 		return ErrStale
 	}

@@ -39,7 +39,7 @@ type Loading struct {
 
 // Load reads a run for a step.
 func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports, error) {
-	call := redisx.Call{ReplyBytes: loadBytes, Words: redisx.NewWords(l.Run, l.Token, l.Drain).Int(l.Turn.Milliseconds()).Add(l.Hints...)}
+	call := redisx.Call{ReplyBytes: loadBytes, Args: redisx.NewArgs(l.Run, l.Token, l.Drain).Int(l.Turn.Milliseconds()).Add(l.Hints...)}
 	if l.Drain != "" {
 		call.ReplyBytes = mailBytes
 	}

@@ -25,7 +25,7 @@ import (
 var (
 	archiveCheckScript = script(asynqx.Library+luaKeys, "archive_check")
 	markArchivedScript = script(asynqx.Library+luaKeys, "mark_archived")
-	takeEndingScript   = script(asynqx.Library+luaKeys, "leaving", "drain", "take_ending")
+	takeEndingScript   = script(asynqx.Library+luaKeys, "evictable", "drain", "take_ending")
 )
 
 // luaRefuseIfRestored follows luaKeys in a script that lets runs go on.

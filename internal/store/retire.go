@@ -19,9 +19,9 @@ import (
 )
 
 var (
-	takeEndedScript = script(asynqx.Library+luaKeys, "leaving", "take_ended")
-	evictScript     = script(asynqx.Library+luaKeys, "leaving", "evict")
-	unmarkScript    = script(asynqx.Library+luaKeys, "leaving", "unmark")
+	takeEndedScript = script(asynqx.Library+luaKeys, "evictable", "take_ended")
+	evictScript     = script(asynqx.Library+luaKeys, "evictable", "evict")
+	unmarkScript    = script(asynqx.Library+luaKeys, "evictable", "unmark")
 )
 
 const (
@@ -36,8 +36,8 @@ const (
 // errDamaged is of a run that no database could take whole.
 var errDamaged = errors.New("events are missing from Redis")
 
-// leaver is a finished run on its way out of Redis.
-type leaver struct {
+// expiredRun is a finished run on its way out of Redis.
+type expiredRun struct {
 	archive.Run
 	head *step.Head
 }
@@ -57,10 +57,10 @@ func (s *Store) Retire(ctx context.Context, p *redisx.Partition, age, lease time
 	if err != nil {
 		return false, err
 	}
-	var group []*leaver
+	var group []*expiredRun
 	var bytes int
 	for taken := range slices.Chunk(texts(reply[1]), 2) {
-		l, unfit := s.leaver(ctx, p, taken[0], taken[1])
+		l, unfit := s.expiredRun(ctx, p, taken[0], taken[1])
 		if err = errors.Join(err, unfit); l == nil {
 			continue
 		}
@@ -72,14 +72,14 @@ func (s *Store) Retire(ctx context.Context, p *redisx.Partition, age, lease time
 	return reply[0] == int64(retireBatch), errors.Join(err, s.retire(ctx, p, group))
 }
 
-// leaver is nil for a run with a child in Redis, which may still write to it. It
+// expiredRun is nil for a run with a child in Redis, which may still write to it. It
 // can have no new one.
-func (s *Store) leaver(ctx context.Context, p *redisx.Partition, run, head string) (*leaver, error) {
+func (s *Store) expiredRun(ctx context.Context, p *redisx.Partition, run, head string) (*expiredRun, error) {
 	state, err := openRecords(run, head, nil, nil)
 	if err != nil {
 		return nil, err
 	}
-	for children := range slices.Chunk(state.ChildIDs(), maxWords) {
+	for children := range slices.Chunk(state.ChildIDs(), maxArgs) {
 		for i, child := range children {
 			children[i] = runKey(p, child)
 		}
@@ -88,12 +88,12 @@ func (s *Store) leaver(ctx context.Context, p *redisx.Partition, run, head strin
 		}
 	}
 	named := archive.Copy{ID: run, Marker: string(markerOf(&state.Head)), Digest: headDigest(head)}
-	return &leaver{archive.Run{Copy: named, Ended: state.Ended, Head: head}, &state.Head}, nil
+	return &expiredRun{archive.Run{Copy: named, Ended: state.Ended, Head: head}, &state.Head}, nil
 }
 
 // retire goes on past a run that cannot leave, so that it holds up no other.
-func (s *Store) retire(ctx context.Context, p *redisx.Partition, leavers []*leaver) error {
-	runs, err := s.readLeavers(ctx, p, leavers)
+func (s *Store) retire(ctx context.Context, p *redisx.Partition, expired []*expiredRun) error {
+	runs, err := s.readExpired(ctx, p, expired)
 	if s.archive != nil && len(runs) > 0 {
 		var unsaved error
 		runs, unsaved = s.save(ctx, p, runs)
@@ -102,11 +102,11 @@ func (s *Store) retire(ctx context.Context, p *redisx.Partition, leavers []*leav
 	return errors.Join(err, s.evict(ctx, p, runs))
 }
 
-// readLeavers leaves out those that have changed or gone since they were taken.
-func (s *Store) readLeavers(ctx context.Context, p *redisx.Partition, leavers []*leaver) (runs []*archive.Run, err error) {
+// readExpired leaves out those that have changed or gone since they were taken.
+func (s *Store) readExpired(ctx context.Context, p *redisx.Partition, expired []*expiredRun) (runs []*archive.Run, err error) {
 	pipe := s.Pool.Pipeline()
-	fields, pages := make([]*redis.MapStringStringCmd, len(leavers)), make([][]*redis.StringSliceCmd, len(leavers))
-	for i, l := range leavers {
+	fields, pages := make([]*redis.MapStringStringCmd, len(expired)), make([][]*redis.StringSliceCmd, len(expired))
+	for i, l := range expired {
 		for first := 0; first < l.head.Seq && s.archive != nil; first += retirePage {
 			pages[i] = append(pages[i], pipe.LRange(ctx, eventsKey(p, l.ID), int64(first), int64(first+retirePage-1)))
 		}
@@ -115,7 +115,7 @@ func (s *Store) readLeavers(ctx context.Context, p *redisx.Partition, leavers []
 	if _, err := pipe.Exec(ctx); err != nil {
 		return nil, err
 	}
-	for i, l := range leavers {
+	for i, l := range expired {
 		if fields[i].Val()[step.HeadField] != l.Head {
 			continue
 		}
@@ -128,7 +128,7 @@ func (s *Store) readLeavers(ctx context.Context, p *redisx.Partition, leavers []
 	return runs, err
 }
 
-func (l *leaver) fill(fields map[string]string, pages []*redis.StringSliceCmd) error {
+func (l *expiredRun) fill(fields map[string]string, pages []*redis.StringSliceCmd) error {
 	for _, page := range pages {
 		l.Events = append(l.Events, page.Val()...)
 	}

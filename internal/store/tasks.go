@@ -130,15 +130,15 @@ func (s *Store) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *ste
 
 // Post puts a report in the run's mailbox, or returns ErrStale.
 func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
-	words := redisx.NewWords(taskField(c.TaskID), c.holder).Int(int64(c.Superstep))
-	report, err := jsonx.Append(words.Buffer(), r)
+	args := redisx.NewArgs(taskField(c.TaskID), c.holder).Int(int64(c.Superstep))
+	report, err := jsonx.Append(args.Buffer(), r)
 	if err != nil {
 		return err
 	}
 	subject := c.Subject
-	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), redisx.Call{Words: words.Write(report), Group: c.Run, Lead: func() *redisx.Words {
+	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), redisx.Call{Args: args.Write(report), Group: c.Run, Lead: func() *redisx.Args {
 		drainID, drainMessage := s.drainTask(subject)
-		return redisx.NewWords(subject.Run, drainID).Data(drainMessage).Int(step.ReleaseAfter.Milliseconds())
+		return redisx.NewArgs(subject.Run, drainID).Data(drainMessage).Int(step.ReleaseAfter.Milliseconds())
 	}})
 	if reply == "stale" {
 		return ErrStale

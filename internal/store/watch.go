@@ -91,7 +91,7 @@ func (s *Store) subscribe(ctx context.Context) error {
 }
 
 func (s *Store) subscribeLater() {
-	_ = redisx.Persist(s.open, func() error { // until it has, each wait reads its run now and then
+	_ = redisx.Retry(s.open, func() error { // until it has, each wait reads its run now and then
 		s.watch.mu.Lock()
 		defer s.watch.mu.Unlock()
 		return s.subscribe(s.open)
@@ -199,7 +199,7 @@ func (w *Watch) Until(ctx context.Context, want Settled, seq int) (run flow.Run,
 			}
 		}
 		var state *step.State
-		err = redisx.Persist(ctx, func() (err error) {
+		err = redisx.Retry(ctx, func() (err error) {
 			if state, seq, err = w.store.read(ctx, w.run, want); state != nil {
 				run, err = w.store.View(ctx, state)
 			}
@@ -216,7 +216,7 @@ func (w *Watch) Until(ctx context.Context, want Settled, seq int) (run flow.Run,
 func (w *Watch) Events(ctx context.Context, after, limit int) (events []flow.Event, err error) {
 	for {
 		var ended bool
-		err = redisx.Persist(ctx, func() (err error) {
+		err = redisx.Retry(ctx, func() (err error) {
 			events, ended, err = w.store.events(ctx, w.run, after, limit, w.store.channel())
 			return err
 		})

@@ -22,12 +22,12 @@ type Guard interface {
 	Guard(ctx context.Context, on Dependency, c Call, attempt func() Outcome) Outcome
 }
 
-// Impatient reports whether the call is one that does not wait out an outage.
-func (c *Call) Impatient() bool { return c.Optional || c.Action == flow.NotifyAction }
+// FailsFast reports whether the call is one that does not wait out an outage.
+func (c *Call) FailsFast() bool { return c.Optional || c.Action == flow.NotifyAction }
 
-// TurnAway is the outcome of an impatient call at an open breaker: a failed attempt.
+// FailFast is the outcome of a call that fails fast, at an open breaker: a failed attempt.
 // A notification's next is put off until the breaker may let it through.
-func (c *Call) TurnAway(reason string, openFor time.Duration) Outcome {
+func (c *Call) FailFast(reason string, openFor time.Duration) Outcome {
 	outcome := failed(flow.FailureError, reason)
 	if !c.Optional {
 		outcome.RetryAfter = openFor
@@ -41,8 +41,8 @@ type localGuard struct{ breakers *breaker.Set }
 func (g localGuard) Guard(_ context.Context, on Dependency, c Call, attempt func() Outcome) Outcome {
 	permit, err := g.breakers.Allow(on.Name)
 	if open, ok := errors.AsType[*breaker.OpenError](err); ok {
-		if c.Impatient() {
-			return c.TurnAway(open.Error(), open.RetryAfter)
+		if c.FailsFast() {
+			return c.FailFast(open.Error(), open.RetryAfter)
 		}
 		return Outcome{Postpone: open.RetryAfter, Reason: open.Error()}
 	}

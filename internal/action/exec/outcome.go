@@ -38,8 +38,8 @@ type Outcome struct {
 
 	// Parked names a dependency that will release the call, with Postpone as the longest wait.
 	Parked string
-	// Spared says that the Failure is part of an outage. Parked and Postpone may go with it.
-	Spared bool
+	// FreeAttempt says that the Failure is part of an outage. Parked and Postpone may go with it.
+	FreeAttempt bool
 }
 
 func outcomeOf(result json.RawMessage, err error) Outcome {

@@ -18,6 +18,6 @@ func (e *Executor) RunTask(ctx context.Context, workflow, run string, t *step.Ta
 	return step.Report{
 		TaskID: t.TaskID, Node: t.Node, Result: out.Result, Failure: out.Failure, Permanent: out.Permanent,
 		Delay: max(out.RetryAfter, out.Postpone), Reason: out.Reason, Unoffered: out.Unoffered, Deferred: out.Deferred,
-		Parked: out.Parked, Spared: out.Spared, Miswritten: out.Miswritten,
+		Parked: out.Parked, FreeAttempt: out.FreeAttempt, Miswritten: out.Miswritten,
 	}
 }

@@ -27,7 +27,7 @@ const (
 	afterNoVerdict = 100 * time.Millisecond
 
 	// A parked task that nothing has released comes back by itself after once to
-	// twice this long. An impatient one is sooner, to learn if its breaker has opened.
+	// twice this long. One that fails fast is sooner, to learn if its breaker has opened.
 	fallback          = 30 * time.Minute
 	impatientFallback = time.Minute
 )
@@ -108,7 +108,7 @@ func (g *Guard) call(ctx context.Context, d *dependency, e *epoch, c *exec.Call,
 	case admission == store.RefusedLimit:
 		return g.park(d, c, "%q is at its limit")
 	case admission == store.AdmitProbe:
-		return g.spare(d, c, traceProbe(ctx, d, g.leased(ctx, lease, attempt)))
+		return g.waiveAttempt(d, c, traceProbe(ctx, d, g.leased(ctx, lease, attempt)))
 	case d.limit.Concurrency > 0:
 		return g.leased(ctx, lease, func() exec.Outcome { return g.counted(d, g.epochOf(d), c, attempt) })
 	default:
@@ -120,7 +120,7 @@ func (g *Guard) admit(ctx context.Context, lease store.Lease, limit tasks.Limit,
 	applicant := store.Applicant{WasParked: c.WasParked}
 	applicant.Queue, _ = asynq.GetQueueName(ctx)
 	applicant.ID, _ = asynq.GetTaskID(ctx)
-	err = redisx.Persist(ctx, func() (err error) {
+	err = redisx.Retry(ctx, func() (err error) {
 		admission, err = g.store.Admit(ctx, lease, limit, applicant)
 		return err
 	})
@@ -139,7 +139,7 @@ func (g *Guard) counted(d *dependency, e *epoch, c *exec.Call, attempt func() ex
 	outcome := attempt()
 	permit.Done(outcome.Verdict())
 	if outcome.Failure != nil && (e.state.Open() || g.epochOf(d).outages > e.outages) {
-		return g.spare(d, c, outcome)
+		return g.waiveAttempt(d, c, outcome)
 	}
 	return outcome
 }
@@ -175,25 +175,25 @@ func (g *Guard) note(err error) {
 	}
 }
 
-// spare blames a failure on an outage, so that it costs no attempt. A call that
+// waiveAttempt blames a failure on an outage, so that it costs no attempt. A call that
 // was told when to come back does so, and is not released earlier.
-func (g *Guard) spare(d *dependency, c *exec.Call, outcome exec.Outcome) exec.Outcome {
-	if outcome.Verdict() != breaker.Failure || c.Impatient() {
+func (g *Guard) waiveAttempt(d *dependency, c *exec.Call, outcome exec.Outcome) exec.Outcome {
+	if outcome.Verdict() != breaker.Failure || c.FailsFast() {
 		return outcome
 	}
 	refusal := g.refuseOpen(d, c)
-	outcome.Spared, outcome.Reason = true, refusal.Reason
+	outcome.FreeAttempt, outcome.Reason = true, refusal.Reason
 	if outcome.RetryAfter == 0 {
 		outcome.Parked, outcome.Postpone = refusal.Parked, refusal.Postpone
 	}
 	return outcome
 }
 
-// refuseOpen parks a call, or costs an impatient one an attempt.
+// refuseOpen parks a call, or costs one that fails fast an attempt.
 func (g *Guard) refuseOpen(d *dependency, c *exec.Call) exec.Outcome {
 	const reason = "the breaker of %q is open"
-	if c.Impatient() {
-		return c.TurnAway(fmt.Sprintf(reason, d.name), g.Breaker.OpenFor)
+	if c.FailsFast() {
+		return c.FailFast(fmt.Sprintf(reason, d.name), g.Breaker.OpenFor)
 	}
 	return g.park(d, c, reason)
 }
@@ -207,7 +207,7 @@ func (g *Guard) park(d *dependency, c *exec.Call, reason string) exec.Outcome {
 	g.lastParked = time.Now()
 	g.mu.Unlock()
 	delay := fallback
-	if c.Impatient() {
+	if c.FailsFast() {
 		delay = impatientFallback
 	}
 	return exec.Outcome{Parked: d.name, Postpone: delay + rand.N(delay), Reason: fmt.Sprintf(reason, d.name)}

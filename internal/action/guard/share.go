@@ -79,7 +79,7 @@ func (g *Guard) freeHandler(d *dependency, called bool, held time.Duration) {
 	defer g.mu.Unlock()
 	d.calls--
 	g.calls--
-	redisx.Nudge(d.freed)
+	redisx.Notify(d.freed)
 	if called {
 		if d.slow = held > slowCall; d.parked > 0 {
 			g.look()

@@ -30,11 +30,11 @@ func Start(ctx context.Context, s *store.Store, cfg Config) (g *Guard, stop func
 	g = &Guard{Config: cfg, store: s, wake: make(chan struct{}, 1), dependencies: map[string]*dependency{}}
 	for name, limit := range cfg.Limits {
 		g.dependency(name)
-		if err := redisx.Persist(ctx, func() error { return s.SetLimit(ctx, name, limit) }); err != nil {
+		if err := redisx.Retry(ctx, func() error { return s.SetLimit(ctx, name, limit) }); err != nil {
 			return nil, nil, err
 		}
 	}
-	if err := redisx.Persist(ctx, func() error { return g.catchUp(ctx) }); err != nil {
+	if err := redisx.Retry(ctx, func() error { return g.catchUp(ctx) }); err != nil {
 		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -53,7 +53,7 @@ func Start(ctx context.Context, s *store.Store, cfg Config) (g *Guard, stop func
 	}, nil
 }
 
-func (g *Guard) look() { redisx.Nudge(g.wake) }
+func (g *Guard) look() { redisx.Notify(g.wake) }
 
 func (g *Guard) watch(ctx context.Context) {
 	queues := slices.Sorted(maps.Keys(g.Queues))

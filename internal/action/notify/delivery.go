@@ -126,7 +126,7 @@ func (d *delivery) sendOne(ctx context.Context, session *session, r *recipient) 
 		return nil
 	}
 	d.settled++
-	return redisx.Persist(ctx, func() error { return d.Store.MarkDelivered(context.WithoutCancel(ctx), d.key, id, refusal) })
+	return redisx.Retry(ctx, func() error { return d.Store.MarkDelivered(context.WithoutCancel(ctx), d.key, id, refusal) })
 }
 
 // logRefusal tells the operator if the server has turned down the channel itself. It returns err.

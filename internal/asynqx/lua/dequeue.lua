@@ -34,6 +34,6 @@ if n > 0 then
 end
 -- This server is full, so pass the wake-up on to another.
 if #ids == most and redis.call('EXISTS', pending) == 1 then
-  ring(queue)
+  wake(queue)
 end
 return { taken, messages, on_take(queue, taken) }

@@ -14,20 +14,20 @@ local function task_key(queue, id)
   return 'asynq:{<tag>' .. queue .. '}:t:' .. id
 end
 
--- ring leaves one token for the servers that wait on a queue.
-local function ring(queue)
-  local bell = prefix .. 'wake:' .. queue
-  if redis.call('EXISTS', bell) == 0 then
-    redis.call('LPUSH', bell, '1')
+-- wake leaves one wake-up for the servers that wait on a queue.
+local function wake(queue)
+  local wake_ups = prefix .. 'wake:' .. queue
+  if redis.call('EXISTS', wake_ups) == 0 then
+    redis.call('LPUSH', wake_ups, '1')
     redis.call('SADD', prefix .. 'queues', queue)
   end
 end
 
 -- A server waits only after it has seen the queue empty, so only the first
--- tasks need to ring.
+-- tasks need to wake one.
 local function make_pending(queue, ...)
   if redis.call('LPUSH', queue_key(queue, 'pending'), ...) == select('#', ...) then
-    ring(queue)
+    wake(queue)
   end
 end
 

@@ -1,5 +1,5 @@
 -- Makes due tasks pending, by Redis's clock and to the millisecond. It also
--- rings for tasks that plain Asynq clients enqueued, since they do not.
+-- wakes servers for tasks that plain Asynq clients enqueued, since they do not.
 --
 -- ARGV: the most tasks to move from each set
 -- Reply: 1 if more are due, else 0
@@ -18,7 +18,7 @@ for _, queue in ipairs(redis.call('SMEMBERS', prefix .. 'queues')) do
     end
   end
   if redis.call('EXISTS', queue_key(queue, 'pending')) == 1 and redis.call('EXISTS', queue_key(queue, 'paused')) == 0 then
-    ring(queue)
+    wake(queue)
   end
 end
 return more

@@ -49,7 +49,7 @@ if now - since >= silence then
       if redis.call('LREM', queue_key(queue, 'active'), '-1', id) == 1 then
         redis.call('HSET', task_key(queue, id), 'state', 'pending')
         redis.call('RPUSH', queue_key(queue, 'pending'), id)
-        ring(queue)
+        wake(queue)
       end
     end
   end

@@ -1,4 +1,4 @@
--- ARGV holds a bundle of calls: for each the number of its words, and the words.
+-- ARGV holds a bundle of calls: for each the number of its args, and the args.
 --
 -- The calls write to the same few lists and sorted sets. What they add and remove
 -- there is gathered, and written at the end with one command a key.
@@ -11,13 +11,13 @@ local gathered = {
   { additions, function(key, ...) redis.call('ZADD', key, 'LT', ...) end },
 }
 
-local function gather(by_key, key, word, second)
-  local words = by_key[key]
-  if words then
-    local n = #words
-    words[n + 1], words[n + 2] = word, second
+local function gather(by_key, key, arg, second)
+  local args = by_key[key]
+  if args then
+    local n = #args
+    args[n + 1], args[n + 2] = arg, second
   else
-    by_key[key] = { word, second }
+    by_key[key] = { arg, second }
   end
 end
 
@@ -30,14 +30,14 @@ local function add_later(key, score, member)
   gather(additions, key, score, member)
 end
 
--- write_gathered returns why keys refused their words. That keeps no other from
+-- write_gathered returns why keys refused their args. That keeps no other from
 -- being written.
 local function write_gathered()
   local refusals = {}
   for _, kind in ipairs(gathered) do
-    for key, words in pairs(kind[1]) do
-      for first = 1, #words, 1000 do
-        local ok, why = pcall(kind[2], key, unpack(words, first, math.min(first + 999, #words)))
+    for key, args in pairs(kind[1]) do
+      for first = 1, #args, 1000 do
+        local ok, why = pcall(kind[2], key, unpack(args, first, math.min(first + 999, #args)))
         if not ok then
           refusals[key] = why
         end
@@ -63,7 +63,7 @@ local function blame(key, why, replies)
   end
 end
 
--- each_call gives handle the first and last index of each call's words, and
+-- each_call gives handle the first and last index of each call's args, and
 -- returns its replies. A call that fails gets {'error', why}, and the rest go on.
 local function each_call(handle)
   local replies, i = {}, 1

@@ -1,7 +1,7 @@
 local call, match = redis.call, string.match
 
--- A run is doomed from the commit in which a run above it gives it up.
-local function is_doomed(run)
+-- The field _doomed is set by the commit in which a parent cancels a run.
+local function is_cancelled_from_above(run)
   while string.find(run, '~', 1, true) do
     if call('HEXISTS', run_prefix .. run, '_doomed') == 1 then
       return true
@@ -17,7 +17,7 @@ local function claim(queue, run, fields, results)
   local tasks, key = tasks_prefix .. run, run_prefix .. run
   local entries = call('HMGET', tasks, 'drain', unpack(fields))
   local found = call('HMGET', key, '_paused', '_large', 'head')
-  local paused, doomed = found[1], is_doomed(run)
+  local paused, cancelled = found[1], is_cancelled_from_above(run)
   local claims, claimed = nil, #fields > 1 and {} -- a queue may hold a task twice
   for i = 1, #fields do
     local field, result = fields[i], false
@@ -26,7 +26,7 @@ local function claim(queue, run, fields, results)
     if own_queue ~= queue then
     elseif holder ~= '' then
       result = { 'taken', entry }
-    elseif superstep ~= '' and doomed then
+    elseif superstep ~= '' and cancelled then
     elseif superstep ~= '' and paused and paused ~= superstep then
       result = { 'held', entry }
     else

@@ -1,12 +1,12 @@
 -- Saves steps, each with its records, events, list entries, tasks and mail. All of
 -- a step's checks come before its first write, because Redis does not roll back.
 --
--- Words of a call: the run's ID, the version that was read (0 for a new run), a field
+-- Args of a call: the run's ID, the version that was read (0 for a new run), a field
 --       and a value that say where the input came from, and the writer's token. Then for
 --       each guard a key, a field, and the value that it must have ('' for none). Then
---       each operation's words, and the shape.
+--       each operation's args, and the shape.
 -- Shape: a byte for the kind, one that counts the guards, and for each operation
---       one for its place in operation_names and one that counts its words.
+--       one for its place in operation_names and one that counts its args.
 -- Kinds: 't' for the input of a task of the run, with its field and entry; 'c' for a
 --       command and 'n' for a new run that a full Redis refuses, with the receipt that
 --       the run keeps, by which a repeat is known.
@@ -17,7 +17,7 @@ if may_be_restored() then
   return redis.error_reply(restore_refusal)
 end
 
-local words, byte = ARGV, string.byte
+local args, byte = ARGV, string.byte
 local full = refusal_of_memory()
 go_past_maxmemory()
 
@@ -25,12 +25,12 @@ go_past_maxmemory()
 local stepped = {}
 
 return each_call(function(i, last)
-  local version, shape = words[i + 1], words[last]
+  local version, shape = args[i + 1], args[last]
   local kind, guards = string.sub(shape, 1, 1), byte(shape, 2)
-  id = words[i]
+  id = args[i]
   run, tasks, reply = run_prefix .. id, tasks_prefix .. id, 'ok'
 
-  local field, value, token, found = words[i + 2], words[i + 3], words[i + 4], nil
+  local field, value, token, found = args[i + 2], args[i + 3], args[i + 4], nil
   if kind == 't' then
     input, receipt = field, nil
     if call('HGET', tasks, field) ~= value then
@@ -47,8 +47,8 @@ return each_call(function(i, last)
   end
   i = i + 5
   for _ = 1, guards do
-    if (call('HGET', words[i], words[i + 1]) or '') ~= words[i + 2] then
-      return words[i]
+    if (call('HGET', args[i], args[i + 1]) or '') ~= args[i + 2] then
+      return args[i]
     end
     i = i + 3
   end
@@ -61,7 +61,7 @@ return each_call(function(i, last)
   stepped[id], watchers = true, found[3]
   for n = 3, #shape, 2 do
     local operation, count = byte(shape, n, n + 1)
-    operations[operation_names[operation]](unpack(words, i, i + count - 1))
+    operations[operation_names[operation]](unpack(args, i, i + count - 1))
     i = i + count
   end
   if found[2] then

@@ -1,7 +1,7 @@
 -- Checks claims, and writes without changing anything, so that a WAIT on this
 -- connection covers them and all that came before.
 --
--- Words of a call: a run's tasks, the claim's field and its entry
+-- Args of a call: a run's tasks, the claim's field and its entry
 -- Reply: 'ok', or 'stale' if it has been given up on, or lost in a failover
 
 local written = false

@@ -1,6 +1,6 @@
 -- Reads runs for commands and drains.
 --
--- Words of a call: the run's ID, the writer's token, the drain task's ID (or ''),
+-- Args of a call: the run's ID, the writer's token, the drain task's ID (or ''),
 --       milliseconds of turn to take (or 0), then the records besides the main
 --       path's that are likely to be read
 -- Reply: {'stale'} if the drain is, {'busy'} in another's turn,

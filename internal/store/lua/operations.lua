@@ -119,9 +119,9 @@ function operations.revoke(field, report)
   end
 end
 
-function operations.mail(to, report, dooms, task, message)
+function operations.mail(to, report, cancels, task, message)
   if call('EXISTS', run_prefix .. to) == 1 then
-    if dooms == '1' then
+    if cancels == '1' then
       call('HSET', run_prefix .. to, '_doomed', '1')
     end
     call('RPUSH', mail_prefix .. to, report)

@@ -2,34 +2,34 @@
 -- sees that a drain task follows: at once, or at the release time while other
 -- members of the reports' superstep are still to come.
 --
--- Words of a call: the run's ID, the ID and message for a drain task, and the
+-- Args of a call: the run's ID, the ID and message for a drain task, and the
 --       milliseconds until the release. Then for each report its task's field, the
 --       entry that this must have, its superstep, and the report.
 -- Reply: for each report 'ok', or 'stale' if its task has been reported on, reissued
 --        or revoked
 
-local words, call = ARGV, redis.call
+local args, call = ARGV, redis.call
 
 go_past_maxmemory()
 return each_call(function(first, last)
-  local id, drain_id, drain_message, release = unpack(words, first, first + 3)
+  local id, drain_id, drain_message, release = unpack(args, first, first + 3)
   local run, tasks = run_prefix .. id, tasks_prefix .. id
 
   local fields = {}
   for i = first + 4, last, 4 do
-    fields[#fields + 1] = words[i]
+    fields[#fields + 1] = args[i]
   end
   local entries = call('HMGET', tasks, 'drain', unpack(fields))
   local barrier = call('HGET', run, '_barrier')
   local replies, reports, reported, is_reported, members = {}, {}, {}, {}, 0
   for n, field in ipairs(fields) do
     local i = first + 4 * n
-    if entries[n + 1] ~= words[i + 1] or is_reported[field] then
+    if entries[n + 1] ~= args[i + 1] or is_reported[field] then
       replies[n] = 'stale'
     else
       replies[n], is_reported[field] = 'ok', true
-      reports[#reports + 1], reported[#reported + 1] = words[i + 3], field
-      if words[i + 2] == barrier and barrier ~= '0' then
+      reports[#reports + 1], reported[#reported + 1] = args[i + 3], field
+      if args[i + 2] == barrier and barrier ~= '0' then
         members = members + 1
       end
     end
