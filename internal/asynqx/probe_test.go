@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"os"
 	"slices"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -76,9 +75,7 @@ func TestAServerOnAnUnfitAsynqTakesNoTask(t *testing.T) {
 			if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), "go.mod") {
 				t.Errorf("got %v", err)
 			}
-			if pending := f.server.Client().LRange(t.Context(), "asynq:{q}:pending", 0, -1).Val(); !slices.Equal(pending, []string{"a"}) {
-				t.Errorf("pending: %q", pending)
-			}
+			f.pending("a")
 		})
 	}
 }

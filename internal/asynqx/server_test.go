@@ -61,6 +61,13 @@ func (f *fixture) enqueue(queue, id string) {
 	f.lua("enqueue(unpack(ARGV))", queue, id, task.Message(f.redis.Home()))
 }
 
+func (f *fixture) pending(want ...string) {
+	f.Helper()
+	if got := f.server.Client().LRange(f.Context(), "asynq:{q}:pending", 0, -1).Val(); !slices.Equal(got, want) {
+		f.Errorf("pending: %q, want %q", got, want)
+	}
+}
+
 func (f *fixture) serve(cfg ServerConfig, handle asynq.HandlerFunc) (stop func()) {
 	cfg.Logger = slog.New(slog.NewTextHandler(f.Output(), nil))
 	checked := func(ctx context.Context, t *asynq.Task, slot *Slot) error {
