@@ -27,7 +27,7 @@ linters:
     depguard:
       rules:
         pure-step:
-          files: ["**/internal/step/**", "!$test"]
+          files: ["**/internal/step/*.go", "!$test"]
           deny:
             - {pkg: github.com/redis, desc: Step does no I/O}
             - {pkg: github.com/hibiken/asynq, desc: Step does no I/O}
@@ -46,6 +46,71 @@ linters:
             - {pkg: github.com/hibiken/asynq, desc: actions also run without Redis}
             - {pkg: go.opentelemetry.io/otel/sdk, desc: libraries use only the OpenTelemetry API}
             - {pkg: go.opentelemetry.io/otel/exporters, desc: libraries use only the OpenTelemetry API}
+        definition-layer:
+          files: ["**/internal/definition/graph/**", "**/internal/definition/expr/**", "**/internal/definition/diagram/**", "!$test"]
+          deny:
+            - {pkg: github.com/stride/stride/internal/step, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/action, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/redisx, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/asynqx, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/store, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/engine, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/server, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/cli, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/client, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/worker, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/scheduler, desc: it is a higher layer}
+        step-layer:
+          files: ["**/internal/step/**", "!$test"]
+          deny:
+            - {pkg: github.com/stride/stride/internal/action, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/redisx, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/asynqx, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/store, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/engine, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/server, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/cli, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/client, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/worker, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/scheduler, desc: it is a higher layer}
+        redis-layer:
+          files: ["**/internal/redisx/**", "!$test"]
+          deny:
+            - {pkg: github.com/stride/stride/internal/asynqx, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/store, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/engine, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/server, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/cli, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/client, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/worker, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/scheduler, desc: it is a higher layer}
+        asynq-layer:
+          files: ["**/internal/asynqx/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/stride/stride/internal/store, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/engine, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/server, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/cli, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/client, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/worker, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/scheduler, desc: it is a higher layer}
+        store-layer:
+          files: ["**/internal/store/**", "!$test"]
+          deny:
+            - {pkg: github.com/stride/stride/internal/engine, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/server, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/cli, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/client, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/worker, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/scheduler, desc: it is a higher layer}
+        engine-layer:
+          files: ["**/internal/engine/**", "!$test"]
+          deny:
+            - {pkg: github.com/stride/stride/internal/server, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/internal/cli, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/client, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/worker, desc: it is a higher layer}
+            - {pkg: github.com/stride/stride/scheduler, desc: it is a higher layer}
   exclusions:
     presets: [std-error-handling]
 

@@ -6,7 +6,7 @@ TOOLS := PATH="$(CURDIR)/.tools/golangci-lint/bin:$$PATH$(subst $() :,:,$(foreac
 # with another checkout reports that checkout's files.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: help test test-browser test-jaeger test-deploy test-release chaos chaos-patched fuzz lint console check-console screenshots build dist bench
+.PHONY: help test test-quick test-browser test-jaeger test-deploy test-release chaos chaos-patched fuzz lint console check-console screenshots build dist bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -18,6 +18,11 @@ test: ## Run every test with the race detector; installs the servers that are mi
 	@$(TOOLS) bash .ci/install pgbouncer
 	@$(TOOLS) bash .ci/install commands
 	@$(TOOLS) go test -race ./test ./... # ./test mostly waits, so it starts first
+
+test-quick: ## Run the tests of definitions, rules, actions and the store, without the race detector
+	@$(TOOLS) bash .ci/install redis-server
+	@$(TOOLS) go test ./internal/testkit/transcript ./internal/step/... ./internal/definition/... ./flow/... ./tasks/... ./breaker/... \
+		./internal/jsonx ./internal/action/exec ./internal/store ./examples/...
 
 test-browser: ## Check the console and the queue monitor in headless Chromium; installs it if it is missing
 	@$(TOOLS) bash .ci/install redis-server
