@@ -71,10 +71,10 @@ console/node_modules: console/package-lock.json
 	@$(TOOLS) bash .ci/install node
 	@cd console && $(TOOLS) npm ci --no-audit --no-fund && touch node_modules
 
-console: console/node_modules ## Build the web console into internal/server/console/dist, which is committed
-	@cd console && $(TOOLS) npm run build
+console: console/node_modules ## Generate the web console's API types and build it into internal/server/console/dist; commit both
+	@cd console && $(TOOLS) npm run generate && $(TOOLS) npm run build
 
-check-console: console/node_modules ## Lint and test the console's source, and check that the committed build matches it
+check-console: console/node_modules ## Lint and test the console's source, and check that its committed types and build are current
 	@cd console && $(TOOLS) npm run lint && $(TOOLS) npm test
 	@cd console && $(TOOLS) npm run build -- --outDir node_modules/.build && diff -rq node_modules/.build ../internal/server/console/dist
 

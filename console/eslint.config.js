@@ -5,6 +5,7 @@ import ts from "typescript-eslint";
 
 export default defineConfig({
   files: ["**/*.{ts,tsx}"],
+  ignores: ["src/api/schemas.ts"],
   extends: [js.configs.recommended, ts.configs.strictTypeChecked, ts.configs.stylisticTypeChecked],
   plugins: { "react-hooks": hooks },
   languageOptions: { parserOptions: { projectService: true } },

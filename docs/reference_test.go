@@ -4,10 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"log/slog"
 	"maps"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path"
 	"slices"
@@ -17,11 +14,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/stride/stride/internal/config/process"
-	"github.com/stride/stride/internal/server/api"
 	"github.com/stride/stride/internal/testkit/manualtest"
 )
 
-var update = flag.Bool("update", false, "write reference.md")
+var update = flag.Bool("update", false, "write reference.md and schema/openapi.json")
 
 func TestTheReferenceComesFromTheCode(t *testing.T) {
 	var page strings.Builder
@@ -29,13 +25,19 @@ func TestTheReferenceComesFromTheCode(t *testing.T) {
 	writeSettings(&page, "Scheduler", new(process.SchedulerSettings))
 	writeSettings(&page, "Worker", new(process.WorkerSettings))
 	writeCalls(t, &page)
+	checkGenerated(t, "docs/reference.md", page.String())
+}
+
+// checkGenerated takes a path from the repository's root.
+func checkGenerated(t *testing.T, file, want string) {
+	t.Helper()
 	if *update {
-		if err := os.WriteFile("reference.md", []byte(page.String()), 0o644); err != nil {
+		if err := os.WriteFile(path.Join("..", file), []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if manualtest.Read(t, "docs/reference.md") != page.String() {
-		t.Error("reference.md is out of date: run go test ./docs -update")
+	if manualtest.Read(t, file) != want {
+		t.Errorf("%s is out of date: run go test ./docs -update", file)
 	}
 }
 
@@ -71,16 +73,12 @@ type operation struct {
 }
 
 func writeCalls(t *testing.T, page *strings.Builder) {
-	const token = "a-token-for-this-test-only"
-	request, answer := httptest.NewRequest(http.MethodGet, "/openapi.json", nil), httptest.NewRecorder()
-	request.Header.Set("Authorization", "Bearer "+token)
-	api.New(t.Context(), token, slog.New(slog.DiscardHandler)).ServeHTTP(answer, request)
 	var document struct {
 		Paths      map[string]map[string]operation
 		Components struct{ Schemas map[string]schema }
 	}
-	if err := json.Unmarshal(answer.Body.Bytes(), &document); err != nil || len(document.Paths) == 0 {
-		t.Fatalf("%v: %s", err, answer.Body)
+	if err := json.Unmarshal(openAPIDocument(t), &document); err != nil || len(document.Paths) == 0 {
+		t.Fatalf("the OpenAPI document has no paths: %v", err)
 	}
 	page.WriteString("\n## HTTP API\n\n[The API's page](api.md) explains these, and `GET /openapi.json` has every schema.\n\n| Call | Does | Query | Body |\n|---|---|---|---|\n")
 	for _, route := range slices.Sorted(maps.Keys(document.Paths)) {

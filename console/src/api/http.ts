@@ -1,5 +1,5 @@
 import { parseJson } from "./json";
-import type { Page } from "./types";
+import type { Page, ProblemDetails } from "./types";
 
 export class ApiError extends Error {
   /** The status is 0 if no answer came. */
@@ -38,7 +38,7 @@ export async function send<T = unknown>(method: Method, url: string, body?: stri
   const text = await response.text().catch(unreachable);
   if (response.ok) return parseJson(text || "null") as T;
   const explained = response.headers.get("Content-Type") === "application/problem+json";
-  const detail = explained ? (parseJson(text) as { detail: string }).detail : `The server answered ${response.status}.`;
+  const detail = explained ? (parseJson(text) as ProblemDetails).detail : `The server answered ${response.status}.`;
   throw new ApiError(response.status, detail);
 }
 

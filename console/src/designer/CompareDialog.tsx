@@ -1,7 +1,7 @@
 import { useState } from "react";
 import { path } from "../api/http";
 import { useAll, useVersion } from "../api/queries";
-import type { Published } from "../api/types";
+import type { Version } from "../api/types";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -10,7 +10,7 @@ import { Diff } from "./Diff";
 import type { Draft } from "./useDraft";
 
 export function CompareDialog({ name, draft, onClose }: { name: string; draft: Draft; onClose: () => void }) {
-  const versions = useAll<Published & { current: boolean }>(path`/v1/workflows/${name}/versions`).data ?? [];
+  const versions = useAll<Version>(path`/v1/workflows/${name}/versions`).data ?? [];
   const [chosen, setChosen] = useState<number>();
   const version = chosen ?? versions.find(({ current }) => current)?.version ?? draft.base.version;
   const other = useVersion(name, version);

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate } from "react-router";
 import { path, send } from "../api/http";
-import type { Published } from "../api/types";
+import type { Publication } from "../api/types";
 import { FormDialog } from "../ui/Dialog";
 import { count } from "../ui/format";
 import { designerRoute } from "../ui/links";
@@ -27,7 +27,7 @@ export function PublishDialog({ name: opened, draft, check, onClose }: Props) {
   const problems = check.current ? check.verdict?.problems.length : undefined;
 
   async function publish() {
-    const { version } = await send<Published>("PUT", path`/v1/workflows/${name}`, draft.text);
+    const { version } = await send<Publication>("PUT", path`/v1/workflows/${name}`, draft.text);
     toast(`Published ${name}, version ${version}`);
     if (name === opened) draft.setBase({ version, source: draft.text });
     else await navigate(designerRoute(name));

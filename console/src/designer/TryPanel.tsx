@@ -3,7 +3,7 @@ import { FlaskConical } from "lucide-react";
 import { useState } from "react";
 import { send } from "../api/http";
 import { member, readJsonField, textOf, type Json, type JsonObject } from "../api/json";
-import type { Run, RunEvent } from "../api/types";
+import type { Rehearsal } from "../api/types";
 import { draftOf, valueOf, type Draft } from "../form/draft";
 import { SchemaForm } from "../form/SchemaForm";
 import { nodesOf } from "../graph/picture";
@@ -16,12 +16,8 @@ import { Some } from "../ui/Some";
 import { ErrorNotice, Notice } from "../ui/states";
 import { Value } from "../ui/Value";
 
-export interface Trial {
+export interface Trial extends Rehearsal {
   source: string;
-  run: Run;
-  route: { node: string }[];
-  events: RunEvent[];
-  stopped?: string;
 }
 
 interface Props {
@@ -56,7 +52,7 @@ export function TryPanel({ hidden, source, definition, trial, onTried }: Props) 
         choices.map(({ name }) => [name, field(`outcome ${name}`)] as const).filter(([, outcome]) => outcome),
       );
       const body = { source, outcomes, input: valueOf(form), results: readJsonField("Results", field("results")) };
-      onTried({ ...(await send<Trial>("POST", "/v1/drafts/try", body)), source });
+      onTried({ ...(await send<Rehearsal>("POST", "/v1/drafts/try", body)), source });
     },
   });
   return (

@@ -1,14 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { send } from "../api/http";
-import type { JsonObject } from "../api/json";
-import type { Problem } from "../api/types";
-
-export interface Verdict {
-  problems: Problem[];
-  name?: string;
-  definition?: JsonObject;
-}
+import type { Validation } from "../api/types";
 
 const pause = 250;
 
@@ -21,7 +14,7 @@ export function useCheck(text: string) {
   }, [text]);
   const query = useQuery({
     queryKey: ["check", settled],
-    queryFn: () => send<Verdict>("POST", "/v1/drafts/validate", settled),
+    queryFn: () => send<Validation>("POST", "/v1/drafts/validate", settled),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

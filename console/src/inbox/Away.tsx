@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { hasStatus, path, send } from "../api/http";
 import { useCommand } from "../api/queries";
+import type { Proxy } from "../api/types";
 import { useUser } from "../shell/session";
 import { Button } from "../ui/Button";
 import { FormDialog, type Fields } from "../ui/Dialog";
@@ -8,12 +9,6 @@ import { Field } from "../ui/Field";
 import { dateAndTime, secondsBetween } from "../ui/format";
 import { ErrorNotice, Notice } from "../ui/states";
 import { toast } from "../ui/toast";
-
-interface Proxy {
-  to: string;
-  from: string;
-  until: string;
-}
 
 function useProxyPath() {
   return path`/v1/people/${useUser().name}/proxy`;

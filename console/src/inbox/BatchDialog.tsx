@@ -1,5 +1,5 @@
 import { send } from "../api/http";
-import type { Approval, List } from "../api/types";
+import type { Approval, Outcomes } from "../api/types";
 import { FormDialog, type Fields } from "../ui/Dialog";
 import { CommentField } from "../ui/Field";
 import { count, plain } from "../ui/format";
@@ -27,7 +27,7 @@ export function BatchDialog({ batch: { decision, approvals }, onDone, onClose }:
   const { verb, done } = acts[decision];
   async function decide(field: Fields) {
     const body = { decision, ids: approvals.map(({ id }) => id), comment: field("comment") };
-    const { items } = await send<List<{ detail?: string }>>("POST", "/v1/approvals/batch", body);
+    const { items } = await send<Outcomes>("POST", "/v1/approvals/batch", body);
     const refusals = approvals.flatMap(({ title }, i) => (items[i]?.detail ? [{ title, detail: items[i].detail }] : []));
     if (refusals.length < items.length) toast(`${done} ${count(items.length - refusals.length, "request")}`);
     onDone(refusals);

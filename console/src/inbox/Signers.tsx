@@ -34,7 +34,7 @@ export function Signers({ approval, heading = "Signers" }: { approval: Approval;
   );
 }
 
-export function Voter({ vote, step }: { vote: Vote; step?: string }) {
+export function Voter({ vote, step }: { vote: Omit<Vote, "seat">; step?: string }) {
   return (
     <li>
       <Avatar name={vote.actor} />

@@ -2,9 +2,8 @@ import { FileQuestion } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { send } from "../api/http";
-import type { Json } from "../api/json";
 import { newRunId, useAll } from "../api/queries";
-import type { Published } from "../api/types";
+import type { StartForm } from "../api/types";
 import { draftOf, valueOf, type Draft } from "../form/draft";
 import { SchemaForm } from "../form/SchemaForm";
 import { FormDialog } from "../ui/Dialog";
@@ -12,10 +11,6 @@ import { Field } from "../ui/Field";
 import { humanize } from "../ui/format";
 import { Empty, Loaded } from "../ui/states";
 import { toast } from "../ui/toast";
-
-interface Form extends Published {
-  input: Json;
-}
 
 interface Props {
   title: string;
@@ -25,7 +20,7 @@ interface Props {
 }
 
 export function StartDialog({ title, routeOf, onClose }: Props) {
-  const forms = useAll<Form>("/v1/forms");
+  const forms = useAll<StartForm>("/v1/forms");
   const navigate = useNavigate();
   const [request, setRequest] = useState<{ workflow: string; id: string; draft: Draft }>();
 

@@ -1,5 +1,6 @@
 import { PlugZap } from "lucide-react";
 import { path, send } from "../api/http";
+import type { Breaker } from "../api/types";
 import { useCan } from "../shell/session";
 import { Badge } from "../ui/Badge";
 import { FormDialog, type Fields } from "../ui/Dialog";
@@ -15,13 +16,6 @@ const states = {
   forced_open: { tone: "bad", mode: "open" },
   forced_shut: { tone: "warn", mode: "shut" },
 } as const;
-
-interface Breaker {
-  name: string;
-  state: keyof typeof states;
-  since?: string;
-  parked: number;
-}
 
 const columns: Column<Breaker>[] = [
   { title: "Dependency", cell: (b) => <strong>{b.name}</strong> },

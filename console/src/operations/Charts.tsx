@@ -1,22 +1,8 @@
 import { refreshEvery, useGet } from "../api/queries";
-import type { List } from "../api/types";
+import type { Sample, Stats } from "../api/types";
 import { duration } from "../ui/format";
 import { Loaded } from "../ui/states";
 import { Chart } from "./Chart";
-
-interface Sample {
-  at: string;
-  started: number;
-  ended: number;
-  pending: number;
-  approvals_open: number;
-  approvals_decided: number;
-  approval_wait_seconds: number;
-}
-
-interface Stats extends List<Sample> {
-  step_seconds: number;
-}
 
 export function Charts({ minutes }: { minutes: string }) {
   return <Loaded query={useGet<Stats>(`/v1/stats?minutes=${minutes}`, refreshEvery)}>{(stats) => <Three {...stats} />}</Loaded>;

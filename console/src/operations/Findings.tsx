@@ -1,13 +1,7 @@
 import { useGet } from "../api/queries";
-import type { List } from "../api/types";
+import type { Finding, List } from "../api/types";
 import { count } from "../ui/format";
 import { Notice } from "../ui/states";
-
-interface Finding {
-  level: "ok" | "warn" | "fail";
-  message: string;
-  fix?: string;
-}
 
 /** What `stride doctor` would say is wrong, in one line until it is opened. */
 export function Findings() {

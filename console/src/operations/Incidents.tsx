@@ -1,6 +1,7 @@
 import { RotateCw, ShieldCheck } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
+import type { IncidentGroup } from "../api/types";
 import { useCan } from "../shell/session";
 import { Badge } from "../ui/Badge";
 import { Button } from "../ui/Button";
@@ -8,7 +9,7 @@ import type { Column } from "../ui/layout";
 import { runRoute } from "../ui/links";
 import { Time } from "../ui/Time";
 import { ListCard } from "./ListCard";
-import { kindOf, RetryAllDialog, type IncidentGroup } from "./RetryAllDialog";
+import { kindOf, RetryAllDialog } from "./RetryAllDialog";
 
 const columns: Column<IncidentGroup>[] = [
   {

@@ -1,20 +1,9 @@
 import { Server } from "lucide-react";
+import type { Process } from "../api/types";
 import { humanize } from "../ui/format";
 import type { Column } from "../ui/layout";
 import { Time } from "../ui/Time";
 import { ListCard } from "./ListCard";
-
-interface Process {
-  id: string;
-  role: string;
-  host: string;
-  pid: number;
-  version: string;
-  started_at: string;
-  queues?: string[] | null;
-  actions?: string[] | null;
-  concurrency: number;
-}
 
 const columns: Column<Process>[] = [
   { title: "Role", cell: (p) => <strong>{humanize(p.role)}</strong> },

@@ -1,18 +1,10 @@
 import { Layers } from "lucide-react";
+import type { Queue } from "../api/types";
 import { Badge } from "../ui/Badge";
 import { duration } from "../ui/format";
 import type { Column } from "../ui/layout";
 import { monitorUrl, OutsideLink } from "../ui/links";
 import { ListCard } from "./ListCard";
-
-interface Queue {
-  name: string;
-  pending: number;
-  active: number;
-  age_seconds: number;
-  workers: number;
-  paused: boolean;
-}
 
 const columns: Column<Queue>[] = [
   {

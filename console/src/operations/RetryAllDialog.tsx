@@ -3,6 +3,7 @@ import { useState } from "react";
 import { path, send } from "../api/http";
 import { readJsonField } from "../api/json";
 import { useCommand } from "../api/queries";
+import type { IncidentGroup, RunBatch } from "../api/types";
 import { Button } from "../ui/Button";
 import { Dialog, FormDialog, type Fields } from "../ui/Dialog";
 import { Field, JsonField, UpgradeField } from "../ui/Field";
@@ -10,29 +11,9 @@ import { count } from "../ui/format";
 import { RunLink } from "../ui/links";
 import { ErrorNotice, Loaded, Notice } from "../ui/states";
 
-export interface IncidentGroup {
-  workflow: string;
-  version: number;
-  node: string;
-  cause: string;
-  count: number;
-  message: string;
-  run: string;
-  since: string;
-}
-
 /** A cause is a kind of failure, and may go on with a digest of its message. */
 export function kindOf({ cause }: IncidentGroup) {
   return cause.replace(/:.*/, "");
-}
-
-interface Batch {
-  id: string;
-  status: "running" | "done" | "stopped";
-  total: number;
-  done: number;
-  failed: number;
-  errors?: { run: string; detail: string }[] | null;
 }
 
 export function RetryAllDialog({ group, onClose }: { group: IncidentGroup; onClose: () => void }) {
@@ -46,7 +27,7 @@ export function RetryAllDialog({ group, onClose }: { group: IncidentGroup; onClo
       version: field("version") || undefined,
       vars: readJsonField("Variables", field("vars")),
     };
-    setBatch((await send<Batch>("POST", "/v1/runs/batch", body)).id);
+    setBatch((await send<RunBatch>("POST", "/v1/runs/batch", body)).id);
   }
   if (batch) return <BatchProgress id={batch} onClose={onClose} />;
   return (
@@ -69,7 +50,7 @@ function BatchProgress({ id, onClose }: { id: string; onClose: () => void }) {
   const url = path`/v1/batches/${id}`;
   const query = useQuery({
     queryKey: [url],
-    queryFn: () => send<Batch>("GET", url),
+    queryFn: () => send<RunBatch>("GET", url),
     refetchInterval: ({ state }) => (state.data?.status ?? "running") === "running" && 500,
   });
   const stop = useCommand(() => send("POST", `${url}/stop`));

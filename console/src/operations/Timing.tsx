@@ -2,19 +2,10 @@ import { Timer } from "lucide-react";
 import { useState } from "react";
 import { path } from "../api/http";
 import { useAll, useGet } from "../api/queries";
-import type { List, Published, RunSummary } from "../api/types";
+import type { List, NodeTiming, Published, RunSummary, WorkflowTiming } from "../api/types";
 import { count, duration } from "../ui/format";
 import { Card, Table, type Column } from "../ui/layout";
 import { Empty, Loaded } from "../ui/states";
-
-interface NodeTime {
-  node: string;
-  type: string;
-  count: number;
-  total_seconds: number;
-  p50_seconds: number;
-  p95_seconds: number;
-}
 
 const nothingYet = <Empty icon={Timer} title="No run of it has completed yet" />;
 
@@ -37,9 +28,9 @@ export function Timing() {
   );
 }
 
-function columnsFor(total: number): Column<NodeTime>[] {
-  const share = (n: NodeTime) => `${Math.round((100 * n.total_seconds) / (total || 1))}%`;
-  const bar = (n: NodeTime) => (
+function columnsFor(total: number): Column<NodeTiming>[] {
+  const share = (n: NodeTiming) => `${Math.round((100 * n.total_seconds) / (total || 1))}%`;
+  const bar = (n: NodeTiming) => (
     <span className="share">
       <span className="track">
         <span data-tone={n.type === "approval" ? "warn" : "info"} style={{ width: share(n) }} />
@@ -65,7 +56,7 @@ function columnsFor(total: number): Column<NodeTime>[] {
 
 function NodeTimes({ workflow }: { workflow: string }) {
   return (
-    <Loaded query={useGet<List<NodeTime> & { runs: number }>(path`/v1/workflows/${workflow}/timing`, 30_000)}>
+    <Loaded query={useGet<WorkflowTiming>(path`/v1/workflows/${workflow}/timing`, 30_000)}>
       {({ items, runs }) =>
         items.length === 0 ? (
           nothingYet

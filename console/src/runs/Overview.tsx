@@ -3,7 +3,7 @@ import { Link } from "react-router";
 import { path } from "../api/http";
 import { textOf, type Json } from "../api/json";
 import { runPath, useGet } from "../api/queries";
-import type { Run, RunEvent, Vote } from "../api/types";
+import type { Run, RunEvent, RunTrace, Vote } from "../api/types";
 import { at, nodesOf } from "../graph/picture";
 import { Voter } from "../inbox/Signers";
 import { useCan } from "../shell/session";
@@ -66,7 +66,7 @@ export function Overview({ run, definition, events }: Props & { events: RunEvent
   );
 }
 
-function voteOf({ actor = "", decision, comment = "", value, change, at }: RunEvent): Vote {
+function voteOf({ actor = "", decision, comment = "", value, change, at }: RunEvent): Omit<Vote, "seat"> {
   return { actor, for: change?.for, decision: decision as Vote["decision"], comment, data: value, at };
 }
 
@@ -78,7 +78,7 @@ function queuesOf(definition: Json | undefined): string[] {
 }
 
 function Facts({ run, definition }: Props) {
-  const trace = useGet<{ trace_id: string; url?: string }>(`${runPath(run.id)}/trace`).data;
+  const trace = useGet<RunTrace>(`${runPath(run.id)}/trace`).data;
   const facts: Record<string, ReactNode> = {
     Workflow: (
       <>
