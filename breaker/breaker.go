@@ -1,6 +1,7 @@
 // Package breaker keeps a circuit breaker for each named dependency, so that
 // calls to one that is down wait instead of failing. A Set's state is its own;
-// workers count failures with one, and share the result through Redis.
+// workers count failures with one, and share the result through Redis. The rules
+// of that shared breaker are in package breaker/fleet.
 package breaker
 
 import (

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/stride/stride/breaker"
+	"github.com/stride/stride/breaker/fleet"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/call"
 	"github.com/stride/stride/internal/jsonx"
@@ -113,11 +113,9 @@ func (o Outcome) Verdict() breaker.Verdict {
 	switch {
 	case o.Result != nil, o.Deferred > 0:
 		return breaker.Success
-	case o.Failure == nil, o.Permanent, o.Failure.Kind == flow.FailureUnknown:
-		return breaker.Inconclusive
-	case o.Failure.Status == http.StatusConflict: // the service is up, and busy with this very call
+	case o.Failure == nil:
 		return breaker.Inconclusive
 	default:
-		return breaker.Failure
+		return fleet.VerdictOf(o.Failure, o.Permanent)
 	}
 }

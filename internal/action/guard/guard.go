@@ -1,5 +1,6 @@
 // Package guard stands between a worker and its dependencies. It shares their
 // breakers and limits with all other workers, and parks the calls that must wait.
+// The breakers' rules are in package breaker/fleet.
 package guard
 
 import (
@@ -13,6 +14,7 @@ import (
 	"github.com/hibiken/asynq"
 
 	"github.com/stride/stride/breaker"
+	"github.com/stride/stride/breaker/fleet"
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/exec"
 	"github.com/stride/stride/internal/asynqx"
@@ -23,8 +25,6 @@ import (
 
 const (
 	renewEvery = store.LeaseLasts / 5
-	// afterNoVerdict is the pause after a probe that showed nothing.
-	afterNoVerdict = 100 * time.Millisecond
 
 	// A parked task that nothing has released comes back by itself after once to
 	// twice this long. One that fails fast is sooner, to learn if its breaker has opened.
@@ -64,7 +64,7 @@ func (g *Guard) Guard(ctx context.Context, on exec.Dependency, call exec.Call, a
 	if !g.takeHandler(ctx, d, c.WasParked) {
 		return g.park(d, c, "%q is slow, and holds its share of the handlers")
 	}
-	defer g.traceOpening(ctx, d, epoch)
+	defer traceOpening(ctx, d, epoch)
 	began, called := time.Now(), false
 	defer func() { g.freeHandler(d, called, time.Since(began)) }()
 	var refusal *exec.Outcome // by the action's own dependency
@@ -77,7 +77,7 @@ func (g *Guard) Guard(ctx context.Context, on exec.Dependency, call exec.Call, a
 			return goAhead()
 		}
 		own, epoch, _ := g.check(on.Own, c)
-		if own.limit == (tasks.Limit{}) && epoch.state != flow.BreakerForcedOpen {
+		if own.limit == (tasks.Limit{}) && epoch.State() != flow.BreakerForcedOpen {
 			return goAhead()
 		}
 		outcome := g.call(ctx, own, epoch, c, goAhead)
@@ -94,8 +94,8 @@ func (g *Guard) Guard(ctx context.Context, on exec.Dependency, call exec.Call, a
 }
 
 // call asks Redis only about a call that is limited, was parked or may probe.
-func (g *Guard) call(ctx context.Context, d *dependency, e *epoch, c *exec.Call, attempt func() exec.Outcome) exec.Outcome {
-	if d.limit == (tasks.Limit{}) && !c.WasParked && !e.state.Open() {
+func (g *Guard) call(ctx context.Context, d *dependency, e *fleet.Epoch, c *exec.Call, attempt func() exec.Outcome) exec.Outcome {
+	if d.limit == (tasks.Limit{}) && !c.WasParked && !e.State().Open() {
 		return g.counted(d, e, c, attempt)
 	}
 	lease := store.Lease{Dependency: d.name, Holder: g.store.Token(), Lasts: store.LeaseLasts}
@@ -108,11 +108,11 @@ func (g *Guard) call(ctx context.Context, d *dependency, e *epoch, c *exec.Call,
 	case admission == store.RefusedLimit:
 		return g.park(d, c, "%q is at its limit")
 	case admission == store.AdmitProbe:
-		return g.waiveAttempt(d, c, traceProbe(ctx, d, g.leased(ctx, lease, attempt)))
+		return g.end(d, fleet.Probe(), c, traceProbe(ctx, d, g.leased(ctx, d, lease, attempt)))
 	case d.limit.Concurrency > 0:
-		return g.leased(ctx, lease, func() exec.Outcome { return g.counted(d, g.epochOf(d), c, attempt) })
+		return g.leased(ctx, d, lease, func() exec.Outcome { return g.counted(d, d.breaker.Epoch(), c, attempt) })
 	default:
-		return g.counted(d, g.epochOf(d), c, attempt)
+		return g.counted(d, d.breaker.Epoch(), c, attempt)
 	}
 }
 
@@ -128,25 +128,17 @@ func (g *Guard) admit(ctx context.Context, lease store.Lease, limit tasks.Limit,
 }
 
 // counted makes a call that counts towards tripping this worker's breaker.
-func (g *Guard) counted(d *dependency, e *epoch, c *exec.Call, attempt func() exec.Outcome) exec.Outcome {
-	var permit breaker.Permit
-	if e.state == flow.BreakerClosed {
-		var err error
-		if permit, err = e.counter.Allow(d.name); err != nil {
-			return g.refuseOpen(d, c)
-		}
+func (g *Guard) counted(d *dependency, e *fleet.Epoch, c *exec.Call, attempt func() exec.Outcome) exec.Outcome {
+	call, ok := e.Begin()
+	if !ok {
+		return g.refuseOpen(d, c)
 	}
-	outcome := attempt()
-	permit.Done(outcome.Verdict())
-	if outcome.Failure != nil && (e.state.Open() || g.epochOf(d).outages > e.outages) {
-		return g.waiveAttempt(d, c, outcome)
-	}
-	return outcome
+	return g.end(d, call, c, attempt())
 }
 
 // leased keeps a lease alive during a call. One that Redis is not told the end
 // of lapses by itself.
-func (g *Guard) leased(ctx context.Context, lease store.Lease, attempt func() exec.Outcome) exec.Outcome {
+func (g *Guard) leased(ctx context.Context, d *dependency, lease store.Lease, attempt func() exec.Outcome) exec.Outcome {
 	ctx = context.WithoutCancel(ctx)
 	renewing, stop := context.WithCancel(ctx)
 	var renewer sync.WaitGroup
@@ -157,14 +149,11 @@ func (g *Guard) leased(ctx context.Context, lease store.Lease, attempt func() ex
 	})
 	outcome := attempt()
 	stop()
-	renewer.Wait() // a late renewal would bring the lease back
-	switch outcome.Verdict() {
-	case breaker.Success:
+	renewer.Wait()                                                        // a late renewal would bring the lease back
+	if closes, pause := d.breaker.AfterProbe(outcome.Verdict()); closes { // Redis heeds it only from the probe
 		g.note(g.store.Recovered(ctx, lease))
-	case breaker.Failure:
-		g.note(g.store.EndLease(ctx, lease, g.Breaker.OpenFor))
-	case breaker.Inconclusive:
-		g.note(g.store.EndLease(ctx, lease, afterNoVerdict))
+	} else {
+		g.note(g.store.EndLease(ctx, lease, pause))
 	}
 	return outcome
 }
@@ -175,10 +164,10 @@ func (g *Guard) note(err error) {
 	}
 }
 
-// waiveAttempt blames a failure on an outage, so that it costs no attempt. A call that
-// was told when to come back does so, and is not released earlier.
-func (g *Guard) waiveAttempt(d *dependency, c *exec.Call, outcome exec.Outcome) exec.Outcome {
-	if outcome.Verdict() != breaker.Failure || c.FailsFast() {
+// end parks a call whose failure spends no attempt. One that was told when to come
+// back does so, and is not released earlier.
+func (g *Guard) end(d *dependency, call fleet.Call, c *exec.Call, outcome exec.Outcome) exec.Outcome {
+	if freeAttempt := call.End(outcome.Verdict(), c.FailsFast()); !freeAttempt {
 		return outcome
 	}
 	refusal := g.refuseOpen(d, c)

@@ -6,13 +6,14 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/stride/stride/breaker"
+	"github.com/stride/stride/breaker/fleet"
 	"github.com/stride/stride/internal/action/exec"
 	"github.com/stride/stride/internal/telemetry"
 )
 
 // traceOpening marks the span of a call during which its breaker opened.
-func (g *Guard) traceOpening(ctx context.Context, d *dependency, before *epoch) {
-	if span := trace.SpanFromContext(ctx); span.IsRecording() && !before.state.Open() && g.epochOf(d).state.Open() {
+func traceOpening(ctx context.Context, d *dependency, before *fleet.Epoch) {
+	if span := trace.SpanFromContext(ctx); span.IsRecording() && !before.State().Open() && d.breaker.Epoch().State().Open() {
 		span.AddEvent("breaker.opened", trace.WithAttributes(telemetry.Breaker.String(d.name)))
 	}
 }

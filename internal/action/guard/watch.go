@@ -97,7 +97,7 @@ func (g *Guard) catchUp(ctx context.Context) error {
 	defer g.mu.Unlock()
 	g.unlisted = g.unlisted[len(unlisted):]
 	for _, d := range tripped {
-		d.tripped = false
+		d.breaker.TripShared()
 	}
 	g.adopt(troubled)
 	return nil
@@ -107,7 +107,7 @@ func (g *Guard) news() (unlisted []string, tripped []*dependency) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, d := range g.dependencies {
-		if d.tripped {
+		if d.breaker.Tripped() {
 			tripped = append(tripped, d)
 		}
 	}
@@ -125,12 +125,8 @@ func (g *Guard) adopt(troubled []store.Breaker) {
 		if !ok {
 			b.State = flow.BreakerClosed
 		}
-		if d.parked = b.Parked; d.tripped {
-			continue
-		}
-		if d.nextProbe = time.Now().Add(b.NextProbe); b.State != d.epoch.state {
-			g.enter(d, b.State)
-		}
+		d.parked = b.Parked
+		d.breaker.Adopt(b.State, b.NextProbe)
 	}
 }
 
@@ -141,10 +137,10 @@ func (g *Guard) releasable() (rooms map[string]int, pause time.Duration) {
 	defer g.mu.Unlock()
 	rooms, pause = map[string]int{}, idleLook
 	for name, d := range g.dependencies {
-		switch {
-		case d.parked == 0, d.epoch.state == flow.BreakerForcedOpen:
-		case d.barred():
-			pause = min(pause, time.Until(d.nextProbe))
+		switch wait := d.breaker.UntilProbe(); {
+		case d.parked == 0, d.breaker.Epoch().State() == flow.BreakerForcedOpen:
+		case wait > 0:
+			pause = min(pause, wait)
 		default:
 			rooms[name] = g.room(d, share)
 		}
