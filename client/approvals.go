@@ -91,7 +91,7 @@ func (c *Client) DecideAll(ctx context.Context, approvalIDs []string, verdict fl
 
 // Resubmitting has the Actor, a Comment, and as Input an object of the
 // variables that change.
-type Resubmitting = wire.Resubmitting
+type Resubmitting = flow.Resubmitting
 
 // Resubmit opens a new round of a run that was returned to its requester: its
 // input is checked again, and it goes on from `start`.
@@ -100,7 +100,7 @@ func (c *Client) Resubmit(ctx context.Context, id string, how Resubmitting) (flo
 }
 
 // Withdrawing has the Actor and a Comment.
-type Withdrawing = wire.Withdrawing
+type Withdrawing = flow.Withdrawing
 
 // Withdraw cancels a run for its requester. It gives flow.ErrConflict unless the
 // run or a child is at an approval or with its requester, so of a withdrawal and

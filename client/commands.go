@@ -11,19 +11,19 @@ import (
 // The arguments of commands.
 type (
 	// Cancellation has the Actor who cancels a run, and a Comment.
-	Cancellation = wire.Cancellation
+	Cancellation = flow.Cancellation
 	// Retrying has an Actor, an Incident (empty for all), Vars to assign first, and
 	// a compatible Version to move the run to: a number, or flow.CurrentVersion.
-	Retrying = wire.Retrying
+	Retrying = flow.Retrying
 	// Skipping has an Actor, an Incident (empty for all) and the node's Result.
 	// With none, the variables that the node sets become null.
-	Skipping = wire.Skipping
+	Skipping = flow.Skipping
 	// Signalling has a signal's Body, an Actor, and a Key that makes it safe to
 	// send again.
-	Signalling = wire.Signalling
+	Signalling = flow.Signalling
 	// Finishing has an Actor, and a call's Result or else its Error, which is
 	// retried only with Retry.
-	Finishing = wire.Finishing
+	Finishing = flow.Finishing
 )
 
 // Cancel ends a run: no further call starts, and its approvals close. A call

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/stride/stride/flow"
-	"github.com/stride/stride/internal/step/wire"
 )
 
 // Incidents lists the open incidents of a workflow, or with no name of all, in
@@ -36,7 +35,7 @@ func (c *Client) LocateTasks(ctx context.Context, run *flow.Run) error {
 // Batching has an Op, a Filter that is not empty, a Rate, DryRun, an Actor and a
 // Comment; for a retry, Version and Vars; for a skip, Result. An ID makes it
 // safe to send again.
-type Batching = wire.Batching
+type Batching = flow.Batching
 
 // StartBatch selects the runs that match now, and returns. Schedulers then act on
 // each at most once, if it still matches. A dry run changes nothing: it counts

@@ -12,26 +12,28 @@ import (
 )
 
 // StartOption adjusts a start.
-type StartOption func(*engine.Start)
+type StartOption func(*startOptions)
+
+type startOptions engine.Start
 
 // WithID names the run, which makes the start safe to repeat: the same ID and
 // input give the run that exists, and another input gives flow.ErrConflict.
 // An ID is up to 200 bytes of text with no "~". The form of a schedule's runs,
 // as in payroll@2027-01-28T05:00:00Z, is reserved.
-func WithID(id string) StartOption { return func(s *engine.Start) { s.ID = id } }
+func WithID(id string) StartOption { return func(s *startOptions) { s.ID = id } }
 
 // WithStarter names the person who asks for the run, and who therefore cannot
 // approve it.
 func WithStarter(name string) StartOption {
-	return func(s *engine.Start) { s.Starter = graph.PersonName(name) }
+	return func(s *startOptions) { s.Starter = graph.PersonName(name) }
 }
 
 // WithWait holds the answer until the run has ended or needs someone, for at
 // most d. It is cheaper than calling Wait afterwards.
-func WithWait(d time.Duration) StartOption { return func(s *engine.Start) { s.Wait = d } }
+func WithWait(d time.Duration) StartOption { return func(s *startOptions) { s.Wait = d } }
 
 // WithPause starts the run paused, so that it can be stepped from its first node.
-func WithPause() StartOption { return func(s *engine.Start) { s.Paused = true } }
+func WithPause() StartOption { return func(s *startOptions) { s.Paused = true } }
 
 // Started is the answer to a start.
 type Started struct {
@@ -44,7 +46,7 @@ type Started struct {
 func (c *Client) Start(ctx context.Context, workflow string, input any, options ...StartOption) (started Started, err error) {
 	var req engine.Start
 	for _, option := range options {
-		option(&req)
+		option((*startOptions)(&req))
 	}
 	req.Workflow = workflow
 	if req.Input, err = wire.Value("input", input); err != nil {

@@ -12,7 +12,9 @@ import (
 )
 
 // Workflow is a checked definition. It is immutable and safe to share.
-type Workflow graph.Sealed
+type Workflow struct{ sealed }
+
+type sealed = graph.Sealed
 
 // Parse reads a definition in YAML or JSON. Its error is a [*DefinitionError].
 func Parse(source []byte) (*Workflow, error) { return compile("", source) }
@@ -36,7 +38,7 @@ func compile(file string, source []byte) (*Workflow, error) {
 	if g == nil {
 		return nil, refusal(problems, len(source) > graph.MaxBytes)
 	}
-	return (*Workflow)(graph.Seal(g)), nil
+	return &Workflow{graph.Seal(g)}, nil
 }
 
 func refusal(problems []graph.Problem, tooLarge bool) error {

@@ -1,6 +1,9 @@
 package scheduler
 
-import "github.com/stride/stride/internal/server/sso"
+import (
+	"github.com/stride/stride/internal/server/api"
+	"github.com/stride/stride/internal/server/sso"
+)
 
 // Console holds the settings of the web console. With none, people log in by token.
 type Console struct {
@@ -11,8 +14,27 @@ type Console struct {
 	OIDC      OIDC
 }
 
-// OIDC describes an OpenID Connect provider: its Issuer, the ClientID, ClientSecret
-// and Scopes to ask it with, the NameClaim and GroupsClaim to read, and who may
-// log in: Domains, AdminGroups, ViewerGroups and ApproverGroups, of which one is
-// required. docs/security.md explains each.
-type OIDC = sso.Config
+func (c Console) forAPI() api.Console {
+	return api.Console{PublicURL: c.PublicURL, JaegerURL: c.JaegerURL, OIDC: sso.Config(c.OIDC)}
+}
+
+// OIDC describes an OpenID Connect provider, and who may log in through it. The
+// zero value means none. A provider needs Domains or one of the lists of groups.
+type OIDC struct {
+	Issuer       string // the URL that its discovery document is under
+	ClientID     string
+	ClientSecret string   // empty for a public client
+	Scopes       []string // to ask for besides openid; profile and email if empty
+
+	// NameClaim holds the name that assignees and histories use. If empty it is email,
+	// which must then be verified. Choose one that people cannot change for themselves.
+	NameClaim string
+	// GroupsClaim holds a person's groups; groups if empty. A dot reaches into an object.
+	GroupsClaim string
+
+	// A person has the first of these roles whose groups they are in.
+	AdminGroups, ViewerGroups, ApproverGroups []string
+	// Domains admits only people whose address is at one of them. With no
+	// ApproverGroups, those who have no other role are approvers.
+	Domains []string
+}

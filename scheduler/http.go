@@ -24,7 +24,7 @@ type httpAPI struct {
 // seen to be alive.
 func (h *httpAPI) open(ctx context.Context, parts *errgroup.Group, cfg *Config) error {
 	h.handler = api.New(ctx, cfg.AdminToken, cfg.Logger)
-	if err := h.handler.Configure(api.Console(cfg.Console)); err != nil {
+	if err := h.handler.Configure(cfg.Console.forAPI()); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", cfg.Listen)

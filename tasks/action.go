@@ -62,10 +62,12 @@ func (a Action[In, Out]) adapt(fn func(context.Context, In) (Out, error)) call.F
 	}
 }
 
-func handler(spec call.Spec) Handler { return Handler(call.NewHandler(spec)) }
+func handler(spec call.Spec) Handler { return call.NewHandler[Handler](spec) }
 
 // Handler is an action with its code, ready to be given to a worker or to inproc.
-type Handler call.Handler
+type Handler struct{ sealed }
+
+type sealed = call.Sealed
 
 // Name returns the name of the action.
-func (h Handler) Name() string { return call.Handler(h).Spec().Name }
+func (h Handler) Name() string { return call.SpecOf(h).Name }

@@ -6,10 +6,20 @@ import (
 	"github.com/stride/stride/tasks"
 )
 
-// Channel is what `channel: name` stands for. Its URL is a webhook's (http,
-// https) or a mail server's (smtp, smtps), its Secret signs webhooks, and its
-// Limit is a tasks.Limit for all workers together.
-type Channel = notify.Channel
+// Channel is what `channel: name` stands for. Its URL and Secret are credentials.
+type Channel struct {
+	URL    string      // of a webhook (http, https) or a mail server (smtp, smtps)
+	Secret string      // signs webhooks: `whsec_` and base64, or plain text
+	Limit  tasks.Limit // for all workers together
+}
+
+func notifyChannels(channels map[string]Channel) map[string]notify.Channel {
+	converted := make(map[string]notify.Channel, len(channels))
+	for name, channel := range channels {
+		converted[name] = notify.Channel(channel)
+	}
+	return converted
+}
 
 // ChannelsFromEnv reads STRIDE_CHANNEL_<NAME>, with _SECRET, _RATE and _CONCURRENCY,
 // from a list such as os.Environ(), by the rules of tasks.EndpointsFromEnv.

@@ -71,7 +71,7 @@ func Run(ctx context.Context, cfg Config) error {
 	if cfg.Breaker.OnChange != nil {
 		return errors.New("a worker takes no Breaker.OnChange: its breakers are shared, and client.Breakers lists them")
 	}
-	notifier, err := notify.New(cfg.Channels, cfg.PublicURL, cfg.Logger)
+	notifier, err := notify.New(notifyChannels(cfg.Channels), cfg.PublicURL, cfg.Logger)
 	if err != nil {
 		return err
 	}

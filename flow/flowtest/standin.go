@@ -111,7 +111,7 @@ func (s *script) actions(workflows []*flow.Workflow, given []tasks.Handler) (han
 // codeOf returns the code of the last handler of this name, or nil.
 func codeOf(action string, handlers []tasks.Handler) call.Func {
 	for _, handler := range slices.Backward(handlers) {
-		switch spec := call.Handler(handler).Spec(); {
+		switch spec := call.SpecOf(handler); {
 		case spec.Name != action:
 		case spec.Object != nil:
 			return spec.Object.Run

@@ -11,21 +11,23 @@ import (
 // The arguments of commands, which are the same types as in package client.
 type (
 	// Cancellation has the Actor who cancels a run, and a Comment.
-	Cancellation = wire.Cancellation
+	Cancellation = flow.Cancellation
 	// Retrying has an Actor, an Incident (empty for all) and Vars to assign first.
-	Retrying = wire.Retrying
+	// Its Version is for durable runs.
+	Retrying = flow.Retrying
 	// Skipping has an Actor, an Incident (empty for all) and the node's Result.
-	Skipping = wire.Skipping
+	Skipping = flow.Skipping
 	// Signalling has a signal's Body, an Actor, and a Key that makes it
 	// safe to send again.
-	Signalling = wire.Signalling
-	// Finishing has an Actor, and a call's Result or else its Error.
-	Finishing = wire.Finishing
+	Signalling = flow.Signalling
+	// Finishing has an Actor, and a call's Result or else its Error, which is
+	// retried only with Retry.
+	Finishing = flow.Finishing
 	// Resubmitting has the Actor, a Comment, and as Input an object of the
 	// variables that change.
-	Resubmitting = wire.Resubmitting
+	Resubmitting = flow.Resubmitting
 	// Withdrawing has the Actor and a Comment.
-	Withdrawing = wire.Withdrawing
+	Withdrawing = flow.Withdrawing
 )
 
 // Approve is Decide with flow.Approve.

@@ -74,7 +74,7 @@ func (o *object) within(ctx context.Context) context.Context {
 
 // callsObject stands for a stateful action in the executor that all runs share.
 func callsObject(name string) tasks.Handler {
-	return tasks.Handler(call.NewHandler(call.Spec{Name: name, Run: func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
+	return call.NewHandler[tasks.Handler](call.Spec{Name: name, Run: func(ctx context.Context, input json.RawMessage) (json.RawMessage, error) {
 		return ctx.Value(objectKey{}).(*call.Object).Run(ctx, input)
-	}}))
+	}})
 }

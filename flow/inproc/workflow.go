@@ -74,7 +74,7 @@ func Bind(workflow *flow.Workflow, cfg Config) (*Workflow, error) {
 
 func (w *Workflow) offer(handlers []tasks.Handler) (err error) {
 	for i, handler := range handlers {
-		if spec := call.Handler(handler).Spec(); spec.Stateful() {
+		if spec := call.SpecOf(handler); spec.Stateful() {
 			if spec.Name == flow.NotifyAction {
 				return fmt.Errorf("%w actions: %q can outlive a run, so it cannot hold one run's state", flow.ErrInvalid, spec.Name)
 			}

@@ -24,7 +24,7 @@ const (
 
 // StartBatch selects runs, and leaves it to schedulers to act on them. If the
 // same batch exists under its ID, that is returned.
-func (e *Engine) StartBatch(ctx context.Context, how *wire.Batching) (flow.Batch, error) {
+func (e *Engine) StartBatch(ctx context.Context, how *flow.Batching) (flow.Batch, error) {
 	order, badOrder := wire.Batch(how)
 	id, badID := wire.RunID(how.ID)
 	asked, err := jsonx.Marshal(order)

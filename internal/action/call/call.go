@@ -29,14 +29,23 @@ type Spec struct {
 // Stateful reports whether the action holds state that runs cannot share.
 func (s *Spec) Stateful() bool { return s.Object != nil || s.PerRun != nil }
 
-// Handler hides a Spec from users: tasks.Handler converts to and from it.
-type Handler struct{ spec Spec }
+// Sealed is embedded in a tasks.Handler. It hides the Spec from users.
+type Sealed struct{ spec Spec }
 
-// NewHandler wraps a Spec.
-func NewHandler(spec Spec) Handler { return Handler{spec} }
+func (s *Sealed) seal(spec Spec) { s.spec = spec }
+func (s Sealed) unseal() Spec    { return s.spec }
 
-// Spec unwraps a Handler.
-func (h Handler) Spec() Spec { return h.spec }
+// NewHandler makes a tasks.Handler, which this package cannot import.
+func NewHandler[H any, P interface {
+	*H
+	seal(Spec)
+}](spec Spec) (handler H) {
+	P(&handler).seal(spec)
+	return handler
+}
+
+// SpecOf returns the Spec of a tasks.Handler.
+func SpecOf(handler interface{ unseal() Spec }) Spec { return handler.unseal() }
 
 // Emit takes a clean JSON value for the run's history. It may block, and is safe
 // for concurrent use, also after its attempt is over.

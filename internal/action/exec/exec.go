@@ -70,7 +70,7 @@ func New(handlers ...tasks.Handler) (*Executor, error) {
 		case e.actions[name] != nil:
 			return nil, fmt.Errorf("action %q has two handlers", name)
 		}
-		spec := call.Handler(handler).Spec()
+		spec := call.SpecOf(handler)
 		if spec.Stateful() {
 			return nil, fmt.Errorf("action %q holds state for one run, which only package inproc can keep: "+
 				"a durable run moves between workers, so bind an object that is tasks.Shareable, or a function", spec.Name)

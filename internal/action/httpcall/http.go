@@ -37,7 +37,7 @@ func HTTP(endpoints map[string]tasks.Endpoint) (tasks.Handler, error) {
 		return tasks.Handler{}, err
 	}
 	a := &httpAction{endpoints: checked, transport: newTransport()}
-	return tasks.Handler(call.NewHandler(call.Spec{Name: "http", Run: a.run, Breaker: a.breaker})), nil
+	return call.NewHandler[tasks.Handler](call.Spec{Name: "http", Run: a.run, Breaker: a.breaker}), nil
 }
 
 // breaker names none for an unknown endpoint, so that input cannot grow the set.

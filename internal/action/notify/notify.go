@@ -87,9 +87,9 @@ var errBadURL = errors.New("expected an http://, https://, smtp:// or smtps:// U
 
 // Handler returns the action.
 func (n *Notifier) Handler() tasks.Handler {
-	spec := call.Handler(tasks.Define[flow.Notification, struct{}](flow.NotifyAction).Handle(n.send)).Spec()
+	spec := call.SpecOf(tasks.Define[flow.Notification, struct{}](flow.NotifyAction).Handle(n.send))
 	spec.Breaker = n.breaker
-	return tasks.Handler(call.NewHandler(spec))
+	return call.NewHandler[tasks.Handler](spec)
 }
 
 // breaker names none for an unknown channel, so that input cannot grow the set.

@@ -34,14 +34,16 @@ type Graph struct {
 // Node returns the node with this name, or nil.
 func (g *Graph) Node(name string) *Node { return g.byName[name] }
 
-// Sealed is what a flow.Workflow is made of. It hides the graph from users.
+// Sealed is embedded in a flow.Workflow. It hides the graph from users.
 type Sealed struct{ graph *Graph }
 
 // Seal wraps a graph.
-func Seal(g *Graph) *Sealed { return &Sealed{g} }
+func Seal(g *Graph) Sealed { return Sealed{g} }
+
+func (s Sealed) unseal() *Graph { return s.graph }
 
 // Of returns the graph of a *flow.Workflow.
-func Of[W ~struct{ graph *Graph }](workflow *W) *Graph { return Sealed(*workflow).graph }
+func Of(workflow interface{ unseal() *Graph }) *Graph { return workflow.unseal() }
 
 // Type is a node's `type`.
 type Type string

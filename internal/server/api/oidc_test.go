@@ -20,6 +20,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/stride/stride/internal/server/api"
+	"github.com/stride/stride/internal/server/sso"
 	"github.com/stride/stride/internal/testkit/apitest"
 	"github.com/stride/stride/internal/testkit/redistest"
 	"github.com/stride/stride/internal/testkit/stridetest"
@@ -181,9 +182,9 @@ func TestOIDCRefusesWhatItCannotTrust(t *testing.T) {
 func TestBadConsoleSettingsAreNamed(t *testing.T) {
 	for setting, cfg := range map[string]api.Console{
 		"STRIDE_JAEGER_URL":     {JaegerURL: "javascript:alert(1)"},
-		"STRIDE_PUBLIC_URL":     {OIDC: scheduler.OIDC{Issuer: "https://id.example.com", ClientID: "stride"}},
-		"STRIDE_OIDC_ISSUER":    {PublicURL: publicURL, OIDC: scheduler.OIDC{Issuer: "http://id.example.com", ClientID: "stride"}},
-		"STRIDE_OIDC_CLIENT_ID": {PublicURL: publicURL, OIDC: scheduler.OIDC{Issuer: "https://id.example.com"}},
+		"STRIDE_PUBLIC_URL":     {OIDC: sso.Config{Issuer: "https://id.example.com", ClientID: "stride"}},
+		"STRIDE_OIDC_ISSUER":    {PublicURL: publicURL, OIDC: sso.Config{Issuer: "http://id.example.com", ClientID: "stride"}},
+		"STRIDE_OIDC_CLIENT_ID": {PublicURL: publicURL, OIDC: sso.Config{Issuer: "https://id.example.com"}},
 	} {
 		if err := api.New(t.Context(), apitest.Token, nil).Configure(cfg); err == nil || !strings.Contains(err.Error(), setting) {
 			t.Errorf("%s: got %v", setting, err)
@@ -194,7 +195,7 @@ func TestBadConsoleSettingsAreNamed(t *testing.T) {
 func TestOIDCAdmitsNoOneByDefault(t *testing.T) {
 	t.Parallel()
 	p := newProvider(t)
-	open := api.Console{PublicURL: publicURL, OIDC: scheduler.OIDC{Issuer: p.URL, ClientID: "stride"}}
+	open := api.Console{PublicURL: publicURL, OIDC: sso.Config{Issuer: p.URL, ClientID: "stride"}}
 	if err := api.New(t.Context(), apitest.Token, nil).Configure(open); err == nil || !strings.Contains(err.Error(), "STRIDE_OIDC_DOMAINS") {
 		t.Errorf("settings that admit everyone gave %v", err)
 	}

@@ -16,21 +16,6 @@ const (
 	maxRate     = 10_000
 )
 
-// Batching asks for a batch.
-type Batching struct {
-	ID      string // optional; makes the call safe to repeat
-	Op      flow.BatchOp
-	Filter  flow.Filter
-	Rate    int // runs a second; 0 is 100
-	DryRun  bool
-	Actor   string
-	Comment string
-
-	Version int // as in Retrying
-	Vars    any // as in Retrying
-	Result  any // as in Skipping
-}
-
 // Order is all that a batch is to do.
 type Order struct {
 	Op      flow.BatchOp    `json:"op"`
@@ -44,7 +29,7 @@ type Order struct {
 }
 
 // Batch checks a batch.
-func Batch(how *Batching) (*Order, error) {
+func Batch(how *flow.Batching) (*Order, error) {
 	vars, badVars := Vars(how.Vars)
 	result, badResult := Value("result", how.Result)
 	o := &Order{how.Op, how.Filter, cmp.Or(how.Rate, defaultRate), how.Actor, how.Comment, how.Version, vars, result}
