@@ -40,7 +40,7 @@ linters:
             - {pkg: github.com/hibiken/asynq, desc: definitions know no runtime}
             - {pkg: net/http, desc: definitions know no runtime}
         actions:
-          files: ["**/tasks/*.go", "**/breaker/*.go", "**/internal/action/call/**", "**/internal/action/exec/**", "**/internal/action/httpcall/**", "!$test"]
+          files: ["**/tasks/*.go", "**/breaker/**", "**/internal/action/call/**", "**/internal/action/exec/**", "**/internal/action/httpcall/**", "!$test"]
           deny:
             - {pkg: github.com/redis, desc: actions also run without Redis}
             - {pkg: github.com/hibiken/asynq, desc: actions also run without Redis}
