@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/stride/stride/internal/definition/graph"
 	"github.com/stride/stride/internal/jsonx"
 )
 
@@ -25,7 +26,8 @@ type Builder struct {
 		Nodes       json.RawMessage     `json:"nodes"`
 	}
 	names    []string
-	nodes    [][]byte // members of the JSON object, in the order of names
+	nodes    [][]byte             // members of the JSON object, in the order of names
+	calls    map[string]typedCall // by node
 	problems []Problem
 }
 
@@ -137,6 +139,12 @@ func (b *Builder) Node(name string, node Node) *Builder {
 		b.problems = append(b.problems, Problem{Node: name, Message: err.Error()})
 		return b
 	}
+	if call, ok := node.(typedCall); ok {
+		if b.calls == nil {
+			b.calls = map[string]typedCall{}
+		}
+		b.calls[name] = call
+	}
 	b.names = append(b.names, name)
 	b.nodes = append(b.nodes, fmt.Appendf(nil, "%s:%s", jsonx.String(name), encoded))
 	return b
@@ -149,8 +157,9 @@ func encodeNode(node Node) (json.RawMessage, error) {
 	return jsonx.Encode(node.definition())
 }
 
-// Build checks the definition as [Parse] would. Its error is a
-// [*DefinitionError], whose problems name nodes and fields but no lines.
+// Build checks the definition as [Parse] would, and then each [Call] against its
+// action's types. Its error is a [*DefinitionError], whose problems name nodes and
+// fields but no lines.
 func (b *Builder) Build() (*Workflow, error) {
 	if len(b.problems) > 0 {
 		return nil, &DefinitionError{Problems: slices.Clone(b.problems)}
@@ -170,7 +179,22 @@ func (b *Builder) Build() (*Workflow, error) {
 			refusal.Problems[i].Line, refusal.Problems[i].Column = 0, 0
 		}
 	}
-	return workflow, err
+	if err != nil {
+		return nil, err
+	}
+	if problems := b.checkCalls(graph.Of(workflow)); problems != nil {
+		return nil, &DefinitionError{Problems: problems}
+	}
+	return workflow, nil
+}
+
+func (b *Builder) checkCalls(g *graph.Graph) (problems []Problem) {
+	for _, node := range g.Nodes {
+		if call, ok := b.calls[node.Name]; ok {
+			problems = append(problems, call.check(node)...)
+		}
+	}
+	return problems
 }
 
 // MustBuild is [Builder.Build] for package-level variables: it panics on an error.

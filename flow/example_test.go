@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/stride/stride/flow"
+	"github.com/stride/stride/tasks"
 )
 
 func ExampleNew() {
@@ -43,4 +44,25 @@ nodes:
 	// Output:
 	// 4:44: node "ship": next: no node "chrage" (did you mean "charge"?)
 	// 5:51: node "charge": timeout: duration 30 needs a unit, such as 30s or 30h
+}
+
+func ExampleCall() {
+	type Order struct {
+		Cents int `json:"cents"`
+	}
+	type Payment struct {
+		ID string `json:"id"`
+	}
+	pay := tasks.Define[Order, Payment]("pay")
+
+	_, err := flow.New("purchase").
+		Node("pay", flow.Call(pay, flow.Action{
+			With: flow.Values{"cnets": "${amount}"},
+			Set:  flow.Values{"payment_id": "${result.ID}"},
+		})).
+		Build()
+	fmt.Println(err)
+	// Output:
+	// node "pay": with: "cnets" is no field of flow_test.Order (did you mean "cents"?)
+	// node "pay": set.payment_id: result.ID is no field of flow_test.Payment (did you mean "id"?)
 }

@@ -10,8 +10,8 @@ import (
 )
 
 // Node is an [Action], [Condition], [Approval], [Timer], [Signal], [Child],
-// [Notify], [Parallel], [Merge] or [End]. Their fields are those of a YAML
-// definition, and a zero field is left out, so it takes its default.
+// [Notify], [Parallel], [Merge] or [End], or comes from [Call]. Their fields are
+// those of a YAML definition, and a zero field is left out, so it takes its default.
 // These are shared:
 //
 //   - Stage is the business state that the run enters at the node.

@@ -13,6 +13,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/call"
@@ -33,6 +34,11 @@ func DefineCondition[In any](name string) Action[In, bool] { return Define[In, b
 
 // Name returns the name that definitions use.
 func (a Action[In, Out]) Name() string { return a.name }
+
+// Types returns In and Out, against which [flow.Call] checks a node.
+func (Action[In, Out]) Types() (in, out reflect.Type) {
+	return reflect.TypeFor[In](), reflect.TypeFor[Out]()
+}
 
 // Handle gives the action its code. fn is called concurrently, and may be called
 // more than once for one node: pass [IdempotencyKey] to whatever it changes. It

@@ -14,7 +14,7 @@ func Example_purchase() {
 	purchase := flow.New("purchase").
 		Start(flow.If("amount > 5000", "manager", "pay")).
 		Node("manager", flow.Approval{Assignees: []string{"group:managers"}, Next: flow.To("pay")}).
-		Node("pay", flow.Action{Action: pay.Name(), With: "${amount}", Set: flow.Values{"payment_id": "${result}"}}).
+		Node("pay", flow.Call(pay, flow.Action{With: "${amount}", Set: flow.Values{"payment_id": "${result}"}})).
 		MustBuild()
 
 	payer := pay.Handle(func(_ context.Context, amount int) (string, error) { return fmt.Sprint("paid-", amount), nil })

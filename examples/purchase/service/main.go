@@ -42,11 +42,10 @@ var workflow = flow.New("purchase_in_go").
 		Assignees: []string{"group:managers"},
 		Next:      flow.To("pay"),
 	}).
-	Node("pay", flow.Action{
-		Action: pay.Name(),
-		With:   theOrder,
-		Set:    flow.Values{"payment_id": "${result.id}"},
-	}).
+	Node("pay", flow.Call(pay, flow.Action{
+		With: theOrder,
+		Set:  flow.Values{"payment_id": "${result.id}"},
+	})).
 	MustBuild()
 
 func actions(finance *purchase.Finance) []tasks.Handler {

@@ -44,20 +44,31 @@ func (c *compiler) expression(source string) (expression, error) {
 	return x, nil
 }
 
-func (c *compiler) compile(source string) (x expression, err error) {
-	text := common.NewTextSource(tokens.ReplaceAllStringFunc(source, mask))
+// parse returns an expression's rewritten tree, and the keys that it spells.
+func (c *compiler) parse(text common.Source) (tree *ast.AST, fields []string, err error) {
 	tree, issues := lang().parser.Parse(text)
 	if all := issues.GetErrors(); len(all) > 0 {
-		return x, explainIssue("syntax error: " + strings.TrimPrefix(all[0].Message, "Syntax error: "))
+		return nil, nil, explainIssue("syntax error: " + strings.TrimPrefix(all[0].Message, "Syntax error: "))
 	}
 	if c.variables == nil {
 		c.variables = map[string]bool{}
 	}
 	r := rewriter{compiler: c, ExprFactory: ast.NewExprFactory(), lastID: ast.MaxID(tree)}
-	if r.rewrite(tree.Expr()); r.err != nil {
-		return x, r.err
+	r.rewrite(tree.Expr())
+	return tree, r.fields, r.err
+}
+
+func maskedSource(source string) common.Source {
+	return common.NewTextSource(tokens.ReplaceAllStringFunc(source, mask))
+}
+
+func (c *compiler) compile(source string) (x expression, err error) {
+	text := maskedSource(source)
+	tree, fields, err := c.parse(text)
+	if err != nil {
+		return x, err
 	}
-	tree, issues = checker.Check(tree, text, lang().checker)
+	tree, issues := checker.Check(tree, text, lang().checker)
 	if all := issues.GetErrors(); len(all) > 0 {
 		return x, explainIssue(all[0].Message)
 	}
@@ -65,7 +76,7 @@ func (c *compiler) compile(source string) (x expression, err error) {
 	if c.unbounded || c.nodes > maxUntrackedNodes {
 		options = append(options, cel.CostTracking(prices{}), cel.CostLimit(maxCost))
 	}
-	x = expression{source: source, path: pathOf(tree.Expr()), fields: r.fields}
+	x = expression{source: source, path: pathOf(tree.Expr()), fields: fields}
 	x.escaped = tree.Expr().Kind() == ast.CallKind && tree.Expr().AsCall().FunctionName() == urlEncodeCall
 	x.mayBeBoolean = tree.GetType(tree.Expr().ID()).IsAssignableType(types.BoolType)
 	if x.program, err = lang().PlanProgram(tree, options...); err != nil {

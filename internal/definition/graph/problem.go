@@ -108,6 +108,15 @@ func hint(suggestion string, options []string) string {
 	return didYouMean(suggestion)
 }
 
+// Hint ends a message about an unknown word with the likeliest of the options, or
+// with all of them.
+func Hint(word string, options []string) string {
+	if len(options) == 0 {
+		return ""
+	}
+	return hint(new(report).nearest(word, options), options)
+}
+
 // oneLine escapes what a terminal or a log would not show as text.
 func oneLine(text string) string {
 	var out strings.Builder
