@@ -44,7 +44,8 @@ func (b *Builder) Description(text string) *Builder {
 	return b
 }
 
-// Input gives the JSON Schema of a run's input, as JSON text.
+// Input gives the JSON Schema of a run's input, as JSON text. [SchemaOf] makes one
+// from a Go type.
 func (b *Builder) Input(schema string) *Builder {
 	var err error
 	if b.header.Input, err = jsonx.Clean([]byte(schema)); err != nil {

@@ -66,3 +66,13 @@ func ExampleCall() {
 	// node "pay": with: "cnets" is no field of flow_test.Order (did you mean "cents"?)
 	// node "pay": set.payment_id: result.ID is no field of flow_test.Payment (did you mean "id"?)
 }
+
+func ExampleSchemaOf() {
+	type Order struct {
+		Cents int    `json:"cents"`
+		Note  string `json:"note,omitempty"`
+	}
+	fmt.Println(flow.SchemaOf[Order]())
+	// Output:
+	// {"type":"object","required":["cents"],"properties":{"cents":{"type":"integer"},"note":{"type":"string"}},"additionalProperties":false}
+}

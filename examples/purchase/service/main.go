@@ -35,7 +35,7 @@ var (
 var theOrder = flow.Values{"amount": "${amount}"}
 
 var workflow = flow.New("purchase_in_go").
-	Input(`{"type": "object", "required": ["amount"], "properties": {"amount": {"type": "number"}}}`).
+	Input(flow.SchemaOf[order]()).
 	Node("check_amount", flow.IfFunc(needsManager.Name(), theOrder, "manager", "pay")).
 	Node("manager", flow.Approval{
 		Title:     "Purchase of ${amount}",

@@ -1,6 +1,7 @@
 // Package gotype compares what a definition writes and reads with the Go types of
-// an action, by the rules of encoding/json. Where a type does not say what its JSON
-// holds, everything is accepted.
+// an action, and describes a type as a JSON Schema. It follows the rules of
+// encoding/json. Where a type does not say what its JSON holds, everything is
+// accepted.
 package gotype
 
 import (
@@ -57,8 +58,11 @@ func encodesItself(t reflect.Type) bool {
 }
 
 type field struct {
-	name string
-	typ  reflect.Type
+	name    string
+	typ     reflect.Type
+	options []string // of its tag
+	// indirect says that it is reached through an embedded pointer, which may be nil.
+	indirect bool
 }
 
 // validName matches the names that encoding/json takes from a tag.
@@ -70,6 +74,7 @@ func fieldsOf(t reflect.Type) (fields []field) {
 	if t.Kind() != reflect.Struct {
 		return nil
 	}
+	indirect := map[reflect.Type]bool{}
 	for structs, i := []reflect.Type{t}, 0; i < len(structs); i++ {
 		for f := range structs[i].Fields() {
 			inner := f.Type
@@ -78,14 +83,15 @@ func fieldsOf(t reflect.Type) (fields []field) {
 			}
 			embedded := f.Anonymous && inner.Kind() == reflect.Struct
 			tag := f.Tag.Get("json")
-			switch name, _, _ := strings.Cut(tag, ","); {
+			parts := strings.Split(tag, ",")
+			switch name := parts[0]; {
 			case tag == "-", !f.IsExported() && !embedded:
 			case validName.MatchString(name):
-				fields = append(fields, field{name, f.Type})
+				fields = append(fields, field{name, f.Type, parts[1:], indirect[structs[i]]})
 			case !embedded:
-				fields = append(fields, field{f.Name, f.Type})
+				fields = append(fields, field{f.Name, f.Type, parts[1:], indirect[structs[i]]})
 			case !slices.Contains(structs, inner):
-				structs = append(structs, inner)
+				structs, indirect[inner] = append(structs, inner), indirect[structs[i]] || inner != f.Type
 			}
 		}
 	}
