@@ -31,7 +31,7 @@ func (c *Client) DecideAndWait(ctx context.Context, approvalID string, verdict f
 }
 
 func (c *Client) principals(ctx context.Context, d flow.Decision) func() ([]step.Principal, error) {
-	return func() ([]step.Principal, error) { return c.engine.Principals(ctx, wire.Actor(d.Actor).Name) }
+	return func() ([]step.Principal, error) { return c.engine.Store.Auth.Principals(ctx, wire.Actor(d.Actor).Name) }
 }
 
 func (c *Client) decide(ctx context.Context, approvalID string, verdict flow.Verdict, d flow.Decision, principals func() ([]step.Principal, error)) error {

@@ -14,7 +14,7 @@ func (c *Client) Breakers(ctx context.Context, paging Paging) (flow.Page[flow.Br
 	if err != nil {
 		return flow.Page[flow.Breaker]{}, err
 	}
-	all, err := c.engine.Breakers(ctx)
+	all, err := c.engine.Store.Dependencies.Breakers(ctx)
 	page := flow.Page[flow.Breaker]{Items: []flow.Breaker{}}
 	for _, b := range all {
 		if len(page.Items) == limit {
@@ -34,10 +34,10 @@ func (c *Client) SetBreaker(ctx context.Context, name string, mode flow.BreakerM
 	if !slices.Contains([]flow.BreakerMode{flow.ForceOpen, flow.ForceShut, flow.Automatic}, mode) {
 		return flow.Breaker{}, fmt.Errorf("%w mode %.40q: it must be open, shut or auto", flow.ErrInvalid, mode)
 	}
-	if err := c.engine.SetBreaker(ctx, name, mode); err != nil {
+	if err := c.engine.Store.Dependencies.SetBreaker(ctx, name, mode); err != nil {
 		return flow.Breaker{}, err
 	}
-	all, err := c.engine.Breakers(ctx)
+	all, err := c.engine.Store.Dependencies.Breakers(ctx)
 	for _, b := range all {
 		if b.Name == name {
 			return b.Breaker, nil

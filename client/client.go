@@ -21,7 +21,7 @@ type Option func(*engine.Engine)
 // WithArchive lets the client read archived runs, from the database that the
 // schedulers' STRIDE_ARCHIVE_URL names. It only reads, and leaves closing db to
 // the caller. Without it, an archived run gives flow.ErrArchived.
-func WithArchive(db *sql.DB) Option { return func(e *engine.Engine) { e.UseArchive(db) } }
+func WithArchive(db *sql.DB) Option { return func(e *engine.Engine) { e.Store.Archive.UseArchive(db) } }
 
 // Connect connects to the Redis at a URL of the kind that STRIDE_REDIS_URL takes.
 // An empty one means redis://127.0.0.1:6379.
@@ -41,10 +41,10 @@ func (c *Client) Close() error { return c.engine.Close() }
 
 // Ping reports whether Redis answers, and has neither lost its data nor been set to lose some.
 func (c *Client) Ping(ctx context.Context) error {
-	if err := c.engine.Halted(); err != nil {
+	if err := c.engine.Store.Halted(); err != nil {
 		return err
 	}
-	return c.engine.Pool.Ping(ctx).Err()
+	return c.engine.Store.Pool.Ping(ctx).Err()
 }
 
 // The size of a page when none is asked for, and the largest.

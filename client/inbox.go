@@ -16,7 +16,7 @@ func (c *Client) Approval(ctx context.Context, id string) (flow.ApprovalTask, er
 	found, err := c.readApprovals(ctx, []string{id}, nil)
 	if err == nil && len(found) == 0 {
 		run, _, _ := step.SplitApprovalID(id) // readApprovals has checked it
-		if _, err = c.engine.ReadArchived(ctx, run); err == nil || errors.Is(err, flow.ErrNotFound) {
+		if _, err = c.engine.Store.Archive.ReadArchived(ctx, run); err == nil || errors.Is(err, flow.ErrNotFound) {
 			err = step.NoApproval(id)
 		}
 	}
@@ -69,7 +69,7 @@ func (c *Client) Approvals(ctx context.Context, filter ApprovalFilter) (page flo
 
 func (c *Client) who(ctx context.Context, actor flow.Actor) (who step.Who, err error) {
 	if who.Actor = wire.Actor(actor); who.Name != "" {
-		who.Principals, err = c.engine.Principals(ctx, who.Name)
+		who.Principals, err = c.engine.Store.Auth.Principals(ctx, who.Name)
 	}
 	return who, err
 }
@@ -108,7 +108,7 @@ func (f *ApprovalFilter) source(who step.Who) (lists []string, keep approvalTest
 }
 
 func (c *Client) runApprovals(ctx context.Context, run string, keep approvalTest, found []flow.ApprovalTask) ([]flow.ApprovalTask, error) {
-	state, err := c.engine.Read(ctx, run)
+	state, err := c.engine.Store.Runs.Read(ctx, run)
 	if err != nil {
 		return found, err
 	}
@@ -136,7 +136,7 @@ func (c *Client) readApprovals(ctx context.Context, ids []string, keep approvalT
 		}
 		parts[i].Fields = []string{step.ApprovalField(seqs[i])}
 	}
-	states, err := c.engine.FindParts(ctx, parts)
+	states, err := c.engine.Store.Archive.FindParts(ctx, parts)
 	found = make([]flow.ApprovalTask, 0, len(ids))
 	for i := 0; i < len(states) && err == nil; i++ {
 		if states[i] != nil {

@@ -29,7 +29,7 @@ func (c *Client) Incidents(ctx context.Context, workflow string, paging Paging) 
 
 // LocateTasks fills in the Queue and Running of a run's waits, with one more read.
 func (c *Client) LocateTasks(ctx context.Context, run *flow.Run) error {
-	return c.engine.LocateTasks(ctx, run)
+	return c.engine.Store.Tasks.LocateTasks(ctx, run)
 }
 
 // Batching has an Op, a Filter that is not empty, a Rate, DryRun, an Actor and a
@@ -55,7 +55,7 @@ func (c *Client) Batches(ctx context.Context) ([]flow.Batch, error) { return c.e
 // StopBatch ends a batch. The runs that a scheduler has in hand, a quarter of a
 // second's worth, are still acted on and counted.
 func (c *Client) StopBatch(ctx context.Context, id string) (flow.Batch, error) {
-	if err := c.engine.StopBatch(ctx, id); err != nil {
+	if err := c.engine.Store.Batches.StopBatch(ctx, id); err != nil {
 		return flow.Batch{}, err
 	}
 	return c.Batch(ctx, id)

@@ -13,7 +13,7 @@ import (
 
 // Processes lists the live schedulers and workers. One that was killed stays for up to 25 s.
 func (c *Client) Processes(ctx context.Context) ([]flow.Process, error) {
-	return c.engine.Processes(ctx)
+	return c.engine.Store.Processes.Processes(ctx)
 }
 
 // Queues lists, by name, those that have had tasks or have a live process.
@@ -58,11 +58,11 @@ func (c *Client) Versions(ctx context.Context, workflow string, paging Paging) (
 	if err != nil {
 		return page, err
 	}
-	current, err := c.engine.Current(ctx, workflow)
+	current, err := c.engine.Store.Definitions.Current(ctx, workflow)
 	if err != nil {
 		return page, err
 	}
-	next, err := c.engine.LastVersion(ctx, workflow)
+	next, err := c.engine.Store.Definitions.LastVersion(ctx, workflow)
 	if err == nil && paging.Cursor != "" {
 		last := next
 		if next, err = strconv.Atoi(paging.Cursor); err != nil || next < 1 || next > last {

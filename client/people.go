@@ -15,11 +15,11 @@ import (
 // With no From it begins now. One that would lead round in a circle gives
 // flow.ErrConflict.
 func (c *Client) SetProxy(ctx context.Context, p flow.Proxy) (flow.Proxy, error) {
-	p, err := proxy.Checked(p, c.engine.Now(ctx))
+	p, err := proxy.Checked(p, c.engine.Store.Now(ctx))
 	if err != nil {
 		return p, err
 	}
-	return p, c.engine.SetProxy(ctx, p)
+	return p, c.engine.Store.Auth.SetProxy(ctx, p)
 }
 
 // Proxy returns a person's proxy, or flow.ErrNotFound.
@@ -28,7 +28,7 @@ func (c *Client) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
 	if err != nil {
 		return flow.Proxy{}, err
 	}
-	return c.engine.Proxy(ctx, person)
+	return c.engine.Store.Auth.Proxy(ctx, person)
 }
 
 // ClearProxy removes a person's proxy, if they have one.
@@ -37,7 +37,7 @@ func (c *Client) ClearProxy(ctx context.Context, person string) error {
 	if err != nil {
 		return err
 	}
-	return c.engine.SetProxy(ctx, flow.Proxy{Person: person})
+	return c.engine.Store.Auth.SetProxy(ctx, flow.Proxy{Person: person})
 }
 
 // HandOver gives d.To every seat that a leaver holds by name, open or still to

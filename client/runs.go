@@ -63,7 +63,7 @@ func (c *Client) Runs(ctx context.Context, filter RunFilter) (flow.Page[flow.Run
 	for i, id := range ids.Items {
 		parts[i].Run = id
 	}
-	states, err := c.engine.FindParts(ctx, parts)
+	states, err := c.engine.Store.Archive.FindParts(ctx, parts)
 	for _, state := range states {
 		if state != nil && slices.Contains(statuses, state.Status()) && (filter.Workflow == "" || filter.Workflow == state.Workflow) {
 			page.Items = append(page.Items, state.Summary())
@@ -78,7 +78,7 @@ func (c *Client) list(ctx context.Context, lists []string, paging Paging) (flow.
 	if err != nil {
 		return flow.Page[string]{}, err
 	}
-	return c.engine.List(ctx, lists, paging.Cursor, limit)
+	return c.engine.Store.Lists.List(ctx, lists, paging.Cursor, limit)
 }
 
 // Events lists a run's history, oldest first. The cursor is the seq of the last
@@ -97,7 +97,7 @@ func (c *Client) Events(ctx context.Context, id string, paging Paging) (page flo
 			return page, fmt.Errorf("%w cursor %.40q: it must be an event's seq", flow.ErrInvalid, paging.Cursor)
 		}
 	}
-	page.Items, err = c.engine.Events(ctx, id, int(after), limit+1)
+	page.Items, err = c.engine.Store.Runs.Events(ctx, id, int(after), limit+1)
 	if len(page.Items) > limit {
 		page.Items = page.Items[:limit]
 		page.Next = strconv.Itoa(page.Items[limit-1].Seq)
@@ -111,7 +111,7 @@ func (c *Client) Events(ctx context.Context, id string, paging Paging) (page flo
 // watchers, and does not wait for them.
 func (c *Client) WatchStream(ctx context.Context, id string, after int) iter.Seq2[flow.Event, error] {
 	return func(yield func(flow.Event, error) bool) {
-		watch, err := c.engine.Watch(ctx, id)
+		watch, err := c.engine.Store.Watches.Watch(ctx, id)
 		if err != nil {
 			yield(flow.Event{}, err)
 			return

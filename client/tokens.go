@@ -24,7 +24,7 @@ func (c *Client) CreateToken(ctx context.Context, t flow.Token) (created flow.To
 		return flow.Token{}, "", err
 	}
 	t.Name, t.Groups = graph.PersonName(t.Name), slices.Compact(slices.Sorted(slices.Values(t.Groups)))
-	return c.engine.CreateToken(ctx, t)
+	return c.engine.Store.Auth.CreateToken(ctx, t)
 }
 
 func checkToken(t *flow.Token) error {
@@ -74,12 +74,12 @@ func (c *Client) Tokens(ctx context.Context, paging Paging) (flow.Page[flow.Toke
 	if err != nil {
 		return flow.Page[flow.Token]{}, err
 	}
-	return c.engine.Tokens(ctx, paging.Cursor, limit)
+	return c.engine.Store.Auth.Tokens(ctx, paging.Cursor, limit)
 }
 
 // RevokeToken ends a token at once, with the links that were mailed to its
 // holder. It gives flow.ErrNotFound if there is none with this ID. After
 // flow.ErrUnconfirmed a failover could undo it: call again until it gives another answer.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
-	return c.engine.RevokeToken(ctx, id)
+	return c.engine.Store.Auth.RevokeToken(ctx, id)
 }

@@ -29,7 +29,7 @@ func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 	if err != nil || token.ID == "chosen" || !slices.Equal(token.Groups, []string{"a", "b"}) || !strings.HasPrefix(secret, "stride_") {
 		t.Fatalf("%+v, %q: %v", token, secret, err)
 	}
-	if found, err := s.Authenticate(ctx, secret); err != nil || !reflect.DeepEqual(found, token) {
+	if found, err := s.Auth.Authenticate(ctx, secret); err != nil || !reflect.DeepEqual(found, token) {
 		t.Errorf("%+v: %v", found, err)
 	}
 	stored := f.Redis.Client().HGet(ctx, "stride:{{0}:tokens", token.ID).Val()
@@ -40,7 +40,7 @@ func TestATokenWorksUntilItIsRevoked(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, wrong := range []string{secret, "", token.ID} {
-		if _, err := s.Authenticate(ctx, wrong); !errors.Is(err, flow.ErrNotFound) {
+		if _, err := s.Auth.Authenticate(ctx, wrong); !errors.Is(err, flow.ErrNotFound) {
 			t.Errorf("%q: %v", wrong, err)
 		}
 	}
@@ -108,9 +108,9 @@ func TestAccessChangesOnAFullClusterAndReachesItsReplicas(t *testing.T) {
 	}
 	token, _, err := f.CreateToken(ctx, flow.Token{Name: "ann", Role: flow.RoleApprover, Groups: []string{"staff"}})
 	must(err)
-	stridetest.Must(s.EnsureLinkKey(ctx))(t)
-	must(s.SaveGrant(ctx, store.Session, "cookie", store.Grant{Holder: token}, time.Hour))
-	must(s.EndSession(ctx, "cookie"))
+	stridetest.Must(s.Auth.EnsureLinkKey(ctx))(t)
+	must(s.Auth.SaveGrant(ctx, store.Session, "cookie", store.Grant{Holder: token}, time.Hour))
+	must(s.Auth.EndSession(ctx, "cookie"))
 	must(f.RevokeToken(ctx, token.ID))
 	if err := f.RevokeToken(ctx, token.ID); !errors.Is(err, flow.ErrNotFound) {
 		t.Errorf("a second revocation gave %v", err)

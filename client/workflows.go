@@ -19,7 +19,7 @@ func (c *Client) Publish(ctx context.Context, w *flow.Workflow) (Published, erro
 	if err := w.CheckPublishable(); err != nil {
 		return Published{}, err
 	}
-	revision, err := c.engine.Publish(ctx, graph.Of(w))
+	revision, err := c.engine.Store.Definitions.Publish(ctx, graph.Of(w))
 	return Published{revision.Workflow, revision.Version}, err
 }
 
@@ -27,13 +27,13 @@ func (c *Client) Publish(ctx context.Context, w *flow.Workflow) (Published, erro
 // current one.
 func (c *Client) Workflow(ctx context.Context, name string, version int) (*flow.Workflow, int, error) {
 	if version == 0 {
-		current, err := c.engine.Current(ctx, name)
+		current, err := c.engine.Store.Definitions.Current(ctx, name)
 		if err != nil {
 			return nil, 0, err
 		}
 		version = current.Version
 	}
-	source, err := c.engine.Source(ctx, name, version)
+	source, err := c.engine.Store.Definitions.Source(ctx, name, version)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -48,7 +48,7 @@ func (c *Client) Workflows(ctx context.Context, paging Paging) (flow.Page[Publis
 	if err != nil {
 		return page, err
 	}
-	revisions, err := c.engine.Workflows(ctx, paging.Cursor, limit+1)
+	revisions, err := c.engine.Store.Definitions.Workflows(ctx, paging.Cursor, limit+1)
 	if len(revisions) > limit {
 		revisions = revisions[:limit]
 		page.Next = revisions[limit-1].Workflow

@@ -68,7 +68,7 @@ func (k *keeper) close() {
 
 // attach gives a store the archive. It refuses a database that will never do, but
 // not one that is away.
-func (k *keeper) attach(ctx context.Context, s *store.Store) error {
+func (k *keeper) attach(ctx context.Context, s *store.Archive) error {
 	if k.db == nil {
 		return nil
 	}
@@ -86,14 +86,14 @@ func (k *keeper) attach(ctx context.Context, s *store.Store) error {
 	return nil
 }
 
-func (k *keeper) checkRestore(ctx context.Context, s *store.Store) error {
+func (k *keeper) checkRestore(ctx context.Context, s *store.Archive) error {
 	ended, err := s.CheckRestore(ctx, k.stay())
 	k.ended.Add(ended)
 	return err
 }
 
 // bind goes before each use of the archive.
-func (k *keeper) bind(ctx context.Context, s *store.Store) error {
+func (k *keeper) bind(ctx context.Context, s *store.Archive) error {
 	if k.db == nil {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (k *keeper) stay() time.Duration {
 }
 
 // keep moves and deletes runs, and watches for a restore, until ctx ends.
-func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
+func (k *keeper) keep(ctx context.Context, s *store.Archive, log *slog.Logger) {
 	stay := k.stay()
 	every, lease := min(max(stay, 50*time.Millisecond), time.Second), min(max(stay, time.Second), 10*time.Second)
 	var loops sync.WaitGroup
@@ -147,7 +147,7 @@ func (k *keeper) keep(ctx context.Context, s *store.Store, log *slog.Logger) {
 			if err := k.bind(ctx, s); err != nil {
 				return false, err
 			}
-			for _, p := range s.Partitions {
+			for _, p := range s.Partitions() {
 				full, failed := s.Retire(ctx, p, stay, lease)
 				more, err = more || full, cmp.Or(err, failed)
 			}

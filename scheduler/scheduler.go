@@ -95,10 +95,10 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
-	if err := redisx.Retry(ctx, func() error { return server.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
+	if err := redisx.Retry(ctx, func() error { return server.Store.Capacity.SetMaxBacklog(ctx, cfg.MaxBacklog) }); err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}
-	if err := keeper.attach(ctx, server.Store); err != nil {
+	if err := keeper.attach(ctx, &server.Store.Archive); err != nil {
 		return err
 	}
 	defer server.Announce(ctx, flow.Process{Role: flow.Scheduler, ThrowawayRedis: cfg.ThrowawayRedis})()
@@ -113,7 +113,7 @@ func (cfg *Config) schedule(ctx context.Context, web *httpAPI, keeper *keeper) (
 	}
 	parts.Go(func() error { return server.Serve(ctx, func() { parts.Go(open) }) })
 	parts.Go(func() error {
-		keeper.keep(ctx, server.Store, server.Logger)
+		keeper.keep(ctx, &server.Store.Archive, server.Logger)
 		return nil
 	})
 	parts.Go(func() error {

@@ -28,7 +28,7 @@ nodes:
 	token := server.Mails()[0].LinkToken()
 	s := stridetest.Must(store.Open(t.Context(), f.Redis.URL()))(t)
 	defer s.Close()
-	err := link.Use(t.Context(), s, token, func(l link.Link) error {
+	err := link.Use(t.Context(), &s.Auth, token, func(l link.Link) error {
 		return f.Approve(t.Context(), l.Approval, flow.Decision{Actor: l.Actor})
 	})
 	if err != nil {

@@ -87,8 +87,8 @@ func Run(ctx context.Context, cfg Config) error {
 		return engine.UnlessStopped(ctx, err)
 	}
 	defer server.Close()
-	notifier.Store = server.Store
-	g, stop, err := guard.Start(ctx, server.Store, guard.Config{ServerConfig: server.ServerConfig, Breaker: cfg.Breaker, Limits: limits})
+	notifier.Auth, notifier.Deliveries = &server.Store.Auth, &server.Store.Deliveries
+	g, stop, err := guard.Start(ctx, &server.Store.Dependencies, guard.Config{ServerConfig: server.ServerConfig, Breaker: cfg.Breaker, Limits: limits})
 	if err != nil {
 		return engine.UnlessStopped(ctx, err)
 	}

@@ -34,10 +34,10 @@ func (o *overload) Unwrap() error { return flow.ErrOverloaded }
 // admit refuses a new run if Redis is nearly full, or a queue that its workflow
 // uses is too long. A pool of workers that is down stops only its own workflows.
 func (e *Engine) admit(ctx context.Context, workflow string, input []byte, queued bool) error {
-	if err := e.Halted(); err != nil { // an emptied Redis would say that there is no such workflow
+	if err := e.Store.Halted(); err != nil { // an emptied Redis would say that there is no such workflow
 		return err
 	}
-	c, err := e.ConditionsFor(ctx, input)
+	c, err := e.Store.Capacity.ConditionsFor(ctx, input)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (e *Engine) uses(ctx context.Context, workflow, queue string) (bool, error)
 	if queue == tasks.SchedulerQueue {
 		return true, nil
 	}
-	revision, err := e.Current(ctx, workflow)
+	revision, err := e.Store.Definitions.Current(ctx, workflow)
 	if err != nil {
 		return false, err
 	}
@@ -75,14 +75,14 @@ func (e *Engine) uses(ctx context.Context, workflow, queue string) (bool, error)
 
 // unhold lets the plain Asynq starts that were refused try again, as far as there is room.
 func (e *Engine) unhold(ctx context.Context) error {
-	causes, err := asynqx.Held(ctx, e.Redis)
+	causes, err := asynqx.Held(ctx, e.Store.Redis)
 	if err != nil || len(causes) == 0 {
 		return err
 	}
-	c, err := e.Conditions(ctx)
+	c, err := e.Store.Capacity.Conditions(ctx)
 	for i := 0; i < len(causes) && err == nil; i++ {
 		if room := roomFor(c, causes[i]); room > 0 {
-			err = asynqx.Unhold(ctx, e.Redis, tasks.SchedulerQueue, causes[i], int(room))
+			err = asynqx.Unhold(ctx, e.Store.Redis, tasks.SchedulerQueue, causes[i], int(room))
 		}
 	}
 	return err

@@ -17,7 +17,7 @@ func (e *Engine) orArchived(ctx context.Context, run string, in step.Input, outc
 	if !errors.Is(outcome, flow.ErrNotFound) {
 		return outcome
 	}
-	state, err := e.ReadArchived(ctx, run)
+	state, err := e.Store.Archive.ReadArchived(ctx, run)
 	if errors.Is(err, flow.ErrNotFound) {
 		return outcome
 	} else if err != nil {
@@ -32,8 +32,8 @@ func (e *Engine) orArchived(ctx context.Context, run string, in step.Input, outc
 
 // confirmExisting is Confirm for a run that may be archived, which no failover undoes.
 func (e *Engine) confirmExisting(ctx context.Context, h *step.Head) error {
-	err := e.Confirm(ctx, h)
-	if err != nil && e.IsArchived(ctx, h.ID) {
+	err := e.Store.Runs.Confirm(ctx, h)
+	if err != nil && e.Store.Archive.IsArchived(ctx, h.ID) {
 		return nil
 	}
 	return err
@@ -54,18 +54,18 @@ func (s *Server) startArchivedChild(claim *store.Claim, task *store.Payload) err
 // reportArchivedChild returns the report for the parent, or nil if it has freed the ID.
 func (e *Engine) reportArchivedChild(ctx context.Context, task *store.Payload) (*step.Report, error) {
 	in := task.StartChild()
-	child, err := e.ReadArchived(ctx, in.ID)
+	child, err := e.Store.Archive.ReadArchived(ctx, in.ID)
 	if err != nil {
 		return nil, err
 	}
-	parents, err := e.ReadParts(ctx, []store.Part{{Run: in.Parent}})
+	parents, err := e.Store.Runs.ReadParts(ctx, []store.Part{{Run: in.Parent}})
 	if err != nil {
 		return nil, err
 	}
 	if parents[0] == nil {
 		return nil, store.ErrStale
 	} else if child.Started < parents[0].Started { // its parent was an earlier run, which a retention has deleted
-		return nil, e.Unmark(ctx, &child.Head)
+		return nil, e.Store.Archive.Unmark(ctx, &child.Head)
 	}
 	err = e.checkRepeat(ctx, child, &Start{Start: tasks.Start{Workflow: task.Child.Workflow, ID: in.ID, Input: in.Input}})
 	if err != nil && !errors.Is(err, flow.ErrConflict) {
@@ -77,7 +77,7 @@ func (e *Engine) reportArchivedChild(ctx context.Context, task *store.Payload) (
 			"before Redis was restored, this run had another child under the ID %q: look at that one in the archive, and then skip this node, or retry it for a new child", in.ID,
 		)}}, nil
 	}
-	report, err := e.EndReport(ctx, child)
+	report, err := e.Store.Archive.EndReport(ctx, child)
 	report.Path = task.Path
 	return &report, err
 }

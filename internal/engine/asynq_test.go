@@ -177,7 +177,7 @@ func TestAPendingTaskThatIsInNoQueueIsIssuedAgain(t *testing.T) {
 	pending := "asynq:{" + f.QueueOf(id, tasks.DefaultQueue) + "}:pending"
 	repair := func(lost int) {
 		t.Helper()
-		claims := stridetest.Must(e.LostTasks(t.Context(), id))(t)
+		claims := stridetest.Must(e.Store.Tasks.LostTasks(t.Context(), id))(t)
 		if len(claims) != lost {
 			t.Fatalf("lost: %+v", claims)
 		}

@@ -14,11 +14,11 @@ const inputsPage = 1000
 
 // Audience returns what a person may read of a run as it stands.
 func (e *Engine) Audience(ctx context.Context, id string, person flow.Actor) (*step.Audience, error) {
-	principals, err := e.Principals(ctx, person.Name)
+	principals, err := e.Store.Auth.Principals(ctx, person.Name)
 	if err != nil {
 		return nil, err
 	}
-	state, err := e.Read(ctx, id)
+	state, err := e.Store.Runs.Read(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (e *Engine) Audience(ctx context.Context, id string, person flow.Actor) (*s
 		return a, err
 	}
 	for after, last := 0, state.LastInput(); after < last; after += inputsPage {
-		events, err := e.Events(ctx, id, after, min(inputsPage, last-after))
+		events, err := e.Store.Runs.Events(ctx, id, after, min(inputsPage, last-after))
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +56,7 @@ func (e *Engine) requests(ctx context.Context, h *step.Head, person string) (boo
 		if strings.Contains(source, step.IDSeparator) || seen[source] { // an ID can be used again once its run has expired
 			return false, nil
 		}
-		state, err := e.Read(ctx, source)
+		state, err := e.Store.Runs.Read(ctx, source)
 		if errors.Is(err, flow.ErrNotFound) {
 			return false, nil
 		} else if err != nil {
@@ -76,7 +76,7 @@ func (e *Engine) PublicSummaries(ctx context.Context, runs []flow.RunSummary) er
 			parts, ended = append(parts, store.Part{Run: runs[i].ID}), append(ended, &runs[i])
 		}
 	}
-	states, err := e.FindParts(ctx, parts)
+	states, err := e.Store.Archive.FindParts(ctx, parts)
 	if err != nil {
 		return err
 	}

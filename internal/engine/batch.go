@@ -41,14 +41,14 @@ func (e *Engine) StartBatch(ctx context.Context, how *flow.Batching) (flow.Batch
 		return flow.Batch{}, err
 	}
 	if how.DryRun {
-		b.ID, b.Status, b.Started, b.Total, work.dry = "", flow.BatchDryRun, e.Now(ctx).UTC(), len(targets), true
+		b.ID, b.Status, b.Started, b.Total, work.dry = "", flow.BatchDryRun, e.Store.Now(ctx).UTC(), len(targets), true
 		b.Progress, err = work.on(ctx, targets[:min(len(targets), dryRunTries)])
 		return viewBatch(b), err
 	}
-	if err := e.BeginBatch(ctx, b, targets); err != nil {
+	if err := e.Store.Batches.BeginBatch(ctx, b, targets); err != nil {
 		return flow.Batch{}, err
 	}
-	stored, err := e.ReadBatch(ctx, id)
+	stored, err := e.Store.Batches.ReadBatch(ctx, id)
 	if err != nil {
 		return flow.Batch{}, err
 	} else if stored.Digest != b.Digest {
@@ -59,7 +59,7 @@ func (e *Engine) StartBatch(ctx context.Context, how *flow.Batching) (flow.Batch
 
 // Batch returns a batch as it stands.
 func (e *Engine) Batch(ctx context.Context, id string) (flow.Batch, error) {
-	b, err := e.ReadBatch(ctx, id)
+	b, err := e.Store.Batches.ReadBatch(ctx, id)
 	if err != nil {
 		return flow.Batch{}, err
 	}
@@ -68,7 +68,7 @@ func (e *Engine) Batch(ctx context.Context, id string) (flow.Batch, error) {
 
 // Batches returns those that are running, newest first.
 func (e *Engine) Batches(ctx context.Context) ([]flow.Batch, error) {
-	ids, err := e.RunningBatches(ctx)
+	ids, err := e.Store.Batches.RunningBatches(ctx)
 	batches := []flow.Batch{}
 	for _, id := range ids {
 		if b, err := e.Batch(ctx, id); err == nil {
@@ -94,7 +94,7 @@ func viewBatch(b *store.Batch) flow.Batch {
 // selectRuns returns each run that matches now, once, oldest first.
 func (e *Engine) selectRuns(ctx context.Context, sel *step.Selection) ([]store.Target, error) {
 	if sel.Workflow != "" { // a misspelt name is no empty batch
-		if _, err := e.Current(ctx, sel.Workflow); err != nil {
+		if _, err := e.Store.Definitions.Current(ctx, sel.Workflow); err != nil {
 			return nil, err
 		}
 	}
@@ -110,7 +110,7 @@ func (e *Engine) selectRuns(ctx context.Context, sel *step.Selection) ([]store.T
 	var targets []store.Target
 	for page := (flow.Page[string]{}); ; {
 		var err error
-		if page, err = e.List(ctx, lists, page.Next, selectionPage); err != nil {
+		if page, err = e.Store.Lists.List(ctx, lists, page.Next, selectionPage); err != nil {
 			return nil, err
 		}
 		if targets, err = e.appendAdmitted(ctx, targets, sel, page.Items); err != nil || page.Next == "" {
@@ -125,7 +125,7 @@ func (e *Engine) appendAdmitted(ctx context.Context, targets []store.Target, sel
 	for i, run := range runs {
 		parts[i].Run = run
 	}
-	states, err := e.ReadParts(ctx, parts)
+	states, err := e.Store.Runs.ReadParts(ctx, parts)
 	for _, state := range states {
 		if state != nil && sel.Admits(&state.Head) {
 			targets = append(targets, store.Target{Run: state.ID, Through: state.Seq})
@@ -135,7 +135,7 @@ func (e *Engine) appendAdmitted(ctx context.Context, targets []store.Target, sel
 }
 
 func (e *Engine) selectByIncident(ctx context.Context, f *flow.Filter) ([]store.Target, error) {
-	entries, err := e.OpenIncidents(ctx, f)
+	entries, err := e.Store.Lists.OpenIncidents(ctx, f)
 	latest := map[string]*step.IncidentEntry{}
 	for i := range entries {
 		if entry := &entries[i]; latest[entry.Run] == nil || latest[entry.Run].Seq < entry.Seq {

@@ -34,18 +34,18 @@ func (e *Engine) CarryBatches(ctx context.Context, log *slog.Logger) {
 // carryBatch acts on the next runs of a batch. If it fails or dies before it has
 // counted them, they are handed out again, and those that it came to are left alone.
 func (e *Engine) carryBatch(ctx context.Context, log *slog.Logger) (more bool, err error) {
-	b, due, err := e.TakeBatch(ctx)
+	b, due, err := e.Store.Batches.TakeBatch(ctx)
 	if b == nil || err != nil {
 		return false, err
 	}
-	if earliest := e.Now(ctx).Add(-takeEvery); due.Before(earliest) { // lost time is not made up in a burst
+	if earliest := e.Store.Now(ctx).Add(-takeEvery); due.Before(earliest) { // lost time is not made up in a burst
 		due = earliest
 	}
-	targets, err := e.NextTargets(ctx, b, min(max(b.Order.Rate/takesPerSecond, 1), maxTake))
+	targets, err := e.Store.Batches.NextTargets(ctx, b, min(max(b.Order.Rate/takesPerSecond, 1), maxTake))
 	if err != nil {
 		return false, err
 	} else if len(targets) == 0 {
-		return true, e.StopBatch(ctx, b.ID)
+		return true, e.Store.Batches.StopBatch(ctx, b.ID)
 	}
 	work, err := e.prepare(ctx, b)
 	if err != nil {
@@ -56,7 +56,7 @@ func (e *Engine) carryBatch(ctx context.Context, log *slog.Logger) (more bool, e
 	if err != nil {
 		return false, err
 	}
-	return true, e.CountBatch(ctx, b, progress, due.Add(time.Duration(len(targets))*time.Second/time.Duration(b.Order.Rate)))
+	return true, e.Store.Batches.CountBatch(ctx, b, progress, due.Add(time.Duration(len(targets))*time.Second/time.Duration(b.Order.Rate)))
 }
 
 // batchWork is a batch in the hands of one process.
@@ -144,10 +144,10 @@ func (w *batchWork) act(ctx context.Context, t store.Target) error {
 		}
 	})
 	if errors.Is(err, errUnmatched) && !w.dry { // that may be the doing of this very batch
-		if done, err := e.Committed(ctx, t.Run, token); err != nil {
+		if done, err := e.Store.Runs.Committed(ctx, t.Run, token); err != nil {
 			return err
 		} else if done {
-			return e.Confirm(ctx, head)
+			return e.Store.Runs.Confirm(ctx, head)
 		}
 	}
 	return err

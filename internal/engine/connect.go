@@ -34,9 +34,9 @@ func Await(ctx context.Context, redisURL string, throwaway bool, log *slog.Logge
 
 func (e *Engine) acceptRedis(ctx context.Context, throwaway bool) error {
 	if throwaway {
-		e.AcceptRisks()
+		e.Store.Checks.AcceptRisks()
 	}
-	masters, err := e.Health(ctx)
+	masters, err := e.Store.Health(ctx)
 	if err != nil {
 		return err
 	}
@@ -48,13 +48,13 @@ func (e *Engine) acceptRedis(ctx context.Context, throwaway bool) error {
 			return fmt.Errorf("the Redis at %s would lose runs: %s. If its data does not matter, pass --throwaway-redis (STRIDE_THROWAWAY_REDIS=true; in Go, ThrowawayRedis)",
 				h.Addr, strings.Join(risks, "; "))
 		}
-		if refusal, err := e.Partitions[i].WaitRefusal(ctx, h); err != nil {
+		if refusal, err := e.Store.Partitions[i].WaitRefusal(ctx, h); err != nil {
 			return err
 		} else if refusal != "" {
 			return fmt.Errorf("the Redis at %s cannot be used: %s", h.Addr, refusal)
 		}
 	}
-	return asynqx.ProbeRouting(ctx, e.Redis)
+	return asynqx.ProbeRouting(ctx, e.Store.Redis)
 }
 
 // UnlessStopped drops the error of a process that was told to stop while it

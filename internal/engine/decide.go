@@ -25,7 +25,7 @@ func (e *Engine) Decide(ctx context.Context, d Decision) error {
 
 // DecideAndWait then returns the run once it has ended or needs someone.
 func (e *Engine) DecideAndWait(ctx context.Context, d Decision) (flow.Run, error) {
-	watch, err := e.Watch(ctx, d.Run)
+	watch, err := e.Store.Watches.Watch(ctx, d.Run)
 	if err != nil {
 		return flow.Run{}, err
 	}
@@ -39,7 +39,7 @@ func (e *Engine) DecideAndWait(ctx context.Context, d Decision) (flow.Run, error
 
 // decide returns the run's seq if the commit has enlisted this process, and else 0.
 func (e *Engine) decide(ctx context.Context, d Decision, watch bool) (seq int, err error) {
-	c := store.Commit{Token: e.Token(), Confirm: true, Watch: watch}
+	c := store.Commit{Token: e.Store.Token(), Confirm: true, Watch: watch}
 	loading := store.Loading{Run: d.Run, Token: c.Token, Hints: []string{step.ApprovalField(d.Approval)}}
 	err = e.update(ctx, loading, func(state *step.State, _ step.Reports) (err error) {
 		if !state.Seats(d.Approval, d.Name) {

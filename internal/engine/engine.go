@@ -26,7 +26,8 @@ const cachedGraphs = 1024
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	*store.Store
+	Store *store.Store
+
 	meters    *meters
 	tally     tally
 	graphs    *lru.Cache[string, *graph.Graph] // by digest
@@ -59,7 +60,7 @@ func (e *Engine) plan(ctx context.Context, scratch *step.Scratch, state *step.St
 	if err != nil {
 		return nil, err
 	}
-	plan, err := scratch.Step(g, state, in, e.PartitionOf(state.ID).Now(ctx))
+	plan, err := scratch.Step(g, state, in, e.Store.PartitionOf(state.ID).Now(ctx))
 	return &plan, err
 }
 
@@ -81,7 +82,7 @@ func (e *Engine) repeated(ctx context.Context, state *step.State, confirm bool) 
 	if !confirm {
 		return nil
 	}
-	return e.Confirm(ctx, &state.Head)
+	return e.Store.Runs.Confirm(ctx, &state.Head)
 }
 
 // Commit saves a step, and then measures and traces it.
@@ -92,7 +93,7 @@ func (e *Engine) Commit(ctx context.Context, c store.Commit) error {
 		began = time.Now()
 	}
 	events := c.Plan.Events
-	if err := e.Store.Commit(ctx, c); err != nil || len(events) == 0 {
+	if err := e.Store.Runs.Commit(ctx, c); err != nil || len(events) == 0 {
 		return err
 	}
 	if c.State.ForkOf != "" { // the history that a fork copies did not happen again
@@ -126,7 +127,7 @@ func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.Sta
 		if races >= racesBeforeTurn {
 			l.Turn = min(time.Duration(races)*turnPerRace, longestTurn)
 		}
-		state, reports, err := e.Load(ctx, l)
+		state, reports, err := e.Store.Runs.Load(ctx, l)
 		if err == nil {
 			err = try(state, reports)
 		}
@@ -143,7 +144,7 @@ func (e *Engine) update(ctx context.Context, l store.Loading, try func(*step.Sta
 // Command applies outside input to a run, and returns once it is committed
 // and confirmed. hints name records that the step will read.
 func (e *Engine) Command(ctx context.Context, run string, in step.Input, hints ...string) error {
-	err := e.command(ctx, run, store.Commit{Token: e.Token(), Confirm: true}, in, hints...)
+	err := e.command(ctx, run, store.Commit{Token: e.Store.Token(), Confirm: true}, in, hints...)
 	return e.orArchived(ctx, run, in, err)
 }
 
@@ -158,7 +159,7 @@ func (e *Engine) command(ctx context.Context, run string, c store.Commit, in ste
 // Retry is Command for a retry that may name a version.
 func (e *Engine) Retry(ctx context.Context, run string, in step.Retry) error {
 	if in.Version != 0 {
-		state, err := e.Read(ctx, run)
+		state, err := e.Store.Runs.Read(ctx, run)
 		if err != nil {
 			return err
 		}

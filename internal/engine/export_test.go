@@ -13,7 +13,7 @@ func (s *Server) ServeOne(ctx context.Context) error {
 	s.alive = ctx
 	serving, stop := context.WithCancel(ctx)
 	defer stop()
-	return asynqx.Serve(serving, s.Redis, s.ServerConfig, s.OnTake(true), func(ctx context.Context, t *asynq.Task, slot *asynqx.Slot) error {
+	return asynqx.Serve(serving, s.Store.Redis, s.ServerConfig, s.Store.Tasks.OnTake(true), func(ctx context.Context, t *asynq.Task, slot *asynqx.Slot) error {
 		stop()
 		return s.handle(ctx, t, slot)
 	}, nil)

@@ -32,21 +32,21 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 	origin := in.Origin()
 	ctx, span := startSpan(ctx, origin.Workflow)
 	in.Trace = telemetry.Parent(ctx)
-	in.Nonce = step.Nonce(e.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
+	in.Nonce = step.Nonce(e.Store.Installation, in.ID, origin.Nonce, strconv.Itoa(in.Superstep), string(jsonx.Object(in.Vars)))
 
 	state := unstarted(in.ID, revisionOf(origin))
 	reserved := wire.CheckUnreserved(in.ID)
 	if err = cmp.Or(reserved, e.admit(ctx, origin.Workflow, nil, false)); err == nil {
-		err = e.step(ctx, in, store.Commit{State: state, Token: e.Token(), Confirm: true})
+		err = e.step(ctx, in, store.Commit{State: state, Token: e.Store.Token(), Confirm: true})
 	}
 	endStartSpan(span, origin.Workflow, in.ID, err)
 	if reserved != nil || errors.Is(err, flow.ErrOverloaded) { // a repeat stands
-		if _, readErr := e.Read(ctx, in.ID); !errors.Is(readErr, flow.ErrNotFound) {
+		if _, readErr := e.Store.Runs.Read(ctx, in.ID); !errors.Is(readErr, flow.ErrNotFound) {
 			err = store.ErrRace
 		}
 	}
 	if created = err == nil; errors.Is(err, store.ErrRace) {
-		if state, err = e.Read(ctx, in.ID); err == nil && state.Nonce != in.Nonce {
+		if state, err = e.Store.Runs.Read(ctx, in.ID); err == nil && state.Nonce != in.Nonce {
 			err = fmt.Errorf("%w: run %q exists, and is not this fork", flow.ErrConflict, in.ID)
 		} else if err == nil {
 			err = e.confirmExisting(ctx, &state.Head)
@@ -55,7 +55,7 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 	if archived, ok := errors.AsType[*store.Unreadable](err); ok {
 		run, err = archived.Repeat(origin.Workflow, in.Nonce)
 	} else if err == nil {
-		run, err = e.View(ctx, state)
+		run, err = e.Store.Runs.View(ctx, state)
 	}
 	return run, created, err
 }
@@ -63,7 +63,7 @@ func (e *Engine) Fork(ctx context.Context, source string, in step.Fork) (run flo
 // historyThrough reads a run's events until it is past a superstep.
 func (e *Engine) historyThrough(ctx context.Context, run string, superstep int) (history []flow.Event, err error) {
 	for {
-		page, err := e.Events(ctx, run, len(history), historyPage)
+		page, err := e.Store.Runs.Events(ctx, run, len(history), historyPage)
 		history = append(history, page...)
 		if err != nil || len(page) < historyPage || page[historyPage-1].Superstep > superstep {
 			return history, err

@@ -45,7 +45,7 @@ func (e *Engine) registerGauges() (metric.Registration, error) {
 		return nil, err
 	}
 	return meter.RegisterCallback(func(ctx context.Context, o metric.Observer) error {
-		if g.DataLost() != nil { // an emptied Redis would read as an idle installation
+		if g.Store.DataLost() != nil { // an emptied Redis would read as an idle installation
 			return nil
 		}
 		err := g.observeRuns(ctx, o)
@@ -71,7 +71,7 @@ func (s *Server) registerHalted() (metric.Registration, error) {
 		return nil, err
 	}
 	return meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
-		o.ObserveInt64(halted, oneIf(s.Halted() != nil), metric.WithAttributes(attribute.String("stride.role", string(role))))
+		o.ObserveInt64(halted, oneIf(s.Store.Halted() != nil), metric.WithAttributes(attribute.String("stride.role", string(role))))
 		return nil
 	}, halted)
 }
@@ -81,26 +81,26 @@ func (g *gauges) observeRuns(ctx context.Context, o metric.Observer) error {
 		if status.Final() {
 			continue
 		}
-		n, err := g.ListSize(ctx, step.RunList(status, ""))
+		n, err := g.Store.Lists.ListSize(ctx, step.RunList(status, ""))
 		if err != nil {
 			return err
 		}
 		o.ObserveInt64(g.runs, n, metric.WithAttributes(statusKey.String(string(status))))
 	}
-	n, err := g.ListSize(ctx, step.OpenApprovals)
+	n, err := g.Store.Lists.ListSize(ctx, step.OpenApprovals)
 	if err != nil {
 		return err
 	}
 	o.ObserveInt64(g.approvals, n)
-	oldest, err := g.Oldest(ctx, step.OpenApprovals)
-	if now := g.Now(ctx); err == nil {
+	oldest, err := g.Store.Lists.Oldest(ctx, step.OpenApprovals)
+	if now := g.Store.Now(ctx); err == nil {
 		o.ObserveFloat64(g.approvalAge, now.Sub(cmp.Or(oldest, now)).Seconds())
 	}
 	return err
 }
 
 func (g *gauges) observeRedis(ctx context.Context, o metric.Observer) error {
-	masters, err := g.Health(ctx)
+	masters, err := g.Store.Health(ctx)
 	for _, h := range masters {
 		label := metric.WithAttributes(attribute.String("server.address", h.Addr))
 		o.ObserveInt64(g.memory, h.UsedMemory, label)
@@ -112,7 +112,7 @@ func (g *gauges) observeRedis(ctx context.Context, o metric.Observer) error {
 }
 
 func (g *gauges) observeBreakers(ctx context.Context, o metric.Observer) error {
-	breakers, err := g.Breakers(ctx)
+	breakers, err := g.Store.Dependencies.Breakers(ctx)
 	for _, b := range breakers {
 		label := metric.WithAttributes(telemetry.Breaker.String(b.Name))
 		o.ObserveInt64(g.open, oneIf(b.State.Open()), label)
@@ -122,7 +122,7 @@ func (g *gauges) observeBreakers(ctx context.Context, o metric.Observer) error {
 }
 
 func (g *gauges) observeQueues(ctx context.Context, o metric.Observer) error {
-	depths, err := asynqx.Depths(ctx, g.Redis)
+	depths, err := asynqx.Depths(ctx, g.Store.Redis)
 	for _, q := range depths {
 		label := attribute.String("stride.queue", q.Queue)
 		o.ObserveFloat64(g.age, q.Age.Seconds(), metric.WithAttributes(label))
@@ -136,7 +136,7 @@ func (g *gauges) observeQueues(ctx context.Context, o metric.Observer) error {
 }
 
 func (g *gauges) observeArchive(ctx context.Context, o metric.Observer) error {
-	h, err := g.ArchiveHealth(ctx)
+	h, err := g.Store.Archive.ArchiveHealth(ctx)
 	if err == nil {
 		o.ObserveInt64(g.archiveBacklog, h.Backlog)
 		o.ObserveInt64(g.archiveFailing, oneIf(h.Failure != ""))

@@ -23,7 +23,7 @@ func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, err
 		return g, nil
 	}
 	compiled, err, _ := e.compiling.Do(fmt.Sprint(r), func() (any, error) {
-		source, err := e.Source(context.WithoutCancel(ctx), r.Workflow, r.Version)
+		source, err := e.Store.Definitions.Source(context.WithoutCancel(ctx), r.Workflow, r.Version)
 		if err != nil {
 			return nil, err
 		}
@@ -45,7 +45,7 @@ func (e *Engine) graph(ctx context.Context, r store.Revision) (*graph.Graph, err
 func (e *Engine) version(ctx context.Context, workflow string, number int) (int, *graph.Graph, error) {
 	// Only the digest of the current version is known. Any other is compiled afresh.
 	r := store.Revision{Workflow: workflow, Version: number}
-	if current, err := e.Current(ctx, workflow); err != nil {
+	if current, err := e.Store.Definitions.Current(ctx, workflow); err != nil {
 		return 0, nil, err
 	} else if number == flow.CurrentVersion || number == current.Version {
 		r = current
@@ -60,7 +60,7 @@ const workflowsPage = 100
 // with why it cannot be read.
 func (e *Engine) EachCurrent(ctx context.Context, visit func(name string, g *graph.Graph, err error)) error {
 	for after := ""; ; {
-		revisions, err := e.Workflows(ctx, after, workflowsPage)
+		revisions, err := e.Store.Definitions.Workflows(ctx, after, workflowsPage)
 		if err != nil || len(revisions) == 0 {
 			return err
 		}

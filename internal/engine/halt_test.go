@@ -137,7 +137,7 @@ func TestAPromotedReplicaWithNoFileIsNoReasonToHalt(t *testing.T) {
 		_, err := f.Start(t.Context(), "two", nil)
 		return err == nil
 	})
-	s.CheckRedis(t.Context())
+	s.Checks.CheckRedis(t.Context())
 	if err := s.Halted(); err != nil {
 		t.Error(err)
 	}

@@ -40,7 +40,7 @@ func (s *Server) openJob(t *asynq.Task, slot *asynqx.Slot) (j *job, err error) {
 		return nil, dead(errors.New("a scheduler runs no actions"))
 	}
 	j.Task.Trace = t.Headers()[asynqx.TraceHeader]
-	j.Claim, j.State, err = s.Claimed(s.alive, &j.Task, slot.Taken)
+	j.Claim, j.State, err = s.Store.Tasks.Claimed(s.alive, &j.Task, slot.Taken)
 	return j, err
 }
 
@@ -64,7 +64,7 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *asynqx.Slo
 			return nil
 		}
 	case task.NotBefore != 0: // someone may have run it early, in the monitor
-		report.Lost = !s.PartitionOf(task.Run).HasCome(ctx, time.UnixMilli(task.NotBefore))
+		report.Lost = !s.Store.PartitionOf(task.Run).HasCome(ctx, time.UnixMilli(task.NotBefore))
 	}
 	// Whatever keeps the step from being taken here, the mailbox takes the report
 	// unless it is in already.
@@ -83,8 +83,8 @@ func (s *Server) handleNode(ctx context.Context, t *asynq.Task, slot *asynqx.Slo
 func (s *Server) call(ctx context.Context, j *job) step.Report {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	defer s.OnRevoke(&j.Claim, func() { stop(&exec.Revoked{Abandon: s.alive.Done()}) })()
-	if redisx.Retry(ctx, func() error { return s.ConfirmClaim(ctx, &j.Claim) }) != nil {
+	defer s.Store.Watches.OnRevoke(&j.Claim, func() { stop(&exec.Revoked{Abandon: s.alive.Done()}) })()
+	if redisx.Retry(ctx, func() error { return s.Store.Tasks.ConfirmClaim(ctx, &j.Claim) }) != nil {
 		return step.Report{TaskID: j.Task.TaskID, Lost: true} // which is dropped if the claim is gone
 	}
 	emitter := emitter{server: s, run: j.Task.Run, task: j.Task.TaskID}
@@ -103,12 +103,12 @@ func (s *Server) putBack(j *job, r *step.Report) bool {
 	claim := &j.Claim
 	for range putBackTries {
 		var due time.Time
-		state, _, err := s.Load(s.alive, store.Loading{Run: claim.Run, Hints: []string{step.PathField(r.Path)}})
+		state, _, err := s.Store.Runs.Load(s.alive, store.Loading{Run: claim.Run, Hints: []string{step.PathField(r.Path)}})
 		if err == nil {
-			due, err = state.StillWaits(&j.Task.Task, r, s.PartitionOf(claim.Run).Now(s.alive))
+			due, err = state.StillWaits(&j.Task.Task, r, s.Store.PartitionOf(claim.Run).Now(s.alive))
 		}
 		if !due.IsZero() {
-			err = s.PutBack(s.alive, claim, &state.Head, due)
+			err = s.Store.Tasks.PutBack(s.alive, claim, &state.Head, due)
 		}
 		if !errors.Is(err, store.ErrRace) {
 			return err == nil && !due.IsZero()
@@ -165,7 +165,7 @@ func (s *Server) startChild(claim *store.Claim, task *store.Payload) error {
 }
 
 func (s *Server) post(claim *store.Claim, r *step.Report) error {
-	return redisx.Retry(s.alive, func() error { return s.Post(s.alive, claim, r) })
+	return redisx.Retry(s.alive, func() error { return s.Store.Tasks.Post(s.alive, claim, r) })
 }
 
 // handleDrain applies the reports in a run's mailbox as one step.
@@ -175,7 +175,7 @@ func (s *Server) handleDrain(ctx context.Context, t *asynq.Task) error {
 		return dead(fmt.Errorf("the payload is not that of a %q task", t.Type()))
 	}
 	id, _ := asynq.GetTaskID(ctx)
-	loading := store.Loading{Run: subject.Run, Token: s.Token(), Drain: id}
+	loading := store.Loading{Run: subject.Run, Token: s.Store.Token(), Drain: id}
 	return redisx.Retry(s.alive, func() error {
 		return s.update(s.alive, loading, func(state *step.State, reports step.Reports) error {
 			return s.step(s.alive, reports, store.Commit{State: state, Token: loading.Token, Drain: id, Drained: len(reports)})

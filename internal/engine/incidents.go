@@ -19,7 +19,7 @@ const maxCauses = 10
 
 // IncidentGroups returns a stretch of the groups, largest first, and whether more follow.
 func (e *Engine) IncidentGroups(ctx context.Context, workflow string, offset, limit int) (groups []flow.IncidentGroup, more bool, err error) {
-	causes, err := e.Causes(ctx, workflow, maxCauses+1)
+	causes, err := e.Store.Lists.Causes(ctx, workflow, maxCauses+1)
 	if err != nil {
 		return nil, false, err
 	}
@@ -70,7 +70,7 @@ func (e *Engine) describeCauses(ctx context.Context, causes []store.Cause) ([]fl
 	for i, c := range causes {
 		parts[i] = store.Part{Run: c.Oldest.Run, Fields: []string{step.PathField(c.Oldest.Path)}}
 	}
-	states, err := e.ReadParts(ctx, parts)
+	states, err := e.Store.Runs.ReadParts(ctx, parts)
 	groups := make([]flow.IncidentGroup, len(causes))
 	for i := 0; i < len(causes) && err == nil; i++ {
 		oldest, g := &causes[i].Oldest, &groups[i]

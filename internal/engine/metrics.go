@@ -106,7 +106,7 @@ func (e *Engine) zeroCounters(ctx context.Context) error {
 	if !e.meters.incidents.Enabled(ctx) {
 		return nil
 	}
-	revisions, err := e.Workflows(ctx, "", zeroedSeries/len(incidentKinds))
+	revisions, err := e.Store.Definitions.Workflows(ctx, "", zeroedSeries/len(incidentKinds))
 	for _, r := range revisions {
 		e.meters.zero(ctx, r.Workflow)
 	}

@@ -68,7 +68,7 @@ func (all *outputs) take(run string) *outputBatch {
 
 func (s *Server) commitOutputs(run string) {
 	for batch := s.outputs.take(run); batch != nil; batch = s.outputs.take(run) {
-		c := store.Commit{Token: s.Token(), InTurn: true}
+		c := store.Commit{Token: s.Store.Token(), InTurn: true}
 		if err := redisx.Retry(s.alive, func() error { return s.command(s.alive, run, c, batch.values) }); err != nil {
 			s.runLog(s.alive, s.Logger, run).Warn("emitted values were not recorded", "values", len(batch.values), "error", err)
 		}

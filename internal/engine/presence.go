@@ -30,9 +30,9 @@ const module = "github.com/stride/stride"
 // Announce lists this server among the live processes until leave is called. p
 // gives its role and what it offers. A scheduler also samples the levels of Stats.
 func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
-	p.ID, p.PID, p.Version, p.Concurrency = s.Token(), os.Getpid(), Version(), s.Concurrency
+	p.ID, p.PID, p.Version, p.Concurrency = s.Store.Token(), os.Getpid(), Version(), s.Concurrency
 	p.Host, _ = os.Hostname() // the ID tells processes apart without it
-	p.StartedAt = s.Now(ctx).UTC().Truncate(time.Millisecond)
+	p.StartedAt = s.Store.Now(ctx).UTC().Truncate(time.Millisecond)
 	for _, name := range slices.Sorted(maps.Keys(s.Queues)) {
 		p.Queues = append(p.Queues, strings.TrimPrefix(name, tasks.QueuePrefix))
 	}
@@ -41,15 +41,15 @@ func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
 	var due time.Time
 	beat := func() {
 		var halted string
-		if err := s.Halted(); err != nil {
+		if err := s.Store.Halted(); err != nil {
 			halted = err.Error()
 		}
 		if halted == p.Halted && time.Now().Before(due) {
 			return
 		}
 		p.Halted, due = halted, time.Time{}
-		p.ClockOffsetMS = -time.Until(s.Now(ctx).Round(0)).Milliseconds()
-		if s.Beat(ctx, &p, beatLasts) == nil {
+		p.ClockOffsetMS = -time.Until(s.Store.Now(ctx).Round(0)).Milliseconds()
+		if s.Store.Processes.Beat(ctx, &p, beatLasts) == nil {
 			due = time.Now().Add(beatEvery - beatSoon/2)
 		}
 		_ = s.zeroCounters(ctx)
@@ -73,7 +73,7 @@ func (s *Server) Announce(ctx context.Context, p flow.Process) (leave func()) {
 		beating.Wait()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), asideTimeout)
 		defer cancel()
-		_ = s.Leave(ctx, p.ID) // or else the record expires
+		_ = s.Store.Processes.Leave(ctx, p.ID) // or else the record expires
 	}
 }
 
@@ -91,7 +91,7 @@ func Version() string {
 
 // QueuesServed returns, by name, the queues that have had tasks or that these processes serve.
 func (e *Engine) QueuesServed(ctx context.Context, alive []flow.Process) ([]flow.Queue, error) {
-	depths, err := asynqx.Depths(ctx, e.Redis)
+	depths, err := asynqx.Depths(ctx, e.Store.Redis)
 	byName := map[string]flow.Queue{}
 	for _, d := range depths {
 		name := strings.TrimPrefix(d.Queue, tasks.QueuePrefix)

@@ -26,15 +26,15 @@ func TestACommandIsKnownAfterAnyNumberOfOthers(t *testing.T) {
 	f := stridetest.New(t)
 	ctx, e := f.Context(), open(t, f)
 	id := f.Begin(f.Define(source), nil)
-	state, _, err := e.Load(ctx, store.Loading{Run: id})
+	state, _, err := e.Store.Runs.Load(ctx, store.Loading{Run: id})
 	check(t, err)
-	plan := stridetest.Must(step.Step(graph.Of(stridetest.Must(flow.Parse([]byte(source)))(t)), state, step.Signal{Name: "tip"}, e.Now(ctx)))(t)
-	commit := store.Commit{State: state, Plan: &plan, Token: e.Token()}
+	plan := stridetest.Must(step.Step(graph.Of(stridetest.Must(flow.Parse([]byte(source)))(t)), state, step.Signal{Name: "tip"}, e.Store.Now(ctx)))(t)
+	commit := store.Commit{State: state, Plan: &plan, Token: e.Store.Token()}
 	check(t, e.Commit(ctx, commit))
 	for range 100 {
 		check(t, e.Command(ctx, id, step.Signal{Name: "tip"}))
 	}
-	fields := func() int64 { return e.Pool.HLen(ctx, f.PrefixOf(id)+"run:"+id).Val() }
+	fields := func() int64 { return e.Store.Pool.HLen(ctx, f.PrefixOf(id)+"run:"+id).Val() }
 	before := fields()
 	f.AddWorker(worker.Config{Actions: []tasks.Handler{chatter}})
 	redistest.Eventually(t, "several batches of outputs are in", func() bool { return stridetest.Must(f.Run(ctx, id))(t).Seq > 5000 })

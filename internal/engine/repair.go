@@ -18,7 +18,7 @@ const (
 )
 
 func (e *Engine) repairDue(ctx context.Context, p *redisx.Partition, log *slog.Logger) error {
-	runs, err := e.DueChecks(ctx, p, repairBatch)
+	runs, err := e.Store.Tasks.DueChecks(ctx, p, repairBatch)
 	for _, run := range runs {
 		if err = errors.Join(err, e.Repair(ctx, run, log)); redisx.Transient(err) {
 			break
@@ -30,7 +30,7 @@ func (e *Engine) repairDue(ctx context.Context, p *redisx.Partition, log *slog.L
 // Repair reports each task of a run that Asynq will never deliver, so that the
 // next step issues it again.
 func (e *Engine) Repair(ctx context.Context, run string, log *slog.Logger) error {
-	claims, err := e.LostTasks(ctx, run)
+	claims, err := e.Store.Tasks.LostTasks(ctx, run)
 	if len(claims) > 0 {
 		e.runLog(ctx, log, run).Warn("reissuing tasks that are no longer in Asynq", "tasks", len(claims))
 	}
@@ -39,7 +39,7 @@ func (e *Engine) Repair(ctx context.Context, run string, log *slog.Logger) error
 		if claim.Abandoned {
 			report = step.Abandoned(claim.TaskID, "")
 		}
-		if err := e.Post(ctx, &claim, &report); err != nil && !errors.Is(err, store.ErrStale) {
+		if err := e.Store.Tasks.Post(ctx, &claim, &report); err != nil && !errors.Is(err, store.ErrStale) {
 			return err
 		}
 	}

@@ -115,9 +115,9 @@ func TestACommitThatIsSentTwiceCountsOnce(t *testing.T) {
 	f := stridetest.New(t)
 	ctx, e := context.Background(), open(t, f)
 	id := f.Begin(f.Define(echoFlow), nil)
-	state, _, err := e.Load(ctx, store.Loading{Run: id})
+	state, _, err := e.Store.Runs.Load(ctx, store.Loading{Run: id})
 	check(t, err)
-	plan := stridetest.Must(step.Step(graph.Of(stridetest.Must(flow.Parse([]byte(echoFlow)))(t)), state, step.Cancel{}, e.Now(ctx)))(t)
+	plan := stridetest.Must(step.Step(graph.Of(stridetest.Must(flow.Parse([]byte(echoFlow)))(t)), state, step.Cancel{}, e.Store.Now(ctx)))(t)
 	commit := store.Commit{State: state, Plan: &plan, Token: "mine"}
 	check(t, e.Commit(ctx, commit))
 	check(t, e.Commit(ctx, commit))
@@ -132,7 +132,7 @@ func TestACallIsNotLostWithTheReplyOfTheCommitThatKeptIt(t *testing.T) {
 	f, calls := stridetest.New(t), make(gate)
 	f.AddScheduler()
 	e := open(t, f)
-	e.Pool.AddHook(resendKeeping{})
+	e.Store.Pool.AddHook(resendKeeping{})
 	server := engine.Server{Engine: e, Inline: true, Executor: stridetest.Must(exec.New(calls.handler()))(t)}
 	server.ServerConfig = asynqx.ServerConfig{Queues: map[string]int{tasks.DefaultQueue: 1}, Concurrency: 1, Logger: f.Logger()}
 	served := make(chan error)

@@ -119,7 +119,7 @@ func TestWhatOnlyTheFirstReleaseWouldPublishStillRuns(t *testing.T) {
 	_, err := f.Publish(t.Context(), w)
 	requireInvalid(t, err, "Quartz")
 
-	stridetest.Must(e.Publish(t.Context(), graph.Of(w)))(t)
+	stridetest.Must(e.Store.Definitions.Publish(t.Context(), graph.Of(w)))(t)
 	tickAt(t, f, open(t, f), 2020) // an engine that must compile what Redis holds
 	if got := stridetest.Must(f.Run(t.Context(), "job@2020-01-01T00:00:00Z"))(t).Vars; len(got) != 2 {
 		t.Errorf("got %s", got)

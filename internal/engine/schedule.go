@@ -30,7 +30,7 @@ const (
 func (e *Engine) Tick(ctx context.Context, log *slog.Logger) (more bool, err error) {
 	// Ticks that fail, as for back-pressure, stay first in line, and must hold up no other.
 	for failed := 0; ; {
-		ticks, unread := e.DueTicks(ctx, failed, tickBatch)
+		ticks, unread := e.Store.Definitions.DueTicks(ctx, failed, tickBatch)
 		before := failed
 		for _, tick := range ticks {
 			if failure := e.tick(ctx, tick, log); failure != nil {
@@ -46,7 +46,7 @@ func (e *Engine) Tick(ctx context.Context, log *slog.Logger) (more bool, err err
 }
 
 func (e *Engine) tick(ctx context.Context, tick store.Tick, log *slog.Logger) error {
-	revision, err := e.Current(ctx, tick.Workflow)
+	revision, err := e.Store.Definitions.Current(ctx, tick.Workflow)
 	if err != nil {
 		return err
 	}
@@ -55,34 +55,34 @@ func (e *Engine) tick(ctx context.Context, tick store.Tick, log *slog.Logger) er
 		return err
 	}
 	if g.Schedule == nil {
-		return e.PassTick(ctx, revision, tick.At, time.Time{}, "")
+		return e.Store.Definitions.PassTick(ctx, revision, tick.At, time.Time{}, "")
 	}
 	if first := g.Schedule.Next(tick.At.Add(-time.Millisecond)); !first.Equal(tick.At) { // it was an earlier version's
-		return e.PassTick(ctx, revision, tick.At, first, "")
+		return e.Store.Definitions.PassTick(ctx, revision, tick.At, first, "")
 	}
 	run, err := e.startTick(ctx, tick, g.Schedule, log)
 	if err != nil {
 		return err
 	}
 	from := tick.At
-	if recent := e.Now(ctx).Add(-catchUp); from.Before(recent) {
+	if recent := e.Store.Now(ctx).Add(-catchUp); from.Before(recent) {
 		from = recent
 		if missed := g.Schedule.Next(tick.At); !missed.IsZero() && !missed.After(recent) {
 			log.Warn("no scheduler was up for several ticks, which get one run", "workflow", tick.Workflow, "from", tick.At, "until", recent)
 		}
 	}
-	return e.PassTick(ctx, revision, tick.At, g.Schedule.Next(from), run)
+	return e.Store.Definitions.PassTick(ctx, revision, tick.At, g.Schedule.Next(from), run)
 }
 
 // startTick returns the run's ID, or "" if the tick has none.
 func (e *Engine) startTick(ctx context.Context, tick store.Tick, schedule *graph.Schedule, log *slog.Logger) (string, error) {
 	log = log.With("workflow", tick.Workflow, "tick", tick.At)
 	if schedule.SkipOverlap {
-		last, err := e.LastTickRun(ctx, tick.Workflow)
+		last, err := e.Store.Definitions.LastTickRun(ctx, tick.Workflow)
 		if err != nil {
 			return "", err
 		}
-		states, err := e.ReadParts(ctx, []store.Part{{Run: last}})
+		states, err := e.Store.Runs.ReadParts(ctx, []store.Part{{Run: last}})
 		if err != nil {
 			return "", err
 		}
@@ -110,7 +110,7 @@ func (e *Engine) startTickAs(ctx context.Context, id string, tick store.Tick, sc
 	if created || err != nil && !differs {
 		return false, err
 	}
-	existing, err := e.Read(ctx, id)
+	existing, err := e.Store.Runs.Read(ctx, id)
 	if errors.Is(err, flow.ErrArchived) { // Redis knows only whether it had the same workflow and input
 		return differs, nil
 	} else if err != nil {

@@ -76,7 +76,7 @@ func TestSchedulesThatAreRefusedHoldUpNoOther(t *testing.T) {
 	t.Parallel()
 	f := stridetest.New(t)
 	e := open(t, f)
-	check(t, e.SetMaxBacklog(t.Context(), 1))
+	check(t, e.Store.Capacity.SetMaxBacklog(t.Context(), 1))
 	const stuck = `{name: stuck%d, %s start: a, nodes: {a: {type: action, action: echo, queue: idle}}}`
 	f.Define(fmt.Sprintf(stuck, 0, ""))
 	f.Begin("stuck0", nil)

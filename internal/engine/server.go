@@ -48,8 +48,8 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	s.alive = alive
-	s.OnHalt(s.reportHalt)
-	if err := redisx.Retry(ctx, func() error { return s.Listen(ctx) }); err != nil {
+	s.Store.Checks.OnHalt(s.reportHalt)
+	if err := redisx.Retry(ctx, func() error { return s.Store.Watches.Listen(ctx) }); err != nil {
 		return UnlessStopped(ctx, err)
 	}
 	halted, err := s.registerHalted()
@@ -66,7 +66,7 @@ func (s *Server) Serve(ctx context.Context, ready func()) error {
 	} else {
 		s.Executor.LogTo(s.Logger)
 	}
-	err = asynqx.Serve(ctx, s.Redis, s.ServerConfig, s.OnTake(s.Inline), s.handle, ready)
+	err = asynqx.Serve(ctx, s.Store.Redis, s.ServerConfig, s.Store.Tasks.OnTake(s.Inline), s.handle, ready)
 	defer time.AfterFunc(lastReports, stop).Stop()
 	s.handlers.Lock() // waits for the handlers that Asynq has abandoned
 	defer s.handlers.Unlock()

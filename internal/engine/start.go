@@ -36,7 +36,7 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 	}
 	var watch *store.Watch
 	if req.Wait > 0 {
-		if watch, err = e.Watch(ctx, req.ID); err != nil {
+		if watch, err = e.Store.Watches.Watch(ctx, req.ID); err != nil {
 			return run, false, err
 		}
 		defer watch.Close()
@@ -60,7 +60,7 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 	// A repeated start stands, even if the current version would refuse its input,
 	// its ID is reserved, or there is no room for another.
 	if errors.Is(err, store.ErrRace) || errors.Is(err, flow.ErrInvalid) || named && errors.Is(err, flow.ErrOverloaded) {
-		switch existing, readErr := e.Read(ctx, req.ID); {
+		switch existing, readErr := e.Store.Runs.Read(ctx, req.ID); {
 		case readErr == nil:
 			if state, err = existing, e.checkRepeat(ctx, existing, &req); err == nil {
 				err = e.confirmExisting(ctx, &state.Head)
@@ -82,7 +82,7 @@ func (e *Engine) Start(ctx context.Context, req Start) (run flow.Run, created bo
 		err = fmt.Errorf("%w; to start it again, give it the id %q", err, req.ID)
 	case err != nil:
 	case watch == nil || store.SettledOf(&state.Head) != store.Unsettled:
-		run, err = e.View(ctx, state)
+		run, err = e.Store.Runs.View(ctx, state)
 	case created:
 		run, err = e.await(ctx, watch, req.ID, req.Wait, state.Seq)
 	default:
@@ -106,8 +106,8 @@ func (req *Start) normalize() (err error) {
 
 // create commits a run's first step, or returns store.ErrRace if the run exists.
 func (e *Engine) create(ctx context.Context, workflow string, in step.Start, c store.Commit) (*step.State, error) {
-	c.Token = e.Token()
-	key := currentKey{e.PartitionOf(in.ID), workflow}
+	c.Token = e.Store.Token()
+	key := currentKey{e.Store.PartitionOf(in.ID), workflow}
 	for {
 		revision, cached, err := e.revision(ctx, key)
 		if err != nil {
@@ -138,7 +138,7 @@ func (e *Engine) revision(ctx context.Context, key currentKey) (r store.Revision
 	if known, ok := e.current.Load(key); ok {
 		return known.(store.Revision), true, nil
 	}
-	if r, err = e.CurrentIn(ctx, key.partition, key.workflow); err == nil {
+	if r, err = e.Store.Definitions.CurrentIn(ctx, key.partition, key.workflow); err == nil {
 		e.current.Store(key, r)
 	}
 	return r, false, err
@@ -147,7 +147,7 @@ func (e *Engine) revision(ctx context.Context, key currentKey) (r store.Revision
 // nonce is derived and not random. If a crash of Redis loses a run that has
 // already paid, starting it again then gives the same idempotency keys.
 func (e *Engine) nonce(req *Start) string {
-	return step.Nonce(e.Installation, req.Workflow, req.ID, string(jsonx.Sorted(req.Input)))
+	return step.Nonce(e.Store.Installation, req.Workflow, req.ID, string(jsonx.Sorted(req.Input)))
 }
 
 // checkRepeat says whether a start asks for the very run that has its ID.
@@ -162,7 +162,7 @@ func (e *Engine) checkRepeat(ctx context.Context, existing *step.State, req *Sta
 	if err != nil {
 		return err
 	}
-	first, err := e.Events(ctx, req.ID, 0, 1)
+	first, err := e.Store.Runs.Events(ctx, req.ID, 0, 1)
 	if err != nil {
 		return err
 	}

@@ -19,18 +19,18 @@ func (e *Engine) sampleLevels(ctx context.Context) error {
 	if err != nil || levels == (store.Activity{}) {
 		return err
 	}
-	return e.SetLevels(ctx, levels)
+	return e.Store.Stats.SetLevels(ctx, levels)
 }
 
 func (e *Engine) levels(ctx context.Context) (levels store.Activity, err error) {
-	depths, err := asynqx.Depths(ctx, e.Redis)
+	depths, err := asynqx.Depths(ctx, e.Store.Redis)
 	if err != nil {
 		return levels, err
 	}
 	for _, d := range depths {
 		levels.Pending += d.Pending
 	}
-	levels.OpenApprovals, err = e.ListSize(ctx, step.OpenApprovals)
+	levels.OpenApprovals, err = e.Store.Lists.ListSize(ctx, step.OpenApprovals)
 	return levels, err
 }
 
@@ -41,8 +41,8 @@ func (e *Engine) Stats(ctx context.Context, span time.Duration) (flow.Stats, err
 	perStep := int((span-1)/(maxSamples*store.SlotLength)) + 1
 	length := time.Duration(perStep) * store.SlotLength
 	stats := flow.Stats{StepSeconds: int(length.Seconds()), Items: make([]flow.Sample, span/length)}
-	from := e.Now(ctx).UTC().Truncate(length).Add(-time.Duration(len(stats.Items)-1) * length)
-	slots, err := e.Slots(ctx, from, len(stats.Items)*perStep)
+	from := e.Store.Now(ctx).UTC().Truncate(length).Add(-time.Duration(len(stats.Items)-1) * length)
+	slots, err := e.Store.Stats.Slots(ctx, from, len(stats.Items)*perStep)
 	if err != nil {
 		return stats, err
 	}

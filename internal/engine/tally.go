@@ -62,7 +62,7 @@ func (e *Engine) sendTally() {
 	timer.Stop()
 	ctx, cancel := context.WithTimeout(context.Background(), asideTimeout)
 	defer cancel()
-	_ = e.AddCounts(ctx, counts) // an outage leaves a dip in a chart
+	_ = e.Store.Stats.AddCounts(ctx, counts) // an outage leaves a dip in a chart
 }
 
 // Close sends the last counts, and closes every connection.

@@ -96,13 +96,13 @@ func (e *Engine) inTrace(ctx context.Context, run, parent string) context.Contex
 		return telemetry.Continue(ctx, parent)
 	}
 	eldest, _, _ := strings.Cut(run, step.IDSeparator)
-	sum := sha256.Sum256([]byte(e.Installation + eldest))
+	sum := sha256.Sum256([]byte(e.Store.Installation + eldest))
 	return trace.ContextWithSpanContext(ctx, trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID(sum[:16])}))
 }
 
 // runLog is for a rare line about a run whose trace is not at hand.
 func (e *Engine) runLog(ctx context.Context, log *slog.Logger, run string) *slog.Logger {
-	if states, err := e.ReadParts(ctx, []store.Part{{Run: run}}); err == nil && states[0] != nil {
+	if states, err := e.Store.Runs.ReadParts(ctx, []store.Part{{Run: run}}); err == nil && states[0] != nil {
 		log = log.With(telemetry.TraceID(e.inTrace(ctx, run, states[0].Trace)))
 	}
 	return log.With("run", run)
@@ -209,7 +209,7 @@ func eventAttributes(e *flow.Event) []attribute.KeyValue {
 
 // TraceID returns that of a run's spans, or "" if this run or process has none.
 func (e *Engine) TraceID(ctx context.Context, run string) (string, error) {
-	first, err := e.Events(ctx, run, 0, 1)
+	first, err := e.Store.Runs.Events(ctx, run, 0, 1)
 	if err != nil || len(first) == 0 || telemetry.Unsampled(first[0].Run.Trace) {
 		return "", err
 	}

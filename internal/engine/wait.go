@@ -10,16 +10,16 @@ import (
 
 // Run returns a run as it stands.
 func (e *Engine) Run(ctx context.Context, id string) (flow.Run, error) {
-	state, err := e.Read(ctx, id)
+	state, err := e.Store.Runs.Read(ctx, id)
 	if err != nil {
 		return flow.Run{}, err
 	}
-	return e.View(ctx, state)
+	return e.Store.Runs.View(ctx, state)
 }
 
 // Wait returns a run once it is as settled as wanted.
 func (e *Engine) Wait(ctx context.Context, id string, want store.Settled) (flow.Run, error) {
-	watch, err := e.Watch(ctx, id)
+	watch, err := e.Store.Watches.Watch(ctx, id)
 	if err != nil {
 		return flow.Run{}, err
 	}

@@ -42,7 +42,7 @@ type ArchiveHealth struct {
 }
 
 // RecordArchiveFailure has ArchiveHealth show an error for a while.
-func (s *Store) RecordArchiveFailure(ctx context.Context, failure error, lasts time.Duration) error {
+func (s *Archive) RecordArchiveFailure(ctx context.Context, failure error, lasts time.Duration) error {
 	key := archiveFailureKey
 	switch _, ofDatabase := errors.AsType[archive.DatabaseError](failure); {
 	case ofDatabase: // one run's trouble, if it is joined to this, must not hide it
@@ -53,18 +53,18 @@ func (s *Store) RecordArchiveFailure(ctx context.Context, failure error, lasts t
 	}
 	const mostRunes = 500 // the errors of a whole batch may be joined
 	message := []rune(strings.Join(strings.Fields(failure.Error()), " "))
-	return archiveFailureScript.Run(ctx, s.Home(), s.Pool, []string{key}, string(message[:min(len(message), mostRunes)]), lasts.Milliseconds()).Err()
+	return archiveFailureScript.Run(ctx, s.conn.Home(), s.conn.Pool, []string{key}, string(message[:min(len(message), mostRunes)]), lasts.Milliseconds()).Err()
 }
 
 // ArchiveHealth does not reach the archive.
-func (s *Store) ArchiveHealth(ctx context.Context) (h ArchiveHealth, err error) {
-	home, err := s.Pool.MGet(ctx, ArchiveKey, archiveFailureKey, archiveConflictKey, archiveDamageKey).Result()
+func (s *Archive) ArchiveHealth(ctx context.Context) (h ArchiveHealth, err error) {
+	home, err := s.conn.Pool.MGet(ctx, ArchiveKey, archiveFailureKey, archiveConflictKey, archiveDamageKey).Result()
 	if err != nil {
 		return h, err
 	}
 	h.Bound, h.Failure, h.Conflict, h.Damage = home[0] != nil, text(home[1]), text(home[2]), text(home[3])
-	rows, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]int64, error) {
-		return archiveHealthScript.Run(ctx, p, s.Pool, nil, archiverSilence.Milliseconds()).Int64Slice()
+	rows, err := redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) ([]int64, error) {
+		return archiveHealthScript.Run(ctx, p, s.conn.Pool, nil, archiverSilence.Milliseconds()).Int64Slice()
 	})
 	for row := range slices.Chunk(rows, 3) {
 		h.Backlog, h.Held, h.Attended = h.Backlog+row[0], h.Held || row[1] == 1, h.Attended || row[2] == 1

@@ -57,21 +57,30 @@ func unlisted(cause error) error {
 	return fmt.Errorf("some runs may be %w, and the archive cannot be read: %s", flow.ErrArchived, cause.Error())
 }
 
+// Archive moves finished runs out of Redis, reads them back, and checks a restored Redis against them.
+type Archive struct {
+	conn  *Conn
+	runs  *Runs
+	tasks *Tasks
+
+	archive *archive.Archive // nil with no access to one
+}
+
 // UseArchive lets the store reach the archive in a database. Call it before any other method.
-func (s *Store) UseArchive(db *sql.DB) {
+func (s *Archive) UseArchive(db *sql.DB) {
 	if db != nil {
-		s.archive = archive.New(db, s.Installation)
+		s.archive = archive.New(db, s.conn.Installation)
 	}
 }
 
 // BindArchive creates the archive if need be, and makes it this Redis's unless
 // that has another.
-func (s *Store) BindArchive(ctx context.Context) error {
+func (s *Archive) BindArchive(ctx context.Context) error {
 	id, err := s.archive.Create(ctx)
 	if err != nil {
 		return err
 	}
-	bound, err := bindArchiveScript.Run(ctx, s.Home(), s.Pool, []string{ArchiveKey}, id).Text()
+	bound, err := bindArchiveScript.Run(ctx, s.conn.Home(), s.conn.Pool, []string{ArchiveKey}, id).Text()
 	if err != nil {
 		return err
 	}
@@ -87,11 +96,11 @@ func sameArchive(id, bound string) error {
 }
 
 // reachArchive checks that this process has the archive to which runs move.
-func (s *Store) reachArchive(ctx context.Context) error {
+func (s *Archive) reachArchive(ctx context.Context) error {
 	if s.archive == nil {
 		return errNoAccess
 	}
-	bound, err := s.Pool.Get(ctx, ArchiveKey).Result()
+	bound, err := s.conn.Pool.Get(ctx, ArchiveKey).Result()
 	if errors.Is(err, redis.Nil) {
 		return errUnbound
 	} else if err != nil {
@@ -106,7 +115,7 @@ func (s *Store) reachArchive(ctx context.Context) error {
 
 // fromArchive calls read if a run is archived. One that does not exist costs the
 // database nothing.
-func (s *Store) fromArchive(ctx context.Context, run string, read func() error) error {
+func (s *Archive) fromArchive(ctx context.Context, run string, read func() error) error {
 	found, err := s.marker(ctx, run)
 	if err != nil {
 		return err
@@ -126,7 +135,7 @@ func (s *Store) fromArchive(ctx context.Context, run string, read func() error) 
 }
 
 // ReadArchived is Read for a run that is not in Redis.
-func (s *Store) ReadArchived(ctx context.Context, run string) (state *step.State, err error) {
+func (s *Archive) ReadArchived(ctx context.Context, run string) (state *step.State, err error) {
 	err = s.fromArchive(ctx, run, func() (err error) {
 		state, err = s.archivedState(ctx, run)
 		return err
@@ -135,7 +144,7 @@ func (s *Store) ReadArchived(ctx context.Context, run string) (state *step.State
 }
 
 // archivedState does not ask for a marker.
-func (s *Store) archivedState(ctx context.Context, run string) (*step.State, error) {
+func (s *Archive) archivedState(ctx context.Context, run string) (*step.State, error) {
 	var head string
 	var records map[string][]byte
 	err := s.archive.Read(ctx, []string{run}, true, func(_, headRecord string, rest []string) {
@@ -150,7 +159,7 @@ func (s *Store) archivedState(ctx context.Context, run string) (*step.State, err
 }
 
 // EndReport is what an archived child told its parent when it ended.
-func (s *Store) EndReport(ctx context.Context, child *step.State) (step.Report, error) {
+func (s *Archive) EndReport(ctx context.Context, child *step.State) (step.Report, error) {
 	for through := child.Seq; through > 0; through -= retirePage {
 		after := max(through-retirePage, 0)
 		entries, err := s.archive.Events(ctx, child.ID, after, through-after)
@@ -179,7 +188,7 @@ func archivedRecords(rest []string, wanted func(field string) bool) map[string][
 	return records
 }
 
-func (s *Store) archivedEvents(ctx context.Context, run string, after, limit int) (entries []string, err error) {
+func (s *Archive) archivedEvents(ctx context.Context, run string, after, limit int) (entries []string, err error) {
 	err = s.fromArchive(ctx, run, func() (err error) {
 		if entries, err = s.archive.Events(ctx, run, after, limit); err == nil && after == 0 && len(entries) == 0 {
 			return errMissing
@@ -190,7 +199,7 @@ func (s *Store) archivedEvents(ctx context.Context, run string, after, limit int
 }
 
 // archivedMembers has nothing to add for a process with no archive.
-func (s *Store) archivedMembers(ctx context.Context, lists []string, before string, limit int) (members []string, err error) {
+func (s *Archive) archivedMembers(ctx context.Context, lists []string, before string, limit int) (members []string, err error) {
 	if s.archive == nil || !slices.ContainsFunc(lists, step.ListsEnded) {
 		return nil, nil
 	}
@@ -212,8 +221,8 @@ func (s *Store) archivedMembers(ctx context.Context, lists []string, before stri
 }
 
 // FindParts is ReadParts that also looks in the archive, if this process has one.
-func (s *Store) FindParts(ctx context.Context, parts []Part) ([]*step.State, error) {
-	states, err := s.ReadParts(ctx, parts)
+func (s *Archive) FindParts(ctx context.Context, parts []Part) ([]*step.State, error) {
+	states, err := s.runs.ReadParts(ctx, parts)
 	if err != nil || s.archive == nil {
 		return states, err
 	}
@@ -242,11 +251,11 @@ func (s *Store) FindParts(ctx context.Context, parts []Part) ([]*step.State, err
 }
 
 // archivedAmong returns the indexes of the parts that have no state as their run is archived.
-func (s *Store) archivedAmong(ctx context.Context, parts []Part, states []*step.State) (byRun map[string][]int, err error) {
-	pipe, marked := s.Pool.Pipeline(), map[int]*redis.BoolCmd{}
+func (s *Archive) archivedAmong(ctx context.Context, parts []Part, states []*step.State) (byRun map[string][]int, err error) {
+	pipe, marked := s.conn.Pool.Pipeline(), map[int]*redis.BoolCmd{}
 	for i, part := range parts {
 		if states[i] == nil {
-			marked[i] = pipe.HExists(ctx, markersKey(s.PartitionOf(part.Run), part.Run), part.Run)
+			marked[i] = pipe.HExists(ctx, markersKey(s.conn.PartitionOf(part.Run), part.Run), part.Run)
 		}
 	}
 	_, err = pipe.Exec(ctx)

@@ -62,31 +62,36 @@ func (b *Batch) counted() int { return b.Progress.Done + b.Progress.Failed }
 
 func batchKeys(id string) []string { return []string{batchesKey, batchKey(id)} }
 
-func (s *Store) batchArgs(ctx context.Context, operation, id string, args ...any) []any {
-	return append([]any{operation, s.Now(ctx).UnixMilli(), keepBatch.Milliseconds(), id}, args...)
+// Batches keeps the commands that apply to many runs, and their progress.
+type Batches struct {
+	conn *Conn
+}
+
+func (s *Batches) batchArgs(ctx context.Context, operation, id string, args ...any) []any {
+	return append([]any{operation, s.conn.Now(ctx).UnixMilli(), keepBatch.Milliseconds(), id}, args...)
 }
 
 // onBatchConfirmed is for what a caller is told has been done.
-func (s *Store) onBatchConfirmed(ctx context.Context, operation, id string, args ...any) (bool, error) {
-	return s.confirmed(ctx, batchScript, s.Home(), batchKeys(id), s.batchArgs(ctx, operation, id, args...)...).Bool()
+func (s *Batches) onBatchConfirmed(ctx context.Context, operation, id string, args ...any) (bool, error) {
+	return s.conn.confirmed(ctx, batchScript, s.conn.Home(), batchKeys(id), s.batchArgs(ctx, operation, id, args...)...).Bool()
 }
 
 var batchTargetsScript = script(asynqx.Library, "batch_targets")
 
 // BeginBatch stores a batch for schedulers to carry out, unless its ID is taken.
-func (s *Store) BeginBatch(ctx context.Context, b *Batch, targets []Target) error {
+func (s *Batches) BeginBatch(ctx context.Context, b *Batch, targets []Target) error {
 	order, err := jsonx.Marshal(&b.Order)
 	if err != nil {
 		return err
 	}
-	key, place := targetsKey(s.Token()), 0
+	key, place := targetsKey(s.conn.Token()), 0
 	for part := range slices.Chunk(targets, targetsPerSet) {
 		fields := append(make([]any, 0, 1+2*len(part)), int(keepDraft.Seconds()))
 		for _, t := range part {
 			fields = append(fields, place, strconv.Itoa(t.Through)+" "+t.Run)
 			place++
 		}
-		if err := batchTargetsScript.Run(ctx, s.Home(), s.Pool, []string{key}, fields...).Err(); err != nil {
+		if err := batchTargetsScript.Run(ctx, s.conn.Home(), s.conn.Pool, []string{key}, fields...).Err(); err != nil {
 			return err
 		}
 	}
@@ -98,8 +103,8 @@ func (s *Store) BeginBatch(ctx context.Context, b *Batch, targets []Target) erro
 }
 
 // ReadBatch returns a batch as it stands.
-func (s *Store) ReadBatch(ctx context.Context, id string) (*Batch, error) {
-	fields, err := s.Pool.HGetAll(ctx, batchKey(id)).Result()
+func (s *Batches) ReadBatch(ctx context.Context, id string) (*Batch, error) {
+	fields, err := s.conn.Pool.HGetAll(ctx, batchKey(id)).Result()
 	if err != nil {
 		return nil, err
 	} else if len(fields) == 0 {
@@ -116,20 +121,20 @@ func (s *Store) ReadBatch(ctx context.Context, id string) (*Batch, error) {
 }
 
 // RunningBatches returns their IDs.
-func (s *Store) RunningBatches(ctx context.Context) ([]string, error) {
-	return s.Pool.ZRange(ctx, batchesKey, 0, -1).Result()
+func (s *Batches) RunningBatches(ctx context.Context) ([]string, error) {
+	return s.conn.Pool.ZRange(ctx, batchesKey, 0, -1).Result()
 }
 
 // StopBatch keeps a batch from handing out more runs.
-func (s *Store) StopBatch(ctx context.Context, id string) error {
+func (s *Batches) StopBatch(ctx context.Context, id string) error {
 	_, err := s.onBatchConfirmed(ctx, "stop", id)
 	return err
 }
 
 // TakeBatch leases the batch that has been due longest, if any is.
-func (s *Store) TakeBatch(ctx context.Context) (b *Batch, due time.Time, err error) {
-	now := s.Now(ctx)
-	reply, err := batchScript.Run(ctx, s.Home(), s.Pool, []string{batchesKey}, "take", now.UnixMilli(), 0, now.Add(batchLease).UnixMilli()).StringSlice()
+func (s *Batches) TakeBatch(ctx context.Context) (b *Batch, due time.Time, err error) {
+	now := s.conn.Now(ctx)
+	reply, err := batchScript.Run(ctx, s.conn.Home(), s.conn.Pool, []string{batchesKey}, "take", now.UnixMilli(), 0, now.Add(batchLease).UnixMilli()).StringSlice()
 	if err != nil || len(reply) == 0 {
 		return nil, due, err
 	}
@@ -144,7 +149,7 @@ func (s *Store) TakeBatch(ctx context.Context) (b *Batch, due time.Time, err err
 }
 
 // NextTargets returns up to limit runs that a batch has yet to count; none once it is stopped.
-func (s *Store) NextTargets(ctx context.Context, b *Batch, limit int) (targets []Target, err error) {
+func (s *Batches) NextTargets(ctx context.Context, b *Batch, limit int) (targets []Target, err error) {
 	places := make([]string, min(limit, b.Total-b.counted()))
 	if len(places) == 0 {
 		return nil, nil
@@ -152,7 +157,7 @@ func (s *Store) NextTargets(ctx context.Context, b *Batch, limit int) (targets [
 	for i := range places {
 		places[i] = strconv.Itoa(b.counted() + i)
 	}
-	entries, err := s.Pool.HMGet(ctx, b.targets, places...).Result()
+	entries, err := s.conn.Pool.HMGet(ctx, b.targets, places...).Result()
 	for _, entry := range entries {
 		seq, run, _ := strings.Cut(text(entry), " ")
 		if through, err := strconv.Atoi(seq); err == nil {
@@ -163,11 +168,11 @@ func (s *Store) NextTargets(ctx context.Context, b *Batch, limit int) (targets [
 }
 
 // CountBatch saves a batch's progress unless another scheduler has, and ends the lease.
-func (s *Store) CountBatch(ctx context.Context, b *Batch, progress flow.BatchProgress, due time.Time) error {
+func (s *Batches) CountBatch(ctx context.Context, b *Batch, progress flow.BatchProgress, due time.Time) error {
 	data, err := jsonx.Marshal(&progress)
 	if err != nil {
 		return err
 	}
 	args := s.batchArgs(ctx, "count", b.ID, b.counted(), data, progress.Done+progress.Failed, due.UnixMilli())
-	return batchScript.Run(ctx, s.Home(), s.Pool, batchKeys(b.ID), args...).Err()
+	return batchScript.Run(ctx, s.conn.Home(), s.conn.Pool, batchKeys(b.ID), args...).Err()
 }

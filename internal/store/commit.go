@@ -41,23 +41,32 @@ type Commit struct {
 	Confirm bool
 }
 
+// Runs loads, commits and reads runs and their histories.
+type Runs struct {
+	conn    *Conn
+	archive *Archive
+	tasks   *Tasks
+
+	commits, loads *redisx.Bundler
+}
+
 // Commit saves a step whole or not at all. Besides the errors of Redis, it
 // returns ErrRace, ErrStale, ErrOutdated or flow.ErrUnconfirmed.
 // Trying again is safe.
-func (s *Store) Commit(ctx context.Context, c Commit) error {
+func (s *Runs) Commit(ctx context.Context, c Commit) error {
 	changes, err := c.State.Changes()
 	if err != nil {
 		return err
 	}
 	head := &c.State.Head
-	p := s.PartitionOf(head.ID)
+	p := s.conn.PartitionOf(head.ID)
 	w := commitWriter{Commit: c, store: s, partition: p, head: head}
 	if err := w.write(&changes); err != nil {
 		return err
 	}
 	call := redisx.Call{Args: w.args}
 	if c.Confirm {
-		if call.Replicas, err = s.quorum(ctx, p); err != nil {
+		if call.Replicas, err = s.conn.quorum(ctx, p); err != nil {
 			return err
 		}
 	}
@@ -86,6 +95,6 @@ func (s *Store) Commit(ctx context.Context, c Commit) error {
 }
 
 // Committed reports whether a run has applied the command with this token.
-func (s *Store) Committed(ctx context.Context, run, token string) (bool, error) {
-	return s.Shared.HExists(ctx, runKey(s.PartitionOf(run), run), receiptPrefix+token).Result()
+func (s *Runs) Committed(ctx context.Context, run, token string) (bool, error) {
+	return s.conn.Shared.HExists(ctx, runKey(s.conn.PartitionOf(run), run), receiptPrefix+token).Result()
 }

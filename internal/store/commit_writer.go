@@ -24,7 +24,7 @@ const (
 // commitWriter builds the args of a call to commit.lua.
 type commitWriter struct {
 	Commit
-	store     *Store
+	store     *Runs
 	partition *redisx.Partition
 	head      *step.Head
 
@@ -114,7 +114,7 @@ func (w *commitWriter) header() {
 		w.shape[0] = 't'
 		w.args.Add(field, entry, w.Token)
 	case w.InTurn:
-		w.args.Add(lastReceiptPrefix+w.store.process, w.Token, w.Token)
+		w.args.Add(lastReceiptPrefix+w.store.conn.process, w.Token, w.Token)
 	default:
 		w.args.Add(receiptPrefix+w.Token, "1", w.Token)
 		if w.Claim != nil {
@@ -138,11 +138,11 @@ func (w *commitWriter) records(changes *step.Changes) {
 	settled := SettledOf(w.head)
 	watches := w.Watch && settled == Unsettled
 	if watches && !w.starts() {
-		w.op("watch").Add(w.store.channel())
+		w.op("watch").Add(w.store.conn.channel())
 	}
 	w.op("save").Data(changes.Put[0].Data).Int(int64(w.head.Seq))
 	if watches && w.starts() {
-		w.args.Add(watchersField, w.store.channel())
+		w.args.Add(watchersField, w.store.conn.channel())
 	}
 	if settled != Unsettled || changes.NeededSomeone {
 		w.args.Add(settledField).Int(int64(settled))
@@ -258,7 +258,7 @@ func (w *commitWriter) keep(t *step.Task, task *asynqx.Task) {
 	w.kept = Kept{ID: task.ID, Message: task.Message(w.partition), State: w.State, Task: Payload{Subject: subjectOf(w.head), Task: *t}}
 	w.kept.Claim = Claim{Subject: w.kept.Task.Subject, TaskID: t.TaskID, holder: taskEntry(t, task.Queue)}
 	if t.Call != nil {
-		w.kept.Claim.holder += " " + w.store.Token()
+		w.kept.Claim.holder += " " + w.store.conn.Token()
 	}
 	w.op("keep").Add(task.Queue, task.ID).Data(w.kept.Message).Add(taskField(t.TaskID), w.kept.Claim.holder)
 }
@@ -271,7 +271,7 @@ func (w *commitWriter) family(neededSomeone bool) error {
 		if err != nil {
 			return err
 		}
-		id, message := w.store.drainTask(Subject{Run: mail.To, Trace: w.head.Trace})
+		id, message := w.store.tasks.drainTask(Subject{Run: mail.To, Trace: w.head.Trace})
 		w.op("mail").Add(mail.To).Data(report).Bool(mail.Report.Cancel).Add(id).Data(message)
 	}
 	if needs := w.head.NeedsSomeone(); needs != neededSomeone {
@@ -297,7 +297,7 @@ func (w *commitWriter) useUpInput() {
 // drain has one follow where it is needed.
 func (w *commitWriter) drain() {
 	if w.Drain != "" || w.head.HasWork() || len(w.Plan.Recalled) > 0 {
-		id, message := w.store.drainTask(subjectOf(w.head))
+		id, message := w.store.tasks.drainTask(subjectOf(w.head))
 		w.op("drain").Bool(w.head.HasWork()).Add(id).Data(message)
 	}
 }

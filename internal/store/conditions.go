@@ -45,19 +45,26 @@ type Conditions struct {
 	room atomic.Int64 // bytes of new runs until the next reading
 }
 
+// Capacity says whether Redis has room for new runs.
+type Capacity struct {
+	conn *Conn
+
+	conditions poll[Conditions]
+}
+
 // SetMaxBacklog sets the limit for every process. 0 is the default.
-func (s *Store) SetMaxBacklog(ctx context.Context, pending int) error {
+func (s *Capacity) SetMaxBacklog(ctx context.Context, pending int) error {
 	limit := int64(cmp.Or(pending, DefaultMaxBacklog))
 	if old, err := s.maxBacklog(ctx); err != nil || old == limit { // a scheduler must be able to start on a full Redis
 		return err
 	}
-	return s.Pool.HSet(ctx, metaKey, maxBacklogField, limit).Err()
+	return s.conn.Pool.HSet(ctx, metaKey, maxBacklogField, limit).Err()
 }
 
 const maxBacklogField = "max_backlog"
 
-func (s *Store) maxBacklog(ctx context.Context) (int64, error) {
-	limit, err := s.Pool.HGet(ctx, metaKey, maxBacklogField).Int64()
+func (s *Capacity) maxBacklog(ctx context.Context) (int64, error) {
+	limit, err := s.conn.Pool.HGet(ctx, metaKey, maxBacklogField).Int64()
 	if errors.Is(err, redis.Nil) {
 		return DefaultMaxBacklog, nil
 	}
@@ -65,13 +72,13 @@ func (s *Store) maxBacklog(ctx context.Context) (int64, error) {
 }
 
 // Conditions returns a recent reading.
-func (s *Store) Conditions(ctx context.Context) (*Conditions, error) {
+func (s *Capacity) Conditions(ctx context.Context) (*Conditions, error) {
 	return s.conditions.get(ctx)
 }
 
 // ConditionsFor is Conditions for a new run. It reads anew if this process has
 // started many runs since the last reading.
-func (s *Store) ConditionsFor(ctx context.Context, input []byte) (*Conditions, error) {
+func (s *Capacity) ConditionsFor(ctx context.Context, input []byte) (*Conditions, error) {
 	c, err := s.Conditions(ctx)
 	if err == nil && c.Full == nil && c.room.Add(-int64(runBytes+3*len(input))) < 0 {
 		if !s.conditions.refresh(ctx) {
@@ -82,8 +89,8 @@ func (s *Store) ConditionsFor(ctx context.Context, input []byte) (*Conditions, e
 	return c, err
 }
 
-func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
-	masters, err := s.Health(ctx)
+func (s *Capacity) readConditions(ctx context.Context) (*Conditions, error) {
+	masters, err := s.conn.Health(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +103,7 @@ func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
 		if room = min(room, free); free > 0 {
 			continue
 		}
-		held, err := asynqx.HeldBytes(ctx, s.Redis, h, tasks.SchedulerQueue, MemoryCause)
+		held, err := asynqx.HeldBytes(ctx, s.conn.Redis, h, tasks.SchedulerQueue, MemoryCause)
 		if err != nil {
 			return nil, err
 		}
@@ -105,7 +112,7 @@ func (s *Store) readConditions(ctx context.Context) (*Conditions, error) {
 	if c.MaxBacklog, err = s.maxBacklog(ctx); err != nil {
 		return nil, err
 	}
-	depths, err := asynqx.Depths(ctx, s.Redis)
+	depths, err := asynqx.Depths(ctx, s.conn.Redis)
 	room = min(room, c.MaxBacklog*runBytes)
 	for _, d := range depths {
 		if c.Backlogs[d.Queue] = d.Pending; d.Pending < c.MaxBacklog {

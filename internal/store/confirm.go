@@ -21,7 +21,7 @@ type replication []replicas
 
 type replicas struct{ present, needed int }
 
-func (s *Store) readReplication(ctx context.Context) (*replication, error) {
+func (s *Conn) readReplication(ctx context.Context) (*replication, error) {
 	masters, err := s.Health(ctx)
 	counts := make(replication, len(masters))
 	for i, h := range masters {
@@ -39,13 +39,13 @@ func (s *Store) readReplication(ctx context.Context) (*replication, error) {
 
 // FollowReplicas has this process keep each master's record of its replicas fresh,
 // for processes that first ask after one has gone.
-func (s *Store) FollowReplicas(ctx context.Context) error {
+func (s *Conn) FollowReplicas(ctx context.Context) error {
 	_, err := s.replication.get(ctx)
 	return err
 }
 
 // confirmed runs a script that writes, and returns once replicas have that.
-func (s *Store) confirmed(ctx context.Context, script *redisx.Script, p *redisx.Partition, keys []string, args ...any) *redis.Cmd {
+func (s *Conn) confirmed(ctx context.Context, script *redisx.Script, p *redisx.Partition, keys []string, args ...any) *redis.Cmd {
 	replicas, err := s.replicasNeeded(ctx, p)
 	if err != nil {
 		return redis.NewCmdResult(nil, err)
@@ -54,7 +54,7 @@ func (s *Store) confirmed(ctx context.Context, script *redisx.Script, p *redisx.
 }
 
 // quorum is replicasNeeded for a start or a command, which a halted process refuses.
-func (s *Store) quorum(ctx context.Context, p *redisx.Partition) (int, error) {
+func (s *Conn) quorum(ctx context.Context, p *redisx.Partition) (int, error) {
 	if err := s.Halted(); err != nil {
 		return 0, err
 	}
@@ -63,7 +63,7 @@ func (s *Store) quorum(ctx context.Context, p *redisx.Partition) (int, error) {
 
 // replicasNeeded is how many replicas have to confirm a write to the partition. It refuses
 // before the write if they are known to be away.
-func (s *Store) replicasNeeded(ctx context.Context, p *redisx.Partition) (int, error) {
+func (s *Conn) replicasNeeded(ctx context.Context, p *redisx.Partition) (int, error) {
 	counts, err := s.replication.get(ctx)
 	if err != nil {
 		return 0, err
@@ -77,9 +77,9 @@ func (s *Store) replicasNeeded(ctx context.Context, p *redisx.Partition) (int, e
 
 // Confirm returns once replicas have a run as it was read. It is for a call that
 // repeats an earlier one, which may not have been confirmed.
-func (s *Store) Confirm(ctx context.Context, h *step.Head) error {
-	p := s.PartitionOf(h.ID)
-	replicas, err := s.quorum(ctx, p)
+func (s *Runs) Confirm(ctx context.Context, h *step.Head) error {
+	p := s.conn.PartitionOf(h.ID)
+	replicas, err := s.conn.quorum(ctx, p)
 	if replicas == 0 {
 		return err
 	}
@@ -94,9 +94,9 @@ func (s *Store) Confirm(ctx context.Context, h *step.Head) error {
 // ConfirmClaim returns once replicas have a claim, and so all that led to it. A
 // failover could otherwise undo the approval behind a call that has been made. It
 // gives ErrStale if the claim no longer stands.
-func (s *Store) ConfirmClaim(ctx context.Context, c *Claim) error {
-	p := s.PartitionOf(c.Run)
-	replicas, err := s.replicasNeeded(ctx, p)
+func (s *Tasks) ConfirmClaim(ctx context.Context, c *Claim) error {
+	p := s.conn.PartitionOf(c.Run)
+	replicas, err := s.conn.replicasNeeded(ctx, p)
 	if replicas == 0 {
 		return err
 	}

@@ -54,35 +54,42 @@ type Breaker struct {
 	NextProbe time.Duration // from now
 }
 
+// Dependencies keeps the breakers, limits and parked calls that all workers share.
+type Dependencies struct {
+	conn *Conn
+}
+
 // AddDependencies makes dependencies known to operators.
-func (s *Store) AddDependencies(ctx context.Context, names []string) error {
+func (s *Dependencies) AddDependencies(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	return addScript.Run(ctx, s.Home(), s.Pool, nil, names).Err()
+	return addScript.Run(ctx, s.conn.Home(), s.conn.Pool, nil, names).Err()
 }
 
 // SetLimit has a dependency's parked calls released at a new limit.
-func (s *Store) SetLimit(ctx context.Context, name string, limit tasks.Limit) error {
-	return limitScript.Run(ctx, s.Home(), s.Pool, nil, name, limit.Rate, limit.Concurrency).Err()
+func (s *Dependencies) SetLimit(ctx context.Context, name string, limit tasks.Limit) error {
+	return limitScript.Run(ctx, s.conn.Home(), s.conn.Pool, nil, name, limit.Rate, limit.Concurrency).Err()
 }
 
 // Breakers returns the breaker of every known dependency, by name.
-func (s *Store) Breakers(ctx context.Context) ([]Breaker, error) { return s.breakers(ctx, knownKey) }
-
-// TroubledBreakers leaves out only breakers that are closed and have nothing parked.
-func (s *Store) TroubledBreakers(ctx context.Context) ([]Breaker, error) {
-	return s.breakers(ctx, troubledKey(s.Home()))
+func (s *Dependencies) Breakers(ctx context.Context) ([]Breaker, error) {
+	return s.breakers(ctx, knownKey)
 }
 
-func (s *Store) breakers(ctx context.Context, set string) ([]Breaker, error) {
-	elsewhere, err := redisx.Gather(s.Partitions[1:], func(p *redisx.Partition) ([]any, error) {
-		return parkedScript.Run(ctx, p, s.Shared, nil).Slice()
+// TroubledBreakers leaves out only breakers that are closed and have nothing parked.
+func (s *Dependencies) TroubledBreakers(ctx context.Context) ([]Breaker, error) {
+	return s.breakers(ctx, troubledKey(s.conn.Home()))
+}
+
+func (s *Dependencies) breakers(ctx context.Context, set string) ([]Breaker, error) {
+	elsewhere, err := redisx.Gather(s.conn.Partitions[1:], func(p *redisx.Partition) ([]any, error) {
+		return parkedScript.Run(ctx, p, s.conn.Shared, nil).Slice()
 	})
 	if err != nil {
 		return nil, err
 	}
-	rows, err := breakersScript.Run(ctx, s.Home(), s.Pool, []string{set}, elsewhere...).Slice()
+	rows, err := breakersScript.Run(ctx, s.conn.Home(), s.conn.Pool, []string{set}, elsewhere...).Slice()
 	breakers := make([]Breaker, len(rows))
 	for i := range rows {
 		row, b := rows[i].([]any), &breakers[i]
@@ -97,18 +104,18 @@ func (s *Store) breakers(ctx context.Context, set string) ([]Breaker, error) {
 }
 
 // SubscribeToBreakers gives a message whenever a breaker changes. Close it.
-func (s *Store) SubscribeToBreakers(ctx context.Context) *redis.PubSub {
-	return s.Pool.Subscribe(ctx, breakerChannel)
+func (s *Dependencies) SubscribeToBreakers(ctx context.Context) *redis.PubSub {
+	return s.conn.Pool.Subscribe(ctx, breakerChannel)
 }
 
 // Trip opens a breaker, if it is closed.
-func (s *Store) Trip(ctx context.Context, name string, firstProbe time.Duration) error {
-	return setBreakerScript.Run(ctx, s.Home(), s.Pool, nil, name, "trip", firstProbe.Milliseconds()).Err()
+func (s *Dependencies) Trip(ctx context.Context, name string, firstProbe time.Duration) error {
+	return setBreakerScript.Run(ctx, s.conn.Home(), s.conn.Pool, nil, name, "trip", firstProbe.Milliseconds()).Err()
 }
 
 // SetBreaker does as an operator says, or gives flow.ErrNotFound.
-func (s *Store) SetBreaker(ctx context.Context, name string, mode flow.BreakerMode) error {
-	known, err := setBreakerScript.Run(ctx, s.Home(), s.Pool, nil, name, string(mode)).Bool()
+func (s *Dependencies) SetBreaker(ctx context.Context, name string, mode flow.BreakerMode) error {
+	known, err := setBreakerScript.Run(ctx, s.conn.Home(), s.conn.Pool, nil, name, string(mode)).Bool()
 	if err == nil && !known {
 		return fmt.Errorf("breaker %.80q %w: no worker has a dependency of that name", name, flow.ErrNotFound)
 	}
@@ -143,23 +150,30 @@ const (
 )
 
 // Admit decides whether a call may be made now. Trying again is safe.
-func (s *Store) Admit(ctx context.Context, l Lease, limit tasks.Limit, a Applicant) (Admission, error) {
-	answer, err := admitScript.Run(ctx, s.Home(), s.Shared, nil, l.Dependency, l.Holder, l.Lasts.Milliseconds(),
+func (s *Dependencies) Admit(ctx context.Context, l Lease, limit tasks.Limit, a Applicant) (Admission, error) {
+	answer, err := admitScript.Run(ctx, s.conn.Home(), s.conn.Shared, nil, l.Dependency, l.Holder, l.Lasts.Milliseconds(),
 		limit.Rate, limit.Concurrency, a.WasParked, redisx.PlainName(a.Queue), a.ID).Text()
 	return Admission(answer), err
 }
 
 // Renew makes a lease last from now.
-func (s *Store) Renew(ctx context.Context, l Lease) error { return s.lease(ctx, l, "renew", l.Lasts) }
+func (s *Dependencies) Renew(ctx context.Context, l Lease) error {
+	return s.lease(ctx, l, "renew", l.Lasts)
+}
 
 // Recovered ends a lease. If it is the probe's, the breaker closes.
-func (s *Store) Recovered(ctx context.Context, l Lease) error { return s.lease(ctx, l, "recovered", 0) }
+func (s *Dependencies) Recovered(ctx context.Context, l Lease) error {
+	return s.lease(ctx, l, "recovered", 0)
+}
 
 // EndLease ends a lease. If it is the probe's, the breaker stays open.
-func (s *Store) EndLease(ctx context.Context, l Lease, nextProbe time.Duration) error {
+func (s *Dependencies) EndLease(ctx context.Context, l Lease, nextProbe time.Duration) error {
 	return s.lease(ctx, l, "end", nextProbe)
 }
 
-func (s *Store) lease(ctx context.Context, l Lease, what string, d time.Duration) error {
-	return leaseScript.Run(ctx, s.Home(), s.Shared, nil, l.Dependency, l.Holder, what, d.Milliseconds()).Err()
+func (s *Dependencies) lease(ctx context.Context, l Lease, what string, d time.Duration) error {
+	return leaseScript.Run(ctx, s.conn.Home(), s.conn.Shared, nil, l.Dependency, l.Holder, what, d.Milliseconds()).Err()
 }
+
+// NewHolder returns a name for the holder of a Lease that no other lease has.
+func (s *Dependencies) NewHolder() string { return s.conn.Token() }

@@ -17,7 +17,7 @@ func TestAnOutageFreesNoPlaceUnderALimit(t *testing.T) {
 	admit := func(holder string, want Admission) {
 		t.Helper()
 		lapsed := Lease{Dependency: "bank", Holder: holder, Lasts: -time.Second}
-		if got, err := s.Admit(t.Context(), lapsed, tasks.Limit{Concurrency: 1}, Applicant{Queue: "q", ID: holder}); got != want {
+		if got, err := s.Dependencies.Admit(t.Context(), lapsed, tasks.Limit{Concurrency: 1}, Applicant{Queue: "q", ID: holder}); got != want {
 			t.Errorf("%s got %q, %v; want %q", holder, got, err, want)
 		}
 	}

@@ -41,10 +41,10 @@ func incidentRange(f *flow.Filter) (from, to string) {
 // Causes counts a workflow's open incidents, or all, at a cost that grows only
 // with the number of causes. Of one kind at one node a partition gives no more
 // than most, and the last of those also counts the rest.
-func (s *Store) Causes(ctx context.Context, workflow string, most int) ([]Cause, error) {
-	return redisx.Gather(s.Partitions, func(p *redisx.Partition) (causes []Cause, err error) {
+func (s *Lists) Causes(ctx context.Context, workflow string, most int) ([]Cause, error) {
+	return redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) (causes []Cause, err error) {
 		for from, to := incidentRange(&flow.Filter{Workflow: workflow}); from != ""; {
-			reply, err := incidentGroupsScript.Run(ctx, p, s.Pool, []string{listKey(p, step.Incidents)}, from, to, kindsPerCall, most).Slice()
+			reply, err := incidentGroupsScript.Run(ctx, p, s.conn.Pool, []string{listKey(p, step.Incidents)}, from, to, kindsPerCall, most).Slice()
 			if err != nil {
 				return nil, err
 			}
@@ -63,10 +63,10 @@ func (s *Store) Causes(ctx context.Context, workflow string, most int) ([]Cause,
 }
 
 // OpenIncidents returns those that match a filter.
-func (s *Store) OpenIncidents(ctx context.Context, f *flow.Filter) ([]step.IncidentEntry, error) {
-	return redisx.Gather(s.Partitions, func(p *redisx.Partition) (entries []step.IncidentEntry, err error) {
+func (s *Lists) OpenIncidents(ctx context.Context, f *flow.Filter) ([]step.IncidentEntry, error) {
+	return redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) (entries []step.IncidentEntry, err error) {
 		for from, to := incidentRange(f); ; {
-			members, err := s.Pool.ZRangeArgs(ctx, redis.ZRangeArgs{
+			members, err := s.conn.Pool.ZRangeArgs(ctx, redis.ZRangeArgs{
 				Key: listKey(p, step.Incidents), ByLex: true, Start: from, Stop: to, Count: incidentsPerCall,
 			}).Result()
 			if err != nil || len(members) == 0 {

@@ -27,7 +27,7 @@ var (
 func installationKey(p *redisx.Partition) string { return p.Prefix + "installation" }
 
 // readMeta writes only to a new Redis, so that a process can open a full one.
-func (s *Store) readMeta(ctx context.Context) error {
+func (s *Conn) readMeta(ctx context.Context) error {
 	partitions := strconv.Itoa(len(s.Partitions))
 	meta, err := s.Pool.HGetAll(ctx, metaKey).Result()
 	if err == nil && meta["format"] == "" {
@@ -63,7 +63,7 @@ func (s *Store) readMeta(ctx context.Context) error {
 	return err
 }
 
-func (s *Store) markPartitions(ctx context.Context) error {
+func (s *Conn) markPartitions(ctx context.Context) error {
 	_, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]struct{}, error) {
 		return nil, markPartitionScript.Run(ctx, p, s.Pool, []string{installationKey(p)}, s.Installation).Err()
 	})
@@ -75,7 +75,7 @@ func (s *Store) markPartitions(ctx context.Context) error {
 
 // findLoss says what Redis has lost of the installation that the store opened, or
 // gives "". A loss on one master stands beside an error from another.
-func (s *Store) findLoss(ctx context.Context) (loss string, err error) {
+func (s *Conn) findLoss(ctx context.Context) (loss string, err error) {
 	pipe := s.Pool.Pipeline()
 	ids := []*redis.StringCmd{pipe.HGet(ctx, metaKey, "installation")}
 	if len(s.Partitions) > 1 {

@@ -19,7 +19,7 @@ const (
 )
 
 // PartitionOf returns the partition of a run, which is that of all runs below it.
-func (s *Store) PartitionOf(run string) *redisx.Partition {
+func (s *Conn) PartitionOf(run string) *redisx.Partition {
 	if len(s.Partitions) == 1 {
 		return s.Home()
 	}

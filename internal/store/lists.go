@@ -17,10 +17,16 @@ import (
 
 var listScript = script("", "list")
 
+// Lists reads the indexes that commits keep, such as those of runs and incidents.
+type Lists struct {
+	conn    *Conn
+	archive *Archive
+}
+
 // ListSize is the number of entries in a list.
-func (s *Store) ListSize(ctx context.Context, list string) (size int64, err error) {
-	replies, err := s.Pool.Pipelined(ctx, func(pipe redis.Pipeliner) error {
-		for _, p := range s.Partitions {
+func (s *Lists) ListSize(ctx context.Context, list string) (size int64, err error) {
+	replies, err := s.conn.Pool.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for _, p := range s.conn.Partitions {
 			pipe.ZCard(ctx, listKey(p, list))
 		}
 		return nil
@@ -32,9 +38,9 @@ func (s *Store) ListSize(ctx context.Context, list string) (size int64, err erro
 }
 
 // Oldest returns the time of a list's oldest entry, or the zero time if it is empty.
-func (s *Store) Oldest(ctx context.Context, list string) (time.Time, error) {
-	first, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]string, error) {
-		return s.Shared.ZRange(ctx, listKey(p, list), 0, 0).Result()
+func (s *Lists) Oldest(ctx context.Context, list string) (time.Time, error) {
+	first, err := redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) ([]string, error) {
+		return s.conn.Shared.ZRange(ctx, listKey(p, list), 0, 0).Result()
 	})
 	if err != nil || len(first) == 0 {
 		return time.Time{}, err
@@ -45,7 +51,7 @@ func (s *Store) Oldest(ctx context.Context, list string) (time.Time, error) {
 
 // List merges lists, newest first, and returns one page of their IDs. It reads
 // Redis before the archive, so it finds a run that moves meanwhile at least once.
-func (s *Store) List(ctx context.Context, lists []string, cursor string, limit int) (page flow.Page[string], err error) {
+func (s *Lists) List(ctx context.Context, lists []string, cursor string, limit int) (page flow.Page[string], err error) {
 	from := "+"
 	before, err := base64.RawURLEncoding.DecodeString(cursor)
 	if cursor != "" {
@@ -54,17 +60,17 @@ func (s *Store) List(ctx context.Context, lists []string, cursor string, limit i
 		}
 		from = "(" + string(before)
 	}
-	members, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]string, error) {
+	members, err := redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) ([]string, error) {
 		keys := make([]string, len(lists))
 		for i, list := range lists {
 			keys[i] = listKey(p, list)
 		}
-		return listScript.Run(ctx, p, s.Pool, keys, from, limit+1).StringSlice()
+		return listScript.Run(ctx, p, s.conn.Pool, keys, from, limit+1).StringSlice()
 	})
 	if err != nil {
 		return page, err
 	}
-	archived, err := s.archivedMembers(ctx, lists, string(before), limit+1)
+	archived, err := s.archive.archivedMembers(ctx, lists, string(before), limit+1)
 	if err != nil {
 		return page, err
 	}

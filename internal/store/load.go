@@ -38,12 +38,12 @@ type Loading struct {
 }
 
 // Load reads a run for a step.
-func (s *Store) Load(ctx context.Context, l Loading) (*step.State, step.Reports, error) {
+func (s *Runs) Load(ctx context.Context, l Loading) (*step.State, step.Reports, error) {
 	call := redisx.Call{ReplyBytes: loadBytes, Args: redisx.NewArgs(l.Run, l.Token, l.Drain).Int(l.Turn.Milliseconds()).Add(l.Hints...)}
 	if l.Drain != "" {
 		call.ReplyBytes = mailBytes
 	}
-	answer, err := s.loads.Do(ctx, s.PartitionOf(l.Run), call)
+	answer, err := s.loads.Do(ctx, s.conn.PartitionOf(l.Run), call)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -80,7 +80,7 @@ func record(reply any) []byte {
 }
 
 // openSnapshot opens what the Lua function snapshot returned.
-func (s *Store) openSnapshot(ctx context.Context, run string, snapshot any) (*step.State, error) {
+func (s *Runs) openSnapshot(ctx context.Context, run string, snapshot any) (*step.State, error) {
 	spread, ok := snapshot.([]any)
 	if !ok {
 		return openRecords(run, text(snapshot), nil, nil)
@@ -121,8 +121,8 @@ func openRecords(run, head string, records map[string][]byte, fetch step.Fetch) 
 	return state, nil
 }
 
-func (s *Store) fetch(ctx context.Context, run, version string, fields []string) ([][]byte, error) {
-	reply, err := s.Pool.HMGet(ctx, runKey(s.PartitionOf(run), run), append([]string{versionField}, fields...)...).Result()
+func (s *Runs) fetch(ctx context.Context, run, version string, fields []string) ([][]byte, error) {
+	reply, err := s.conn.Pool.HMGet(ctx, runKey(s.conn.PartitionOf(run), run), append([]string{versionField}, fields...)...).Result()
 	if err != nil {
 		return nil, err
 	}

@@ -62,8 +62,8 @@ func (m marker) summary(id, workflow string) flow.RunSummary {
 }
 
 // marker gives flow.ErrNotFound for a run that is not archived.
-func (s *Store) marker(ctx context.Context, run string) (marker, error) {
-	found, err := s.Pool.HGet(ctx, markersKey(s.PartitionOf(run), run), run).Result()
+func (s *Archive) marker(ctx context.Context, run string) (marker, error) {
+	found, err := s.conn.Pool.HGet(ctx, markersKey(s.conn.PartitionOf(run), run), run).Result()
 	if errors.Is(err, redis.Nil) {
 		err = noRun(run)
 	}
@@ -71,13 +71,13 @@ func (s *Store) marker(ctx context.Context, run string) (marker, error) {
 }
 
 // IsArchived reports whether a run is known to have left Redis for the archive.
-func (s *Store) IsArchived(ctx context.Context, run string) bool {
+func (s *Archive) IsArchived(ctx context.Context, run string) bool {
 	_, err := s.marker(ctx, run)
 	return err == nil
 }
 
 // Unmark frees the ID of an archived run, which stays in the archive.
-func (s *Store) Unmark(ctx context.Context, h *step.Head) error {
-	p := s.PartitionOf(h.ID)
-	return unmarkScript.Run(ctx, p, s.Pool, nil, h.ID, "", markersKey(p, h.ID), string(markerOf(h))).Err()
+func (s *Archive) Unmark(ctx context.Context, h *step.Head) error {
+	p := s.conn.PartitionOf(h.ID)
+	return unmarkScript.Run(ctx, p, s.conn.Pool, nil, h.ID, "", markersKey(p, h.ID), string(markerOf(h))).Err()
 }

@@ -21,20 +21,25 @@ func processKey(id string) string { return redisx.Prefix + "process:" + id }
 // beatScript is no redisx.Script, which a process would not send once Redis has lost its data.
 var beatScript = lua("beat")
 
+// Processes keeps the heartbeats of schedulers and workers.
+type Processes struct {
+	conn *Conn
+}
+
 // Beat says that a process is alive, for a while.
-func (s *Store) Beat(ctx context.Context, p *flow.Process, lasts time.Duration) error {
+func (s *Processes) Beat(ctx context.Context, p *flow.Process, lasts time.Duration) error {
 	record, err := jsonx.Encode(p)
 	if err != nil {
 		return err
 	}
-	now := s.Now(ctx)
-	return s.Pool.Eval(ctx, beatScript, []string{processKey(p.ID), processesKey},
+	now := s.conn.Now(ctx)
+	return s.conn.Pool.Eval(ctx, beatScript, []string{processKey(p.ID), processesKey},
 		p.ID, []byte(record), lasts.Milliseconds(), now.UnixMilli(), now.Add(lasts).UnixMilli()).Err()
 }
 
 // Leave removes a process's record.
-func (s *Store) Leave(ctx context.Context, id string) error {
-	pipe := s.Pool.Pipeline()
+func (s *Processes) Leave(ctx context.Context, id string) error {
+	pipe := s.conn.Pool.Pipeline()
 	pipe.Del(ctx, processKey(id))
 	pipe.ZRem(ctx, processesKey, id)
 	_, err := pipe.Exec(ctx)
@@ -42,16 +47,16 @@ func (s *Store) Leave(ctx context.Context, id string) error {
 }
 
 // Processes returns those that are alive: schedulers first, and then by age.
-func (s *Store) Processes(ctx context.Context) ([]flow.Process, error) {
+func (s *Processes) Processes(ctx context.Context) ([]flow.Process, error) {
 	alive := []flow.Process{}
-	keys, err := s.Pool.ZRange(ctx, processesKey, 0, -1).Result()
+	keys, err := s.conn.Pool.ZRange(ctx, processesKey, 0, -1).Result()
 	if err != nil || len(keys) == 0 {
 		return alive, err
 	}
 	for i, id := range keys {
 		keys[i] = processKey(id)
 	}
-	records, err := s.Pool.MGet(ctx, keys...).Result()
+	records, err := s.conn.Pool.MGet(ctx, keys...).Result()
 	for i, record := range records {
 		if record == nil {
 			continue

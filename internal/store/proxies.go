@@ -23,12 +23,12 @@ var swapProxiesSource = lua("swap_proxies")
 
 // proxyReader remembers each field that it has read, with its value.
 type proxyReader struct {
-	store *Store
+	store *Auth
 	read  []any
 }
 
 func (r *proxyReader) field(ctx context.Context, field string) (proxies []flow.Proxy, err error) {
-	data, err := r.store.Shared.HGet(ctx, proxiesKey, field).Bytes()
+	data, err := r.store.conn.Shared.HGet(ctx, proxiesKey, field).Bytes()
 	if r.read = append(r.read, field, data); errors.Is(err, redis.Nil) {
 		return nil, nil
 	} else if err == nil {
@@ -42,7 +42,7 @@ func (r *proxyReader) lookup(ctx context.Context, prefix string) proxy.Lookup {
 }
 
 // Proxy returns a person's proxy, whether or not its window has begun or ended.
-func (s *Store) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
+func (s *Auth) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
 	found, err := (&proxyReader{store: s}).field(ctx, "of:"+person)
 	if err == nil && len(found) == 0 {
 		err = fmt.Errorf("a proxy of %.200q was %w", person, flow.ErrNotFound)
@@ -54,19 +54,19 @@ func (s *Store) Proxy(ctx context.Context, person string) (flow.Proxy, error) {
 }
 
 // Principals returns those for whom a person may act now.
-func (s *Store) Principals(ctx context.Context, person string) ([]step.Principal, error) {
-	return proxy.Principals(person, s.Now(ctx), (&proxyReader{store: s}).lookup(ctx, "to:"))
+func (s *Auth) Principals(ctx context.Context, person string) ([]step.Principal, error) {
+	return proxy.Principals(person, s.conn.Now(ctx), (&proxyReader{store: s}).lookup(ctx, "to:"))
 }
 
 // SetProxy replaces a person's proxy; with no To, it only removes it. It refuses
 // one that would at some time lead back to that person. Either may take access
 // away, so it writes and waits as revoke does.
-func (s *Store) SetProxy(ctx context.Context, p flow.Proxy) error {
-	nearest, err := s.Nearest(ctx, proxiesKey)
+func (s *Auth) SetProxy(ctx context.Context, p flow.Proxy) error {
+	nearest, err := s.conn.Nearest(ctx, proxiesKey)
 	if err != nil {
 		return err
 	}
-	replicas, unconfirmed := s.replicasNeeded(ctx, nearest)
+	replicas, unconfirmed := s.conn.replicasNeeded(ctx, nearest)
 	for {
 		r := &proxyReader{store: s}
 		writes, err := r.replace(ctx, p)
@@ -74,7 +74,7 @@ func (s *Store) SetProxy(ctx context.Context, p flow.Proxy) error {
 			return err
 		}
 		args := slices.Concat([]any{len(r.read) / 2}, r.read, writes)
-		reply := s.ConfirmingAt(proxiesKey, replicas).Eval(ctx, swapProxiesSource, []string{proxiesKey}, args...)
+		reply := s.conn.ConfirmingAt(proxiesKey, replicas).Eval(ctx, swapProxiesSource, []string{proxiesKey}, args...)
 		if reply.Val() != int64(0) {
 			return cmp.Or(reply.Err(), unconfirmed)
 		}

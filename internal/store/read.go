@@ -20,16 +20,16 @@ var (
 
 // Read returns a run's whole state, as it stood at one moment, from Redis or else
 // from the archive.
-func (s *Store) Read(ctx context.Context, run string) (*step.State, error) {
+func (s *Runs) Read(ctx context.Context, run string) (*step.State, error) {
 	state, _, err := s.read(ctx, run, Unsettled)
 	return state, err
 }
 
 // read returns only its seq if the run is less settled than wanted. Then this
 // process will be told when that may have changed.
-func (s *Store) read(ctx context.Context, run string, want Settled) (state *step.State, seq int, err error) {
-	p := s.PartitionOf(run)
-	reply, err := readScript.Run(ctx, p, s.Shared, []string{runKey(p, run)}, int(want), s.channel()).Slice()
+func (s *Runs) read(ctx context.Context, run string, want Settled) (state *step.State, seq int, err error) {
+	p := s.conn.PartitionOf(run)
+	reply, err := readScript.Run(ctx, p, s.conn.Shared, []string{runKey(p, run)}, int(want), s.conn.channel()).Slice()
 	switch {
 	case err != nil:
 		return nil, 0, err
@@ -42,13 +42,13 @@ func (s *Store) read(ctx context.Context, run string, want Settled) (state *step
 		state, err = s.readLarge(ctx, run)
 	}
 	if errors.Is(err, flow.ErrNotFound) {
-		state, err = s.ReadArchived(ctx, run)
+		state, err = s.archive.ReadArchived(ctx, run)
 	}
 	return state, 0, err
 }
 
-func (s *Store) readLarge(ctx context.Context, run string) (*step.State, error) {
-	fields, err := s.Pool.HGetAll(ctx, runKey(s.PartitionOf(run), run)).Result()
+func (s *Runs) readLarge(ctx context.Context, run string) (*step.State, error) {
+	fields, err := s.conn.Pool.HGetAll(ctx, runKey(s.conn.PartitionOf(run), run)).Result()
 	if err != nil {
 		return nil, err
 	}
@@ -66,13 +66,13 @@ func openFields(run string, fields map[string]string) (*step.State, error) {
 }
 
 // View is the run as users see it, with only those children that exist.
-func (s *Store) View(ctx context.Context, state *step.State) (flow.Run, error) {
+func (s *Runs) View(ctx context.Context, state *step.State) (flow.Run, error) {
 	run, err := state.Run()
 	if err != nil || len(run.Children) == 0 {
 		return run, err
 	}
-	pipe := s.Pool.Pipeline()
-	p := s.PartitionOf(run.ID)
+	pipe := s.conn.Pool.Pipeline()
+	p := s.conn.PartitionOf(run.ID)
 	exists, archived := map[string]*redis.IntCmd{}, map[string]*redis.BoolCmd{}
 	for _, child := range run.Children {
 		exists[child] = pipe.Exists(ctx, runKey(p, child))
@@ -91,11 +91,11 @@ type Part struct {
 
 // ReadParts reads parts of many runs in one round trip. Records not asked for
 // may seem absent. A run that is not in Redis gives nil.
-func (s *Store) ReadParts(ctx context.Context, parts []Part) ([]*step.State, error) {
-	pipe := s.Pool.Pipeline()
+func (s *Runs) ReadParts(ctx context.Context, parts []Part) ([]*step.State, error) {
+	pipe := s.conn.Pool.Pipeline()
 	replies := make([]*redis.SliceCmd, len(parts))
 	for i, part := range parts {
-		replies[i] = pipe.HMGet(ctx, runKey(s.PartitionOf(part.Run), part.Run), append([]string{step.HeadField}, part.Fields...)...)
+		replies[i] = pipe.HMGet(ctx, runKey(s.conn.PartitionOf(part.Run), part.Run), append([]string{step.HeadField}, part.Fields...)...)
 	}
 	_, err := pipe.Exec(ctx)
 	states := make([]*step.State, len(parts))
@@ -112,20 +112,20 @@ func (s *Store) ReadParts(ctx context.Context, parts []Part) ([]*step.State, err
 }
 
 // Events returns up to limit of a run's events that follow a seq.
-func (s *Store) Events(ctx context.Context, run string, after, limit int) ([]flow.Event, error) {
+func (s *Runs) Events(ctx context.Context, run string, after, limit int) ([]flow.Event, error) {
 	events, _, err := s.events(ctx, run, after, limit, "")
 	return events, err
 }
 
 // events has the run's next commit tell a channel, if there are none yet.
-func (s *Store) events(ctx context.Context, run string, after, limit int, channel string) (events []flow.Event, ended bool, err error) {
-	p := s.PartitionOf(run)
-	reply, err := followScript.Run(ctx, p, s.Pool, []string{runKey(p, run), eventsKey(p, run), tasksKey(p, run)}, after, after+limit-1, channel).Slice()
+func (s *Runs) events(ctx context.Context, run string, after, limit int, channel string) (events []flow.Event, ended bool, err error) {
+	p := s.conn.PartitionOf(run)
+	reply, err := followScript.Run(ctx, p, s.conn.Pool, []string{runKey(p, run), eventsKey(p, run), tasksKey(p, run)}, after, after+limit-1, channel).Slice()
 	var entries []string
 	switch {
 	case errors.Is(err, redis.Nil):
 		ended = true
-		entries, err = s.archivedEvents(ctx, run, after, limit)
+		entries, err = s.archive.archivedEvents(ctx, run, after, limit)
 	case err == nil:
 		ended = reply[0] == strconv.Itoa(int(Ended))
 		entries = texts(reply[1])

@@ -28,8 +28,8 @@ type grant struct {
 // Release makes pending as many of a dependency's parked tasks as may go now.
 // room is how many more of its calls this process, on these queues, would take.
 // The tasks may be in any partition, and home decides for them all.
-func (s *Store) Release(ctx context.Context, name string, room int, queues []string) error {
-	worker := []any{name, s.process, room, strings.Join(queues, " ")}
+func (s *Dependencies) Release(ctx context.Context, name string, room int, queues []string) error {
+	worker := []any{name, s.conn.process, room, strings.Join(queues, " ")}
 	g, err := s.grant(ctx, name, worker)
 	if err != nil || g.wanted == 0 {
 		return err
@@ -42,29 +42,29 @@ func (s *Store) Release(ctx context.Context, name string, room int, queues []str
 }
 
 // grant asks home, and releases the tasks that it names.
-func (s *Store) grant(ctx context.Context, name string, args []any) (g grant, err error) {
-	reply, err := grantScript.Run(ctx, s.Home(), s.Pool, nil, args...).Slice()
+func (s *Dependencies) grant(ctx context.Context, name string, args []any) (g grant, err error) {
+	reply, err := grantScript.Run(ctx, s.conn.Home(), s.conn.Pool, nil, args...).Slice()
 	if err != nil {
 		return g, err
 	}
 	g = grant{wanted: int(reply[0].(int64)), pick: text(reply[1]), urgent: reply[2] == int64(1)}
 	g.queues, _ = reply[3].([]any)
 	g.tasks, _ = reply[4].([]any)
-	gone, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]any, error) {
+	gone, err := redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) ([]any, error) {
 		tasks := slices.DeleteFunc(slices.Clone(g.tasks), func(task any) bool { return s.partitionOfTask(text(task)) != p })
 		if len(tasks) == 0 {
 			return nil, nil
 		}
-		return releaseScript.Run(ctx, p, s.Pool, nil, append([]any{name, g.urgent}, tasks...)...).Slice()
+		return releaseScript.Run(ctx, p, s.conn.Pool, nil, append([]any{name, g.urgent}, tasks...)...).Slice()
 	})
 	if err == nil && len(gone) > 0 {
-		err = s.Pool.ZRem(ctx, releasedPrefix+name, gone...).Err()
+		err = s.conn.Pool.ZRem(ctx, releasedPrefix+name, gone...).Err()
 	}
 	return g, err
 }
 
-func (s *Store) partitionOfTask(task string) *redisx.Partition {
-	return s.PartitionOf(task[strings.IndexByte(task, ' ')+1 : strings.LastIndexByte(task, ':')])
+func (s *Dependencies) partitionOfTask(task string) *redisx.Partition {
+	return s.conn.PartitionOf(task[strings.IndexByte(task, ' ')+1 : strings.LastIndexByte(task, ':')])
 }
 
 type offered struct {
@@ -73,10 +73,10 @@ type offered struct {
 }
 
 // offer returns the tasks that home may choose from, in order.
-func (s *Store) offer(ctx context.Context, name string, g *grant) (tasks []any, err error) {
-	each := min(g.wanted, 2*g.wanted/len(s.Partitions)+1) // twice a partition's share
-	found, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) (found []offered, err error) {
-		reply, err := offerScript.Run(ctx, p, s.Pool, nil, append([]any{name, each, g.pick}, g.queues...)...).Slice()
+func (s *Dependencies) offer(ctx context.Context, name string, g *grant) (tasks []any, err error) {
+	each := min(g.wanted, 2*g.wanted/len(s.conn.Partitions)+1) // twice a partition's share
+	found, err := redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) (found []offered, err error) {
+		reply, err := offerScript.Run(ctx, p, s.conn.Pool, nil, append([]any{name, each, g.pick}, g.queues...)...).Slice()
 		for pair := range slices.Chunk(reply, 2) {
 			found = append(found, offered{text(pair[0]), pair[1].(int64)})
 		}

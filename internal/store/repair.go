@@ -20,16 +20,16 @@ const checkEvery = 10 * time.Second
 // DueChecks takes up to limit runs that are due for LostTasks. Runs that wait
 // only for people are never among them, nor are those with only timers until
 // one is due.
-func (s *Store) DueChecks(ctx context.Context, p *redisx.Partition, limit int) ([]string, error) {
-	return dueChecksScript.Run(ctx, p, s.Pool, nil, limit).StringSlice()
+func (s *Tasks) DueChecks(ctx context.Context, p *redisx.Partition, limit int) ([]string, error) {
+	return dueChecksScript.Run(ctx, p, s.conn.Pool, nil, limit).StringSlice()
 }
 
 // LostTasks returns a claim on each task of a run that Asynq will never deliver.
-func (s *Store) LostTasks(ctx context.Context, run string) ([]Claim, error) {
-	p := s.PartitionOf(run)
+func (s *Tasks) LostTasks(ctx context.Context, run string) ([]Claim, error) {
+	p := s.conn.PartitionOf(run)
 	subject := Subject{Run: run}
 	drainID, drainMessage := s.drainTask(subject)
-	lost, err := checkScript.Run(ctx, p, s.Pool, []string{tasksKey(p, run)}, run, drainID, drainMessage).StringSlice()
+	lost, err := checkScript.Run(ctx, p, s.conn.Pool, []string{tasksKey(p, run)}, run, drainID, drainMessage).StringSlice()
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ const (
 // CheckRestore records that Redis is current. If it may have gone back in time, it
 // first gives each run the ending that the archive has for it, and returns how many
 // took one. stay is how long a finished run stays in Redis.
-func (s *Store) CheckRestore(ctx context.Context, stay time.Duration) (ended int64, err error) {
+func (s *Archive) CheckRestore(ctx context.Context, stay time.Duration) (ended int64, err error) {
 	var grace string
 	if s.archive != nil {
 		grace = strconv.FormatInt(min(stay/2, longestGrace).Milliseconds(), 10) // half, as two servers' clocks differ
@@ -56,11 +56,11 @@ func (s *Store) CheckRestore(ctx context.Context, stay time.Duration) (ended int
 	if len(due) == 0 {
 		return 0, unreached
 	}
-	check := restoreCheck{Store: s, due: due}
+	check := restoreCheck{Archive: s, due: due}
 	if err := check.run(ctx); err != nil {
 		// A backup can be older than the binding, so an archive is given up only
 		// when neither Redis nor this scheduler has one.
-		if bound, unknown := s.Pool.Exists(ctx, ArchiveKey).Result(); s.archive != nil || bound > 0 || unknown != nil {
+		if bound, unknown := s.conn.Pool.Exists(ctx, ArchiveKey).Result(); s.archive != nil || bound > 0 || unknown != nil {
 			return check.ended.Load(), fmt.Errorf("check Redis's runs against the archive: %w", err)
 		}
 	}
@@ -72,15 +72,15 @@ func (s *Store) CheckRestore(ctx context.Context, stay time.Duration) (ended int
 type checkTimes map[*redisx.Partition]int64
 
 // recordCheck returns the partitions that have to be checked first.
-func (s *Store) recordCheck(ctx context.Context, grace string, checked checkTimes) (due checkTimes, err error) {
-	replies, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]int64, error) {
-		at, err := archiveCheckScript.Run(ctx, p, s.Pool, nil, grace, checked[p]).Int64()
+func (s *Archive) recordCheck(ctx context.Context, grace string, checked checkTimes) (due checkTimes, err error) {
+	replies, err := redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) ([]int64, error) {
+		at, err := archiveCheckScript.Run(ctx, p, s.conn.Pool, nil, grace, checked[p]).Int64()
 		return []int64{at}, err
 	})
 	due = checkTimes{}
 	for i, at := range replies {
 		if at != 0 {
-			due[s.Partitions[i]] = at
+			due[s.conn.Partitions[i]] = at
 		}
 	}
 	return due, err
@@ -89,7 +89,7 @@ func (s *Store) recordCheck(ctx context.Context, grace string, checked checkTime
 // restoreCheck is one comparison of Redis with the archive. Any number may run at
 // once, and one that fails is simply made again.
 type restoreCheck struct {
-	*Store
+	*Archive
 	due   checkTimes
 	ended atomic.Int64
 }
@@ -128,12 +128,12 @@ func (c *restoreCheck) run(ctx context.Context) error {
 func (c *restoreCheck) mark(ctx context.Context, archived []archive.Ending) error {
 	args := map[*redisx.Partition][]any{}
 	for _, run := range archived {
-		if p := c.PartitionOf(run.ID); c.due[p] != 0 {
+		if p := c.conn.PartitionOf(run.ID); c.due[p] != 0 {
 			args[p] = append(args[p], run.ID, markersKey(p, run.ID), run.Marker)
 		}
 	}
 	for p, runs := range args {
-		present, err := markArchivedScript.Run(ctx, p, c.Pool, nil, append([]any{c.due[p]}, runs...)...).StringSlice()
+		present, err := markArchivedScript.Run(ctx, p, c.conn.Pool, nil, append([]any{c.due[p]}, runs...)...).StringSlice()
 		if err == nil {
 			err = c.end(ctx, p, present)
 		}
@@ -147,11 +147,11 @@ func (c *restoreCheck) mark(ctx context.Context, archived []archive.Ending) erro
 // checkFinished is for runs that had ended at the backup, but still had a task such as a notification.
 func (c *restoreCheck) checkFinished(ctx context.Context, p *redisx.Partition) error {
 	for cursor, more := uint64(0), true; more; more = cursor != 0 {
-		scored, next, err := c.Pool.ZScan(ctx, endedKey(p), cursor, "", restorePage).Result()
+		scored, next, err := c.conn.Pool.ZScan(ctx, endedKey(p), cursor, "", restorePage).Result()
 		if err != nil {
 			return err
 		}
-		pipe, busy := c.Pool.Pipeline(), map[string]*redis.IntCmd{}
+		pipe, busy := c.conn.Pool.Pipeline(), map[string]*redis.IntCmd{}
 		for entry := range slices.Chunk(scored, 2) {
 			busy[entry[0]] = pipe.Exists(ctx, tasksKey(p, entry[0]))
 		}
@@ -183,8 +183,8 @@ func (c *restoreCheck) end(ctx context.Context, p *redisx.Partition, runs []stri
 }
 
 // takeEnding takes a run out of Redis if the archive has what became of it.
-func (s *Store) takeEnding(ctx context.Context, p *redisx.Partition, run string) (taken bool, err error) {
-	fields, err := s.Pool.HGetAll(ctx, runKey(p, run)).Result()
+func (s *Archive) takeEnding(ctx context.Context, p *redisx.Partition, run string) (taken bool, err error) {
+	fields, err := s.conn.Pool.HGetAll(ctx, runKey(p, run)).Result()
 	if err != nil {
 		return false, err
 	}
@@ -210,14 +210,14 @@ func (s *Store) takeEnding(ctx context.Context, p *redisx.Partition, run string)
 		return false, err
 	}
 	removed := archive.Copy{ID: run, Digest: headDigest(fields[step.HeadField]), Marker: string(markerOf(&archived.Head))}
-	if taken, err = takeEndingScript.Run(ctx, p, s.Pool, nil, append(s.appendRemoval(nil, p, removed, entries), family...)...).Bool(); err == nil && !taken {
+	if taken, err = takeEndingScript.Run(ctx, p, s.conn.Pool, nil, append(s.appendRemoval(nil, p, removed, entries), family...)...).Bool(); err == nil && !taken {
 		return s.takeEnding(ctx, p, run)
 	}
 	return taken, err
 }
 
 // isBehind reports whether the archive's run came after Redis's.
-func (s *Store) isBehind(ctx context.Context, p *redisx.Partition, h, archived *step.Head) (bool, error) {
+func (s *Archive) isBehind(ctx context.Context, p *redisx.Partition, h, archived *step.Head) (bool, error) {
 	switch {
 	case h.Started != archived.Started: // a retention freed the ID, so the earlier of the two has ended
 		return h.Started < archived.Started, nil
@@ -226,7 +226,7 @@ func (s *Store) isBehind(ctx context.Context, p *redisx.Partition, h, archived *
 	case h.Seq >= archived.Seq:
 		return false, nil
 	}
-	events, err := s.Pool.LRange(ctx, eventsKey(p, h.ID), 0, -1).Result()
+	events, err := s.conn.Pool.LRange(ctx, eventsKey(p, h.ID), 0, -1).Result()
 	if err != nil {
 		return false, err
 	}
@@ -235,7 +235,7 @@ func (s *Store) isBehind(ctx context.Context, p *redisx.Partition, h, archived *
 }
 
 // familyArgs tell take_ending.lua what a run's end means for those above it.
-func (s *Store) familyArgs(ctx context.Context, state, archived *step.State) ([]any, error) {
+func (s *Archive) familyArgs(ctx context.Context, state, archived *step.State) ([]any, error) {
 	var mail []byte
 	if state.Parent != "" && state.Final == "" && state.Started == archived.Started {
 		report, err := s.EndReport(ctx, archived)
@@ -246,7 +246,7 @@ func (s *Store) familyArgs(ctx context.Context, state, archived *step.State) ([]
 			return nil, err
 		}
 	}
-	drainID, drainMessage := s.drainTask(Subject{Run: state.Parent, Trace: state.Trace})
+	drainID, drainMessage := s.tasks.drainTask(Subject{Run: state.Parent, Trace: state.Trace})
 	args := []any{state.Parent, mail, drainID, drainMessage}
 	if state.NeedsSomeone() {
 		for _, ancestor := range step.Ancestors(state.ID) {

@@ -51,9 +51,9 @@ func headDigest(head string) string {
 // Retire takes out of Redis some of the runs that ended longer ago than age: to
 // the archive or, if the store has none, for good. Those that it takes are not
 // due for anyone else for the length of the lease. It reports whether more may be due.
-func (s *Store) Retire(ctx context.Context, p *redisx.Partition, age, lease time.Duration) (more bool, err error) {
+func (s *Archive) Retire(ctx context.Context, p *redisx.Partition, age, lease time.Duration) (more bool, err error) {
 	due := p.Now(ctx).Add(-age)
-	reply, err := takeEndedScript.Run(ctx, p, s.Pool, []string{endedKey(p)}, due.UnixMilli(), due.Add(lease).UnixMilli(), retireBatch).Slice()
+	reply, err := takeEndedScript.Run(ctx, p, s.conn.Pool, []string{endedKey(p)}, due.UnixMilli(), due.Add(lease).UnixMilli(), retireBatch).Slice()
 	if err != nil {
 		return false, err
 	}
@@ -74,7 +74,7 @@ func (s *Store) Retire(ctx context.Context, p *redisx.Partition, age, lease time
 
 // expiredRun is nil for a run with a child in Redis, which may still write to it. It
 // can have no new one.
-func (s *Store) expiredRun(ctx context.Context, p *redisx.Partition, run, head string) (*expiredRun, error) {
+func (s *Archive) expiredRun(ctx context.Context, p *redisx.Partition, run, head string) (*expiredRun, error) {
 	state, err := openRecords(run, head, nil, nil)
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (s *Store) expiredRun(ctx context.Context, p *redisx.Partition, run, head s
 		for i, child := range children {
 			children[i] = runKey(p, child)
 		}
-		if present, err := s.Pool.Exists(ctx, children...).Result(); err != nil || present > 0 {
+		if present, err := s.conn.Pool.Exists(ctx, children...).Result(); err != nil || present > 0 {
 			return nil, err
 		}
 	}
@@ -92,7 +92,7 @@ func (s *Store) expiredRun(ctx context.Context, p *redisx.Partition, run, head s
 }
 
 // retire goes on past a run that cannot leave, so that it holds up no other.
-func (s *Store) retire(ctx context.Context, p *redisx.Partition, expired []*expiredRun) error {
+func (s *Archive) retire(ctx context.Context, p *redisx.Partition, expired []*expiredRun) error {
 	runs, err := s.readExpired(ctx, p, expired)
 	if s.archive != nil && len(runs) > 0 {
 		var unsaved error
@@ -103,8 +103,8 @@ func (s *Store) retire(ctx context.Context, p *redisx.Partition, expired []*expi
 }
 
 // readExpired leaves out those that have changed or gone since they were taken.
-func (s *Store) readExpired(ctx context.Context, p *redisx.Partition, expired []*expiredRun) (runs []*archive.Run, err error) {
-	pipe := s.Pool.Pipeline()
+func (s *Archive) readExpired(ctx context.Context, p *redisx.Partition, expired []*expiredRun) (runs []*archive.Run, err error) {
+	pipe := s.conn.Pool.Pipeline()
 	fields, pages := make([]*redis.MapStringStringCmd, len(expired)), make([][]*redis.StringSliceCmd, len(expired))
 	for i, l := range expired {
 		for first := 0; first < l.head.Seq && s.archive != nil; first += retirePage {
@@ -162,7 +162,7 @@ func listEntries(state *step.State) (entries []archive.Entry, err error) {
 }
 
 // save returns the runs that the archive now holds at this very version.
-func (s *Store) save(ctx context.Context, p *redisx.Partition, runs []*archive.Run) (saved []*archive.Run, err error) {
+func (s *Archive) save(ctx context.Context, p *redisx.Partition, runs []*archive.Run) (saved []*archive.Run, err error) {
 	held, err := s.archive.Save(ctx, runs)
 	if err != nil {
 		return nil, fmt.Errorf("the archive: %w", err)
@@ -179,8 +179,8 @@ func (s *Store) save(ctx context.Context, p *redisx.Partition, runs []*archive.R
 
 // resolve deals with a run of which the archive has another version. The one whose
 // history goes on from the other's wins. If neither does, both are kept.
-func (s *Store) resolve(ctx context.Context, p *redisx.Partition, run *archive.Run, other archive.Copy) error {
-	head, err := s.Pool.HGet(ctx, runKey(p, run.ID), step.HeadField).Result()
+func (s *Archive) resolve(ctx context.Context, p *redisx.Partition, run *archive.Run, other archive.Copy) error {
+	head, err := s.conn.Pool.HGet(ctx, runKey(p, run.ID), step.HeadField).Result()
 	if err != nil && !errors.Is(err, redis.Nil) {
 		return err
 	} else if head != run.Head {
@@ -196,7 +196,7 @@ func (s *Store) resolve(ctx context.Context, p *redisx.Partition, run *archive.R
 	return err
 }
 
-func (s *Store) evict(ctx context.Context, p *redisx.Partition, runs []*archive.Run) error {
+func (s *Archive) evict(ctx context.Context, p *redisx.Partition, runs []*archive.Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
@@ -204,11 +204,11 @@ func (s *Store) evict(ctx context.Context, p *redisx.Partition, runs []*archive.
 	for _, run := range runs {
 		args = s.appendRemoval(args, p, run.Copy, run.Entries)
 	}
-	return evictScript.Run(ctx, p, s.Pool, nil, args...).Err()
+	return evictScript.Run(ctx, p, s.conn.Pool, nil, args...).Err()
 }
 
 // appendRemoval adds the arguments of the Lua function remove_run.
-func (s *Store) appendRemoval(args []any, p *redisx.Partition, run archive.Copy, entries []archive.Entry) []any {
+func (s *Archive) appendRemoval(args []any, p *redisx.Partition, run archive.Copy, entries []archive.Entry) []any {
 	markers := ""
 	if s.archive != nil {
 		markers = markersKey(p, run.ID)
@@ -226,18 +226,18 @@ const expireBatch = 500
 // Expire deletes some of the archived runs that ended longer ago than age, and
 // reports whether there may be more. A run's marker goes first, as only its row
 // would lead back to it after a crash.
-func (s *Store) Expire(ctx context.Context, age time.Duration) (more bool, err error) {
-	old, err := s.archive.EndedBefore(ctx, s.Now(ctx).Add(-age), expireBatch)
+func (s *Archive) Expire(ctx context.Context, age time.Duration) (more bool, err error) {
+	old, err := s.archive.EndedBefore(ctx, s.conn.Now(ctx).Add(-age), expireBatch)
 	if err != nil || len(old) == 0 {
 		return false, err
 	}
 	args := map[*redisx.Partition][]any{}
 	for _, c := range old {
-		p := s.PartitionOf(c.ID)
+		p := s.conn.PartitionOf(c.ID)
 		args[p] = append(args[p], c.ID, c.Digest, markersKey(p, c.ID), c.Marker)
 	}
-	leaving, err := redisx.Gather(s.Partitions, func(p *redisx.Partition) ([]string, error) {
-		return unmarkScript.Run(ctx, p, s.Pool, nil, args[p]...).StringSlice()
+	leaving, err := redisx.Gather(s.conn.Partitions, func(p *redisx.Partition) ([]string, error) {
+		return unmarkScript.Run(ctx, p, s.conn.Pool, nil, args[p]...).StringSlice()
 	})
 	if err != nil {
 		return false, err
@@ -245,3 +245,6 @@ func (s *Store) Expire(ctx context.Context, age time.Duration) (more bool, err e
 	more = len(old) == expireBatch && len(leaving) < expireBatch
 	return more, s.archive.Delete(ctx, slices.DeleteFunc(old, func(c archive.Copy) bool { return slices.Contains(leaving, c.ID) }))
 }
+
+// Partitions returns those that Retire has to visit.
+func (s *Archive) Partitions() []*redisx.Partition { return s.conn.Partitions }

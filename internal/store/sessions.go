@@ -38,20 +38,20 @@ func grantKey(kind GrantKind, secret string) string {
 
 // SaveGrant keeps a grant for a while. It waits for no replica and works on a full
 // Redis, so that an operator can log in to mend either.
-func (s *Store) SaveGrant(ctx context.Context, kind GrantKind, secret string, g Grant, lasts time.Duration) error {
+func (s *Auth) SaveGrant(ctx context.Context, kind GrantKind, secret string, g Grant, lasts time.Duration) error {
 	record, err := jsonx.Marshal(g)
 	if err != nil {
 		return err
 	}
-	_, err = s.setOnce(ctx, grantKey(kind, secret), string(record), lasts)
+	_, err = s.conn.setOnce(ctx, grantKey(kind, secret), string(record), lasts)
 	return err
 }
 
 // UseGrant returns the grant that has this secret, or flow.ErrNotFound.
-func (s *Store) UseGrant(ctx context.Context, kind GrantKind, secret string) (g Grant, err error) {
-	read := s.Pool.GetDel
+func (s *Auth) UseGrant(ctx context.Context, kind GrantKind, secret string) (g Grant, err error) {
+	read := s.conn.Pool.GetDel
 	if kind == Session {
-		read = s.Pool.Get
+		read = s.conn.Pool.Get
 	}
 	record, err := read(ctx, grantKey(kind, secret)).Bytes()
 	if errors.Is(err, redis.Nil) {
@@ -64,11 +64,11 @@ func (s *Store) UseGrant(ctx context.Context, kind GrantKind, secret string) (g 
 }
 
 // EndSession deletes a session, if there is one, and returns once replicas have that.
-func (s *Store) EndSession(ctx context.Context, secret string) error {
-	return s.revoke(ctx, deleteScript, []string{grantKey(Session, secret)})
+func (s *Auth) EndSession(ctx context.Context, secret string) error {
+	return s.conn.revoke(ctx, deleteScript, []string{grantKey(Session, secret)})
 }
 
 // DropSession is EndSession for one that a login replaces. It waits for no replica.
-func (s *Store) DropSession(ctx context.Context, secret string) error {
-	return s.Pool.Del(ctx, grantKey(Session, secret)).Err()
+func (s *Auth) DropSession(ctx context.Context, secret string) error {
+	return s.conn.Pool.Del(ctx, grantKey(Session, secret)).Err()
 }

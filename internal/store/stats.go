@@ -33,8 +33,13 @@ func slotKey(at time.Time) string {
 	return redisx.Prefix + "stats:" + strconv.FormatInt(at.Truncate(SlotLength).Unix(), 10)
 }
 
+// Stats keeps the counts behind the charts of activity.
+type Stats struct {
+	conn *Conn
+}
+
 // AddCounts adds to the counts of the present slot.
-func (s *Store) AddCounts(ctx context.Context, a Activity) error {
+func (s *Stats) AddCounts(ctx context.Context, a Activity) error {
 	return s.writeSlot(ctx, func(tx redis.Pipeliner, key string) {
 		for field, n := range map[string]int64{"started": a.Started, "ended": a.Ended, "decided": a.Decided, "waited": a.WaitedMillis} {
 			tx.HIncrBy(ctx, key, field, n)
@@ -43,12 +48,12 @@ func (s *Store) AddCounts(ctx context.Context, a Activity) error {
 }
 
 // SetLevels sets the levels of the present slot.
-func (s *Store) SetLevels(ctx context.Context, a Activity) error {
+func (s *Stats) SetLevels(ctx context.Context, a Activity) error {
 	return s.writeSlot(ctx, func(tx redis.Pipeliner, key string) { tx.HSet(ctx, key, "pending", a.Pending, "open", a.OpenApprovals) })
 }
 
-func (s *Store) writeSlot(ctx context.Context, write func(tx redis.Pipeliner, key string)) error {
-	key, tx := slotKey(s.Now(ctx)), s.Pool.TxPipeline()
+func (s *Stats) writeSlot(ctx context.Context, write func(tx redis.Pipeliner, key string)) error {
+	key, tx := slotKey(s.conn.Now(ctx)), s.conn.Pool.TxPipeline()
 	write(tx, key)
 	tx.Expire(ctx, key, SlotsLast+SlotLength)
 	_, err := tx.Exec(ctx)
@@ -56,8 +61,8 @@ func (s *Store) writeSlot(ctx context.Context, write func(tx redis.Pipeliner, ke
 }
 
 // Slots returns n slots in a row, of which the first holds a given moment.
-func (s *Store) Slots(ctx context.Context, from time.Time, n int) ([]Activity, error) {
-	pipe, replies := s.Pool.Pipeline(), make([]*redis.MapStringStringCmd, n)
+func (s *Stats) Slots(ctx context.Context, from time.Time, n int) ([]Activity, error) {
+	pipe, replies := s.conn.Pool.Pipeline(), make([]*redis.MapStringStringCmd, n)
 	for i := range replies {
 		replies[i] = pipe.HGetAll(ctx, slotKey(from.Add(time.Duration(i)*SlotLength)))
 	}

@@ -4,16 +4,12 @@ package store
 
 import (
 	"context"
-	"crypto/rand"
 	"embed"
 	"errors"
 	"fmt"
-	"strconv"
-	"sync/atomic"
 
 	"github.com/stride/stride/internal/asynqx"
 	"github.com/stride/stride/internal/redisx"
-	"github.com/stride/stride/internal/store/archive"
 )
 
 // format is the version of the key layout and of the records.
@@ -39,41 +35,56 @@ func script(prelude string, files ...string) *redisx.Script {
 	return redisx.NewScript(prelude + lua(files...))
 }
 
-// Store is safe for concurrent use.
+// Store is a connection, and a store for each concern that uses it. Give a
+// consumer only the one that it needs. All are safe for concurrent use.
 type Store struct {
-	*redisx.Redis
-	// Installation is random, and fixed when Stride first uses a Redis.
-	Installation string
+	*Conn
 
-	process     string
-	tokens      atomic.Uint64
-	watch       watchers
-	checks      checks
-	conditions  poll[Conditions]
-	replication poll[replication]
-	archive     *archive.Archive // nil with no access to one
-	open        context.Context  // ends with Close
-	close       context.CancelFunc
-
-	commits, loads, posts, claims *redisx.Bundler
+	Runs         Runs
+	Tasks        Tasks
+	Lists        Lists
+	Watches      Watches
+	Definitions  Definitions
+	Auth         Auth
+	Deliveries   Deliveries
+	Dependencies Dependencies
+	Batches      Batches
+	Stats        Stats
+	Processes    Processes
+	Archive      Archive
+	Capacity     Capacity
+	Checks       Checks
 }
 
 // Open connects to Redis, and refuses data of a format that it does not know.
 func Open(ctx context.Context, redisURL string) (*Store, error) {
-	r, err := redisx.Dial(ctx, redisURL)
+	conn, err := dial(ctx, redisURL)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{Redis: r, process: rand.Text()[:12]}
-	s.commits = redisx.NewBundler(asynqx.BundleLibrary + luaKeys + luaOperations + lua("snapshot", "turn", "drain", "operations", "commit"))
-	s.loads = redisx.NewBundler(luaKeys + fmt.Sprintf("local most_bytes = %d\n", mailBytes) + lua("snapshot", "turn", "load"))
-	s.posts = redisx.NewBundler(asynqx.BundleLibrary + luaKeys + lua("drain", "post"))
-	s.claims = redisx.NewBundler(lua("confirm_claims"))
-	s.open, s.close = context.WithCancel(context.Background())
-	s.conditions.open, s.conditions.read = s.open, s.readConditions
-	s.replication.open, s.replication.read = s.open, s.readReplication
-	if err = s.readMeta(ctx); err == nil {
-		err = s.startChecks(ctx)
+	s := &Store{Conn: conn}
+	s.Runs = Runs{conn: conn, archive: &s.Archive, tasks: &s.Tasks}
+	s.Tasks = Tasks{conn: conn, runs: &s.Runs}
+	s.Lists = Lists{conn: conn, archive: &s.Archive}
+	s.Watches = Watches{conn: conn, runs: &s.Runs}
+	s.Definitions = Definitions{conn: conn, checks: &s.Checks}
+	s.Auth = Auth{conn: conn, lists: &s.Lists}
+	s.Deliveries = Deliveries{conn: conn}
+	s.Dependencies = Dependencies{conn: conn}
+	s.Batches = Batches{conn: conn}
+	s.Stats = Stats{conn: conn}
+	s.Processes = Processes{conn: conn}
+	s.Archive = Archive{conn: conn, runs: &s.Runs, tasks: &s.Tasks}
+	s.Capacity = Capacity{conn: conn}
+	s.Checks = Checks{conn: conn}
+
+	s.Runs.commits = redisx.NewBundler(asynqx.BundleLibrary + luaKeys + luaOperations + lua("snapshot", "turn", "drain", "operations", "commit"))
+	s.Runs.loads = redisx.NewBundler(luaKeys + fmt.Sprintf("local most_bytes = %d\n", mailBytes) + lua("snapshot", "turn", "load"))
+	s.Tasks.posts = redisx.NewBundler(asynqx.BundleLibrary + luaKeys + lua("drain", "post"))
+	s.Tasks.claims = redisx.NewBundler(lua("confirm_claims"))
+	s.Capacity.conditions.open, s.Capacity.conditions.read = conn.open, s.Capacity.readConditions
+	if err = conn.readMeta(ctx); err == nil {
+		err = s.Checks.start(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -84,8 +95,5 @@ func Open(ctx context.Context, redisURL string) (*Store, error) {
 // Close closes every connection.
 func (s *Store) Close() error {
 	s.close()
-	return errors.Join(s.watch.close(), s.Redis.Close())
+	return errors.Join(s.Watches.close(), s.Redis.Close())
 }
-
-// Token returns a string that no other call in any process returns.
-func (s *Store) Token() string { return s.process + "." + strconv.FormatUint(s.tokens.Add(1), 36) }

@@ -63,15 +63,23 @@ func nodeTask(subject Subject, t *step.Task) (asynqx.Task, error) {
 	return task, err
 }
 
+// Tasks claims a run's tasks, takes their reports, and finds those that were lost.
+type Tasks struct {
+	conn *Conn
+	runs *Runs
+
+	posts, claims *redisx.Bundler
+}
+
 // drainTask returns the ID and message of a drain task, for a script to enqueue
 // if the run has none.
-func (s *Store) drainTask(subject Subject) (id string, message []byte) {
+func (s *Tasks) drainTask(subject Subject) (id string, message []byte) {
 	payload, _ := jsonx.Marshal(&subject) // strings always encode
 	task := asynqx.Task{
-		Queue: tasks.SchedulerQueue, ID: asynqID(subject.Run, s.Token()), Type: TypeDrain,
+		Queue: tasks.SchedulerQueue, ID: asynqID(subject.Run, s.conn.Token()), Type: TypeDrain,
 		Payload: payload, Trace: subject.Trace, Timeout: taskSlack,
 	}
-	return task.ID, task.Message(s.PartitionOf(subject.Run))
+	return task.ID, task.Message(s.conn.PartitionOf(subject.Run))
 }
 
 // Claim is the right to report on a task.
@@ -100,16 +108,16 @@ type Kept struct {
 
 // OnTake claims each node's task as it is dequeued. With withState, a task that
 // is alone brings its run along, unless reports wait in the run's mailbox.
-func (s *Store) OnTake(withState bool) asynqx.OnTake {
+func (s *Tasks) OnTake(withState bool) asynqx.OnTake {
 	return asynqx.OnTake{
 		Lua:  luaKeys + luaRefuseIfRestored + lua("snapshot", "claim"),
-		Args: func() []any { return []any{s.Token(), withState} },
+		Args: func() []any { return []any{s.conn.Token(), withState} },
 	}
 }
 
 // Claimed reads what OnTake returned for a task. It gives ErrStale if there is
 // nothing to do. The state may be nil.
-func (s *Store) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *step.State, error) {
+func (s *Tasks) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *step.State, error) {
 	reply, _ := taken.([]any)
 	if len(reply) == 0 {
 		return Claim{}, nil, ErrStale
@@ -124,19 +132,19 @@ func (s *Store) Claimed(ctx context.Context, p *Payload, taken any) (Claim, *ste
 	if len(reply) == 2 {
 		return c, nil, nil
 	}
-	state, err := s.openSnapshot(ctx, c.Run, reply[2])
+	state, err := s.runs.openSnapshot(ctx, c.Run, reply[2])
 	return c, state, err
 }
 
 // Post puts a report in the run's mailbox, or returns ErrStale.
-func (s *Store) Post(ctx context.Context, c *Claim, r *step.Report) error {
+func (s *Tasks) Post(ctx context.Context, c *Claim, r *step.Report) error {
 	args := redisx.NewArgs(taskField(c.TaskID), c.holder).Int(int64(c.Superstep))
 	report, err := jsonx.Append(args.Buffer(), r)
 	if err != nil {
 		return err
 	}
 	subject := c.Subject
-	reply, err := s.posts.Do(ctx, s.PartitionOf(c.Run), redisx.Call{Args: args.Write(report), Group: c.Run, Lead: func() *redisx.Args {
+	reply, err := s.posts.Do(ctx, s.conn.PartitionOf(c.Run), redisx.Call{Args: args.Write(report), Group: c.Run, Lead: func() *redisx.Args {
 		drainID, drainMessage := s.drainTask(subject)
 		return redisx.NewArgs(subject.Run, drainID).Data(drainMessage).Int(step.ReleaseAfter.Milliseconds())
 	}})
@@ -150,9 +158,9 @@ var putBackScript = script(asynqx.Library+asynqx.Reschedule, "put_back")
 
 // PutBack gives up a claim, and has the task delivered again when it is due. The run
 // must still be as h shows it. It returns ErrRace or ErrStale if it did nothing.
-func (s *Store) PutBack(ctx context.Context, c *Claim, h *step.Head, due time.Time) error {
-	p, field := s.PartitionOf(c.Run), taskField(c.TaskID)
-	reply, err := putBackScript.Run(ctx, p, s.Pool, []string{runKey(p, c.Run), tasksKey(p, c.Run)},
+func (s *Tasks) PutBack(ctx context.Context, c *Claim, h *step.Head, due time.Time) error {
+	p, field := s.conn.PartitionOf(c.Run), taskField(c.TaskID)
+	reply, err := putBackScript.Run(ctx, p, s.conn.Pool, []string{runKey(p, c.Run), tasksKey(p, c.Run)},
 		h.Seq, field, c.holder, asynqID(c.Run, field), asynqx.Score(due)).Text()
 	switch reply {
 	case "conflict":

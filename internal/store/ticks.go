@@ -26,9 +26,9 @@ func tickScore(t time.Time) string {
 }
 
 // DueTicks returns up to limit ticks that have come, oldest first, after skipping some.
-func (s *Store) DueTicks(ctx context.Context, skip, limit int) ([]Tick, error) {
-	due, err := s.Pool.ZRangeByScoreWithScores(ctx, ticksKey(s.Home()), &redis.ZRangeBy{
-		Min: "-inf", Max: tickScore(s.Now(ctx)), Offset: int64(skip), Count: int64(limit),
+func (s *Definitions) DueTicks(ctx context.Context, skip, limit int) ([]Tick, error) {
+	due, err := s.conn.Pool.ZRangeByScoreWithScores(ctx, ticksKey(s.conn.Home()), &redis.ZRangeBy{
+		Min: "-inf", Max: tickScore(s.conn.Now(ctx)), Offset: int64(skip), Count: int64(limit),
 	}).Result()
 	ticks := make([]Tick, len(due))
 	for i, entry := range due {
@@ -38,8 +38,8 @@ func (s *Store) DueTicks(ctx context.Context, skip, limit int) ([]Tick, error) {
 }
 
 // LastTickRun returns the run that a workflow's schedule last started, or "".
-func (s *Store) LastTickRun(ctx context.Context, workflow string) (string, error) {
-	run, err := s.Pool.HGet(ctx, lastTickKey, workflow).Result()
+func (s *Definitions) LastTickRun(ctx context.Context, workflow string) (string, error) {
+	run, err := s.conn.Pool.HGet(ctx, lastTickKey, workflow).Result()
 	if errors.Is(err, redis.Nil) {
 		return "", nil
 	}
@@ -48,7 +48,7 @@ func (s *Store) LastTickRun(ctx context.Context, workflow string) (string, error
 
 // PassTick moves a schedule on to its next tick, or ends it at the zero time.
 // run is the tick's, if it has one.
-func (s *Store) PassTick(ctx context.Context, r Revision, tick, next time.Time, run string) error {
-	return passTickScript.Run(ctx, s.Home(), s.Pool, []string{currentKey(s.Home()), ticksKey(s.Home()), lastTickKey},
+func (s *Definitions) PassTick(ctx context.Context, r Revision, tick, next time.Time, run string) error {
+	return passTickScript.Run(ctx, s.conn.Home(), s.conn.Pool, []string{currentKey(s.conn.Home()), ticksKey(s.conn.Home()), lastTickKey},
 		r.Workflow, r.value(), tickScore(tick), tickScore(next), run).Err()
 }

@@ -55,45 +55,51 @@ func holderKeys(t *flow.Token) []string {
 	return keys
 }
 
+// Auth keeps tokens, sessions, proxies and the use of links.
+type Auth struct {
+	conn  *Conn
+	lists *Lists
+}
+
 // CreateToken gives a checked token its ID, its time and a secret.
-func (s *Store) CreateToken(ctx context.Context, t flow.Token) (flow.Token, string, error) {
+func (s *Auth) CreateToken(ctx context.Context, t flow.Token) (flow.Token, string, error) {
 	secret := secretPrefix + rand.Text() + rand.Text()
 	digest := digestOf(secret)
-	t.ID, t.CreatedAt = digest[:tokenIDDigits], s.Now(ctx).UTC().Truncate(time.Millisecond)
+	t.ID, t.CreatedAt = digest[:tokenIDDigits], s.conn.Now(ctx).UTC().Truncate(time.Millisecond)
 	record, err := jsonx.Marshal(storedToken{t, digest})
 	if err != nil {
 		return flow.Token{}, "", err
 	}
 	holders := holderKeys(&t)
-	keys := append([]string{tokensKey, listKey(s.Home(), tokenList)}, holders...)
-	if err := createTokenScript.Run(ctx, s.Home(), s.Pool, keys, t.ID, record, tokenMember(&t), len(holders)).Err(); err != nil {
+	keys := append([]string{tokensKey, listKey(s.conn.Home(), tokenList)}, holders...)
+	if err := createTokenScript.Run(ctx, s.conn.Home(), s.conn.Pool, keys, t.ID, record, tokenMember(&t), len(holders)).Err(); err != nil {
 		return flow.Token{}, "", err
 	}
 	return t, secret, nil
 }
 
 // RevokeToken deletes a token, and returns once replicas have that.
-func (s *Store) RevokeToken(ctx context.Context, id string) error {
+func (s *Auth) RevokeToken(ctx context.Context, id string) error {
 	found, err := s.ReadTokens(ctx, []string{id})
 	if err != nil {
 		return err
 	}
 	if len(found) == 0 { // this may repeat a revocation that replicas have yet to confirm
 		absent := fmt.Errorf("token %w: none has that ID", flow.ErrNotFound) // a secret may have been given by mistake
-		return cmp.Or(s.revoke(ctx, deleteScript, []string{redisx.Prefix}), absent)
+		return cmp.Or(s.conn.revoke(ctx, deleteScript, []string{redisx.Prefix}), absent)
 	}
 	t := &found[0]
 	holders := holderKeys(t)
-	keys := append([]string{tokensKey, listKey(s.Home(), tokenList), revokedKey}, holders...)
-	return s.revoke(ctx, revokeTokenScript, keys, id, t.Name, tokenMember(t), len(holders))
+	keys := append([]string{tokensKey, listKey(s.conn.Home(), tokenList), revokedKey}, holders...)
+	return s.conn.revoke(ctx, revokeTokenScript, keys, id, t.Name, tokenMember(t), len(holders))
 }
 
 var errNoToken = fmt.Errorf("token %w", flow.ErrNotFound)
 
 // Authenticate returns the token that has this secret.
-func (s *Store) Authenticate(ctx context.Context, secret string) (flow.Token, error) {
+func (s *Auth) Authenticate(ctx context.Context, secret string) (flow.Token, error) {
 	digest := digestOf(secret)
-	record, err := s.Shared.HGet(ctx, tokensKey, digest[:tokenIDDigits]).Result()
+	record, err := s.conn.Shared.HGet(ctx, tokensKey, digest[:tokenIDDigits]).Result()
 	if errors.Is(err, redis.Nil) {
 		return flow.Token{}, errNoToken
 	} else if err != nil {
@@ -110,8 +116,8 @@ func (s *Store) Authenticate(ctx context.Context, secret string) (flow.Token, er
 }
 
 // Tokens lists tokens, newest first.
-func (s *Store) Tokens(ctx context.Context, cursor string, limit int) (flow.Page[flow.Token], error) {
-	ids, err := s.List(ctx, []string{tokenList}, cursor, limit)
+func (s *Auth) Tokens(ctx context.Context, cursor string, limit int) (flow.Page[flow.Token], error) {
+	ids, err := s.lists.List(ctx, []string{tokenList}, cursor, limit)
 	if err != nil {
 		return flow.Page[flow.Token]{}, err
 	}
@@ -120,8 +126,8 @@ func (s *Store) Tokens(ctx context.Context, cursor string, limit int) (flow.Page
 }
 
 // TokensOf returns the tokens of a "user:x" or "group:y", newest first.
-func (s *Store) TokensOf(ctx context.Context, assignee string) ([]flow.Token, error) {
-	ids, err := s.Pool.SMembers(ctx, holdersKey(assignee)).Result()
+func (s *Auth) TokensOf(ctx context.Context, assignee string) ([]flow.Token, error) {
+	ids, err := s.conn.Pool.SMembers(ctx, holdersKey(assignee)).Result()
 	if err != nil {
 		return nil, err
 	}
@@ -132,12 +138,12 @@ func (s *Store) TokensOf(ctx context.Context, assignee string) ([]flow.Token, er
 }
 
 // ReadTokens leaves out those that do not exist.
-func (s *Store) ReadTokens(ctx context.Context, ids []string) ([]flow.Token, error) {
+func (s *Auth) ReadTokens(ctx context.Context, ids []string) ([]flow.Token, error) {
 	tokens := []flow.Token{}
 	if len(ids) == 0 {
 		return tokens, nil
 	}
-	records, err := s.Pool.HMGet(ctx, tokensKey, ids...).Result()
+	records, err := s.conn.Pool.HMGet(ctx, tokensKey, ids...).Result()
 	if err != nil {
 		return nil, err
 	}
@@ -155,6 +161,9 @@ func (s *Store) ReadTokens(ctx context.Context, ids []string) ([]flow.Token, err
 }
 
 // Revoked reports whether a token of this name has ever been revoked.
-func (s *Store) Revoked(ctx context.Context, name string) (bool, error) {
-	return s.Shared.SIsMember(ctx, revokedKey, name).Result()
+func (s *Auth) Revoked(ctx context.Context, name string) (bool, error) {
+	return s.conn.Shared.SIsMember(ctx, revokedKey, name).Result()
 }
+
+// Now is the time on Redis's clock, by which credentials and proxies expire.
+func (s *Auth) Now(ctx context.Context) time.Time { return s.conn.Now(ctx) }

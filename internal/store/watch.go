@@ -40,10 +40,13 @@ func SettledOf(h *step.Head) Settled {
 // recheckEvery bounds the delay that a lost message can cause.
 const recheckEvery = 5 * time.Second
 
-// watchers shares one subscription among all that wait in this process. A run
+// Watches shares one subscription among all that wait in this process. A run
 // lists the channels to tell, so that a process hears only of its own runs and
 // a wait costs no SUBSCRIBE.
-type watchers struct {
+type Watches struct {
+	conn *Conn
+	runs *Runs
+
 	mu           sync.Mutex
 	subscription *redis.PubSub
 	byRun        map[string][]*Watch
@@ -52,7 +55,7 @@ type watchers struct {
 
 // Watch is one wait for a run.
 type Watch struct {
-	store *Store
+	store *Watches
 	run   string
 	woken chan string // the run's head if that holds all of it, or nothing
 }
@@ -60,15 +63,14 @@ type Watch struct {
 // headSeparator follows the run's ID in a message. IDs hold no control character.
 const headSeparator = "\n"
 
-func (s *Store) channel() string { return tellPrefix + s.process }
+func (s *Conn) channel() string { return tellPrefix + s.process }
 
 // Listen subscribes to this process's channel, unless it has. A full Redis 8 refuses
 // that, and needs this process to drain it, so then it subscribes when it can.
-func (s *Store) Listen(ctx context.Context) error {
-	all := &s.watch
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if all.byRun != nil {
+func (s *Watches) Listen(ctx context.Context) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.byRun != nil {
 		return nil
 	}
 	if err := s.subscribe(ctx); redis.IsOOMError(err) {
@@ -76,65 +78,64 @@ func (s *Store) Listen(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	all.byRun = map[string][]*Watch{}
+	s.byRun = map[string][]*Watch{}
 	return nil
 }
 
-func (s *Store) subscribe(ctx context.Context) error {
-	subscription := s.Pool.Subscribe(ctx, s.channel())
+func (s *Watches) subscribe(ctx context.Context) error {
+	subscription := s.conn.Pool.Subscribe(ctx, s.conn.channel())
 	if _, err := subscription.ReceiveTimeout(ctx, recheckEvery); err != nil {
 		return errors.Join(err, subscription.Close())
 	}
-	s.watch.subscription = subscription
-	go s.watch.deliver(subscription.ChannelWithSubscriptions(redis.WithChannelSize(4096)))
+	s.subscription = subscription
+	go s.deliver(subscription.ChannelWithSubscriptions(redis.WithChannelSize(4096)))
 	return nil
 }
 
-func (s *Store) subscribeLater() {
-	_ = redisx.Retry(s.open, func() error { // until it has, each wait reads its run now and then
-		s.watch.mu.Lock()
-		defer s.watch.mu.Unlock()
-		return s.subscribe(s.open)
+func (s *Watches) subscribeLater() {
+	_ = redisx.Retry(s.conn.open, func() error { // until it has, each wait reads its run now and then
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return s.subscribe(s.conn.open)
 	})
 }
 
 // OnRevoke has stop called if a claimed task is revoked, until forget is called.
 // The process must Listen. A message can be lost, and then the call just runs on.
-func (s *Store) OnRevoke(c *Claim, stop func()) (forget func()) {
+func (s *Watches) OnRevoke(c *Claim, stop func()) (forget func()) {
 	id := asynqID(c.Run, taskField(c.TaskID))
-	s.watch.calls.Store(id, stop)
-	return func() { s.watch.calls.Delete(id) }
+	s.calls.Store(id, stop)
+	return func() { s.calls.Delete(id) }
 }
 
 // Watch starts to listen for a run, which need not exist yet. Close it.
-func (s *Store) Watch(ctx context.Context, run string) (*Watch, error) {
+func (s *Watches) Watch(ctx context.Context, run string) (*Watch, error) {
 	if err := s.Listen(ctx); err != nil {
 		return nil, err
 	}
-	all := &s.watch
-	all.mu.Lock()
-	defer all.mu.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	w := &Watch{s, run, make(chan string, 1)}
-	all.byRun[run] = append(all.byRun[run], w)
+	s.byRun[run] = append(s.byRun[run], w)
 	return w, nil
 }
 
-func (all *watchers) deliver(messages <-chan any) {
+func (s *Watches) deliver(messages <-chan any) {
 	for message := range messages {
-		all.mu.Lock()
+		s.mu.Lock()
 		if told, ok := message.(*redis.Message); ok {
 			run, head, _ := strings.Cut(told.Payload, headSeparator)
 			if head != "revoked" {
-				wake(all.byRun[run], head)
-			} else if stop, ok := all.calls.Load(run); ok {
+				wake(s.byRun[run], head)
+			} else if stop, ok := s.calls.Load(run); ok {
 				stop.(func())()
 			}
 		} else { // subscribed again after a broken connection, so anything may have been missed
-			for _, watches := range all.byRun {
+			for _, watches := range s.byRun {
 				wake(watches, "")
 			}
 		}
-		all.mu.Unlock()
+		s.mu.Unlock()
 	}
 }
 
@@ -149,24 +150,24 @@ func wake(watches []*Watch, head string) {
 	}
 }
 
-func (all *watchers) close() error {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if all.subscription == nil {
+func (s *Watches) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.subscription == nil {
 		return nil
 	}
-	return all.subscription.Close()
+	return s.subscription.Close()
 }
 
 // Close ends the watch.
 func (w *Watch) Close() {
-	all := &w.store.watch
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if rest := slices.DeleteFunc(all.byRun[w.run], func(other *Watch) bool { return other == w }); len(rest) > 0 {
-		all.byRun[w.run] = rest
+	s := w.store
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if rest := slices.DeleteFunc(s.byRun[w.run], func(other *Watch) bool { return other == w }); len(rest) > 0 {
+		s.byRun[w.run] = rest
 	} else {
-		delete(all.byRun, w.run)
+		delete(s.byRun, w.run)
 	}
 }
 
@@ -200,8 +201,8 @@ func (w *Watch) Until(ctx context.Context, want Settled, seq int) (run flow.Run,
 		}
 		var state *step.State
 		err = redisx.Retry(ctx, func() (err error) {
-			if state, seq, err = w.store.read(ctx, w.run, want); state != nil {
-				run, err = w.store.View(ctx, state)
+			if state, seq, err = w.store.runs.read(ctx, w.run, want); state != nil {
+				run, err = w.store.runs.View(ctx, state)
 			}
 			return err
 		})
@@ -217,7 +218,7 @@ func (w *Watch) Events(ctx context.Context, after, limit int) (events []flow.Eve
 	for {
 		var ended bool
 		err = redisx.Retry(ctx, func() (err error) {
-			events, ended, err = w.store.events(ctx, w.run, after, limit, w.store.channel())
+			events, ended, err = w.store.runs.events(ctx, w.run, after, limit, w.store.conn.channel())
 			return err
 		})
 		if err != nil || ended || len(events) > 0 {

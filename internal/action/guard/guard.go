@@ -43,7 +43,7 @@ type Config struct {
 // Guard is an exec.Guard. It is safe for concurrent use.
 type Guard struct {
 	Config
-	store *store.Store
+	store *store.Dependencies
 	wake  chan struct{} // has the watch look at Redis now
 
 	mu           sync.Mutex // also for the fields of each dependency
@@ -98,7 +98,7 @@ func (g *Guard) call(ctx context.Context, d *dependency, e *fleet.Epoch, c *exec
 	if d.limit == (tasks.Limit{}) && !c.WasParked && !e.State().Open() {
 		return g.counted(d, e, c, attempt)
 	}
-	lease := store.Lease{Dependency: d.name, Holder: g.store.Token(), Lasts: store.LeaseLasts}
+	lease := store.Lease{Dependency: d.name, Holder: g.store.NewHolder(), Lasts: store.LeaseLasts}
 	admission, err := g.admit(ctx, lease, d.limit, c)
 	switch {
 	case err != nil:

@@ -25,7 +25,7 @@ const (
 
 // Start returns a Guard once it knows the breakers. Until ctx ends, it follows
 // them and releases parked tasks. stop ends that sooner, and waits for it.
-func Start(ctx context.Context, s *store.Store, cfg Config) (g *Guard, stop func(), err error) {
+func Start(ctx context.Context, s *store.Dependencies, cfg Config) (g *Guard, stop func(), err error) {
 	cfg.Breaker = cfg.Breaker.WithDefaults()
 	g = &Guard{Config: cfg, store: s, wake: make(chan struct{}, 1), dependencies: map[string]*dependency{}}
 	for name, limit := range cfg.Limits {

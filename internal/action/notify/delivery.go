@@ -51,7 +51,7 @@ func (d *delivery) run(ctx context.Context, recipients []recipient) error {
 		d.addRetryable(d.describe(err), err)
 	}
 	if d.retry == "" {
-		_ = d.Store.ExpireDelivered(ctx, d.key) // or else it expires later
+		_ = d.Deliveries.ExpireDelivered(ctx, d.key) // or else it expires later
 	}
 	if len(d.problems) == 0 {
 		return nil
@@ -66,7 +66,7 @@ func (d *delivery) run(ctx context.Context, recipients []recipient) error {
 // pending leaves out those whose mail an earlier call has settled. Each attempt begins
 // with another person, so that a mail which breaks the connection holds up no other.
 func (d *delivery) pending(ctx context.Context, recipients []recipient) ([]recipient, error) {
-	settled, err := d.Store.Delivered(ctx, d.key)
+	settled, err := d.Deliveries.Delivered(ctx, d.key)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (d *delivery) sendOne(ctx context.Context, session *session, r *recipient) 
 		return nil
 	}
 	d.settled++
-	return redisx.Retry(ctx, func() error { return d.Store.MarkDelivered(context.WithoutCancel(ctx), d.key, id, refusal) })
+	return redisx.Retry(ctx, func() error { return d.Deliveries.MarkDelivered(context.WithoutCancel(ctx), d.key, id, refusal) })
 }
 
 // logRefusal tells the operator if the server has turned down the channel itself. It returns err.

@@ -44,7 +44,7 @@ func (m *mailer) send(ctx context.Context, note *flow.Notification) error {
 	if len(to) == 0 {
 		return tasks.Permanent(fmt.Errorf("mail on channel %q: there is no one to send it to; give `to`", m.channel))
 	}
-	people := directory{m.Store, m.server.domain}
+	people := directory{m.Auth, m.server.domain}
 	to, err := people.withProxies(ctx, note, to)
 	if err != nil {
 		return err
@@ -82,7 +82,7 @@ func (m *mailer) compose(ctx context.Context, id string, note *flow.Notification
 		if note.Deadline != nil {
 			l.Expires = *note.Deadline
 		}
-		token, err := link.Sign(ctx, m.Store, l)
+		token, err := link.Sign(ctx, m.Auth, l)
 		if err != nil {
 			return nil, err
 		}

@@ -27,13 +27,14 @@ import (
 
 func mailRig(t *testing.T, url string) *rig {
 	r := newRig(t, map[string]notify.Channel{"mail": {URL: url}})
-	r.Store = stridetest.Must(store.Open(t.Context(), redistest.Start(t).URL()))(t)
-	t.Cleanup(func() { _ = r.Store.Close() })
+	r.store = stridetest.Must(store.Open(t.Context(), redistest.Start(t).URL()))(t)
+	r.Auth, r.Deliveries = &r.store.Auth, &r.store.Deliveries
+	t.Cleanup(func() { _ = r.store.Close() })
 	return r
 }
 
 func (r *rig) token(name string, role flow.Role, email string, groups ...string) string {
-	token, _, err := r.Store.CreateToken(r.t.Context(), flow.Token{Name: name, Role: role, Email: email, Groups: groups})
+	token, _, err := r.store.Auth.CreateToken(r.t.Context(), flow.Token{Name: name, Role: role, Email: email, Groups: groups})
 	if err != nil {
 		r.t.Fatal(err)
 	}
@@ -42,7 +43,7 @@ func (r *rig) token(name string, role flow.Role, email string, groups ...string)
 
 func (r *rig) open(m mailtest.Mail) link.Link {
 	r.t.Helper()
-	return stridetest.Must(link.Open(r.t.Context(), r.Store, m.LinkToken()))(r.t)
+	return stridetest.Must(link.Open(r.t.Context(), r.Auth, m.LinkToken()))(r.t)
 }
 
 func request(to ...string) flow.Notification {
@@ -142,7 +143,7 @@ func TestARepeatedMailHasTheSameIDs(t *testing.T) {
 	for _, key := range []string{"a", "a", "b"} {
 		r.send(key, request("user:ann@a.test"))
 		// As if the worker had died before it could record the mail.
-		r.Store.Pool.Del(t.Context(), r.Store.Pool.Keys(t.Context(), "stride:delivered:*").Val()...)
+		r.store.Pool.Del(t.Context(), r.store.Pool.Keys(t.Context(), "stride:delivered:*").Val()...)
 	}
 	messages, links := map[string]bool{}, map[string]bool{}
 	for _, m := range requireMails(t, server, 3) {
@@ -167,7 +168,7 @@ func TestAFullRedisCostsNobodyASecondMail(t *testing.T) {
 	t.Parallel()
 	server := mailtest.Start(t)
 	r := mailRig(t, server.URL())
-	stridetest.Must(r.Store.Pool.ConfigSet(t.Context(), "maxmemory", "1").Result())(t)
+	stridetest.Must(r.store.Pool.ConfigSet(t.Context(), "maxmemory", "1").Result())(t)
 	for range 2 {
 		r.send("k", request("ann@a.test"))
 	}
@@ -209,15 +210,15 @@ func TestARetryMailsOnlyThoseWhoWereNotReached(t *testing.T) {
 
 	// A link cannot be signed while its key is of the wrong type, which stops an attempt halfway.
 	note.To = append([]string{"first@a.test"}, note.To...)
-	r.Store.Pool.Del(t.Context(), "stride:link_key")
-	r.Store.Pool.LPush(t.Context(), "stride:link_key", "x")
+	r.store.Pool.Del(t.Context(), "stride:link_key")
+	r.store.Pool.LPush(t.Context(), "stride:link_key", "x")
 	requireFailure(t, r.attempt("k", note), false, "WRONGTYPE")
 	requireMails(t, server, 1)
-	r.Store.Pool.Del(t.Context(), "stride:link_key")
+	r.store.Pool.Del(t.Context(), "stride:link_key")
 	requireFailure(t, r.attempt("k", note), true, "no address")
 	requireMails(t, server, 3)
-	for _, key := range r.Store.Pool.Keys(t.Context(), "stride:delivered:*").Val() {
-		if left := r.Store.Pool.TTL(t.Context(), key).Val(); left <= 0 || left > time.Hour {
+	for _, key := range r.store.Pool.Keys(t.Context(), "stride:delivered:*").Val() {
+		if left := r.store.Pool.TTL(t.Context(), key).Val(); left <= 0 || left > time.Hour {
 			t.Errorf("%s stays for %v", key, left)
 		}
 	}
@@ -292,7 +293,7 @@ func TestAProxyAndAStarterWhoMayDecideGetLinks(t *testing.T) {
 	r, note := mailRig(t, server.URL()), request("user:ann@a.test", "user:sam")
 	note.AllowSelf = true
 	r.token("sam", flow.RoleApprover, "sam@a.test")
-	if err := r.Store.SetProxy(t.Context(), flow.Proxy{Person: "ann@a.test", To: "bob@a.test", Until: time.Now().Add(time.Hour)}); err != nil {
+	if err := r.store.Auth.SetProxy(t.Context(), flow.Proxy{Person: "ann@a.test", To: "bob@a.test", Until: time.Now().Add(time.Hour)}); err != nil {
 		t.Fatal(err)
 	}
 	r.send("k", note)
@@ -310,7 +311,7 @@ func TestNeitherALeaverNorTheStarterUnderAnotherNameGetsALink(t *testing.T) {
 	server := mailtest.Start(t)
 	r := mailRig(t, server.URL())
 	r.token("sam", flow.RoleApprover, "sam@a.test")
-	if err := r.Store.RevokeToken(t.Context(), r.token("lee@a.test", flow.RoleApprover, "")); err != nil {
+	if err := r.store.Auth.RevokeToken(t.Context(), r.token("lee@a.test", flow.RoleApprover, "")); err != nil {
 		t.Fatal(err)
 	}
 	r.send("k", request("user:lee@a.test", "user:Sam@a.test"))

@@ -36,9 +36,10 @@ func Dependency(channel string) string {
 
 // Notifier is safe for concurrent use.
 type Notifier struct {
-	// Store holds tokens and links. Set it before the first call; it is apart
+	// Set Auth and Deliveries before the first call. They are apart
 	// from New so that bad settings are reported without waiting for Redis.
-	Store *store.Store
+	Auth       *store.Auth
+	Deliveries *store.Deliveries
 
 	linkPrefix string
 	localLinks bool              // no public URL was given, so links work only on this machine

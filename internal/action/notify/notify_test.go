@@ -18,6 +18,7 @@ import (
 	"github.com/stride/stride/flow"
 	"github.com/stride/stride/internal/action/exec"
 	"github.com/stride/stride/internal/action/notify"
+	"github.com/stride/stride/internal/store"
 	"github.com/stride/stride/internal/testkit/stridetest"
 )
 
@@ -27,6 +28,7 @@ type rig struct {
 	t        *testing.T
 	executor *exec.Executor
 	log      bytes.Buffer
+	store    *store.Store // only for mail
 }
 
 func newRig(t *testing.T, channels map[string]notify.Channel) *rig {

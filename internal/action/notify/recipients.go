@@ -36,7 +36,7 @@ func isAddress(text string) bool {
 
 // directory finds out where mail goes.
 type directory struct {
-	store  *store.Store
+	store  *store.Auth
 	domain string
 }
 

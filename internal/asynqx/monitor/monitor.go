@@ -23,10 +23,10 @@ const contentPolicy = "default-src 'self'; script-src 'self' 'unsafe-inline'; st
 // Monitor answers for all that is below Path.
 type Monitor struct{ writable, readOnly http.Handler }
 
-// New returns a monitor that uses the store's connections, and so needs no closing.
-func New(s *store.Store) *Monitor {
+// New returns a monitor that uses the given connections, and so needs no closing.
+func New(pool redis.UniversalClient) *Monitor {
 	options := asynqmon.Options{
-		RootPath: Path, RedisConnOpt: connected{s.Pool}, PayloadFormatter: asynqmon.PayloadFormatterFunc(describe),
+		RootPath: Path, RedisConnOpt: connected{pool}, PayloadFormatter: asynqmon.PayloadFormatterFunc(describe),
 		// Only other programs' tasks have results.
 		ResultFormatter: asynqmon.ResultFormatterFunc(func(string, []byte) string { return "(hidden)" }),
 	}

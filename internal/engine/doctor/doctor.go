@@ -38,14 +38,14 @@ func Examine(ctx context.Context, e *engine.Engine) ([]flow.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.examineRedis(ctx, e.Redis, f.acceptsLoss()); err != nil {
+	if err := r.examineRedis(ctx, e.Store.Redis, f.acceptsLoss()); err != nil {
 		return nil, err
 	}
 	r.run("processes", func() string { return f.checkProcesses(r) })
 	r.run("clocks", func() string { return f.checkClocks(r) })
 	r.run("queues", func() string { return f.checkQueues(r) })
 	r.run("workflows", func() string { return f.checkWorkflows(r) })
-	archive, err := e.ArchiveHealth(ctx)
+	archive, err := e.Store.Archive.ArchiveHealth(ctx)
 	if err != nil {
 		return nil, err
 	}

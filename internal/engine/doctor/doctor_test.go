@@ -80,7 +80,7 @@ func (p patient) startWorker(cfg worker.Config) (stop func()) {
 func (p patient) beat(process flow.Process, lasts time.Duration) {
 	s := stridetest.Must(store.Open(p.t.Context(), p.URL()))(p.t)
 	defer s.Close()
-	p.must(s.Beat(p.t.Context(), &process, lasts))
+	p.must(s.Processes.Beat(p.t.Context(), &process, lasts))
 }
 
 func TestRedisSettings(t *testing.T) {

@@ -23,7 +23,7 @@ type fleet struct {
 }
 
 func readFleet(ctx context.Context, e *engine.Engine) (f fleet, err error) {
-	if f.alive, err = e.Processes(ctx); err != nil {
+	if f.alive, err = e.Store.Processes.Processes(ctx); err != nil {
 		return f, err
 	}
 	if f.queues, err = e.QueuesServed(ctx, f.alive); err != nil {

@@ -16,6 +16,6 @@ func TestAWorkflowThatOnlyAnEarlierReleaseWouldPublishIsNamed(t *testing.T) {
 	}
 	s := stridetest.Must(store.Open(t.Context(), p.URL()))(t)
 	defer s.Close()
-	stridetest.Must(s.Publish(t.Context(), g))(t)
+	stridetest.Must(s.Definitions.Publish(t.Context(), g))(t)
 	p.want("fail processes: no scheduler", `warn workflows: workflow "often"…cron…publish it again`)
 }

@@ -153,11 +153,11 @@ func (c *call) sees(ctx context.Context, run string, absent error) error {
 }
 
 func (c *call) involvedIn(ctx context.Context, run string) (bool, error) {
-	principals, err := c.engine.Principals(ctx, c.person)
+	principals, err := c.engine.Store.Auth.Principals(ctx, c.person)
 	if err != nil {
 		return false, err
 	}
-	state, err := c.engine.Read(ctx, run)
+	state, err := c.engine.Store.Runs.Read(ctx, run)
 	if err != nil {
 		return false, err
 	}

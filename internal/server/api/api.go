@@ -84,7 +84,7 @@ func (a *API) Connect(ctx context.Context, redisURL string, archive *sql.DB) (er
 	if b.client, err = client.Connect(ctx, redisURL, client.WithArchive(archive), func(e *engine.Engine) { b.engine = e }); err != nil {
 		return err
 	}
-	a.addMonitor(b.engine.Store)
+	a.addMonitor(b.engine.Store.Conn)
 	a.backend.Store(b)
 	return nil
 }

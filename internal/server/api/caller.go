@@ -128,7 +128,7 @@ func (c *call) tokenOf(ctx context.Context, secret string) (flow.Token, error) {
 	case c.client == nil:
 		return flow.Token{}, unavailable()
 	}
-	token, err := c.engine.Authenticate(ctx, secret)
+	token, err := c.engine.Store.Auth.Authenticate(ctx, secret)
 	if errors.Is(err, flow.ErrNotFound) {
 		err = c.unauthorized("the token is not valid, or has been revoked")
 	}

@@ -23,7 +23,7 @@ const (
 func (c *call) cookie(purpose string) *http.Cookie {
 	header := c.request.Header
 	cookie := &http.Cookie{
-		Name: "stride_" + purpose + "_" + strings.ToLower(c.engine.Installation[:6]), Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: "stride_" + purpose + "_" + strings.ToLower(c.engine.Store.Installation[:6]), Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: c.api.site.https || header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(header.Get("Origin"), "https:"),
 	}
 	if c.api.site.https {
@@ -63,12 +63,12 @@ func (c *call) grant(ctx context.Context, kind store.GrantKind, holder flow.Toke
 	case oidcToken:
 		g.Proof = c.api.site.provider.Policy()
 	}
-	return secret, c.engine.SaveGrant(ctx, kind, secret, g, lasts)
+	return secret, c.engine.Store.Auth.SaveGrant(ctx, kind, secret, g, lasts)
 }
 
 // holderOf gives flow.ErrNotFound for a secret that is unknown, or whose token is no longer valid.
 func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string) (flow.Token, error) {
-	g, err := c.engine.UseGrant(ctx, kind, secret)
+	g, err := c.engine.Store.Auth.UseGrant(ctx, kind, secret)
 	valid := false
 	switch {
 	case err != nil:
@@ -78,7 +78,7 @@ func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string
 		valid = c.api.site.provider != nil && hmac.Equal(g.Proof, c.api.site.provider.Policy())
 	default:
 		var stored []flow.Token
-		stored, err = c.engine.ReadTokens(ctx, []string{g.Holder.ID})
+		stored, err = c.engine.Store.Auth.ReadTokens(ctx, []string{g.Holder.ID})
 		valid = len(stored) == 1
 	}
 	if err == nil && !valid {
@@ -93,7 +93,7 @@ func (c *call) holderOf(ctx context.Context, kind store.GrantKind, secret string
 // openSession replaces the session that the browser had.
 func (c *call) openSession(ctx context.Context, holder flow.Token) (err error) {
 	cookie := c.cookie(sessionCookie)
-	if err := c.engine.DropSession(ctx, c.cookieValue(sessionCookie)); err != nil {
+	if err := c.engine.Store.Auth.DropSession(ctx, c.cookieValue(sessionCookie)); err != nil {
 		return err
 	}
 	if cookie.Value, err = c.grant(ctx, store.Session, holder, sessionLasts); err != nil {

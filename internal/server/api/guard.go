@@ -50,7 +50,7 @@ func (c *call) admit(ctx context.Context, rule *access) (err error) {
 	}
 	// Over an emptied Redis, tokens would seem revoked and lists empty.
 	if c.engine != nil && !rule.diagnostic {
-		if err := c.engine.DataLost(); err != nil {
+		if err := c.engine.Store.DataLost(); err != nil {
 			return err
 		}
 	}

@@ -56,11 +56,11 @@ func (a *API) ready(ctx context.Context) error {
 	}
 	ctx, cancel = context.WithTimeout(ctx, holdTimeout)
 	defer cancel()
-	if h, _ := a.backend.Load().engine.ArchiveHealth(ctx); h.Held {
+	if h, _ := a.backend.Load().engine.Store.Archive.ArchiveHealth(ctx); h.Held {
 		return refuse(http.StatusServiceUnavailable, "%s", store.RestoreHold)
 	}
 	return nil
 }
 
 // AcceptRisks keeps a connected API ready when its Redis is set to lose runs.
-func (a *API) AcceptRisks() { a.backend.Load().engine.AcceptRisks() }
+func (a *API) AcceptRisks() { a.backend.Load().engine.Store.Checks.AcceptRisks() }

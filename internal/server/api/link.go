@@ -45,7 +45,7 @@ func (c *call) visit(ctx context.Context, view *page.Decision) error {
 		return unavailable()
 	}
 	token := c.request.PathValue("link")
-	l, err := link.Open(ctx, c.engine.Store, token)
+	l, err := link.Open(ctx, &c.engine.Store.Auth, token)
 	c.caller, c.subject = caller{token: flow.Token{ID: l.ID, Role: linkRole}, person: l.Actor.Name}, l.Approval
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (c *call) visit(ctx context.Context, view *page.Decision) error {
 		return err
 	}
 	d.Actor = l.Actor
-	err = link.Use(ctx, c.engine.Store, token, func(link.Link) error { return c.client.Decide(ctx, l.Approval, verdict, d) })
+	err = link.Use(ctx, &c.engine.Store.Auth, token, func(link.Link) error { return c.client.Decide(ctx, l.Approval, verdict, d) })
 	if errors.Is(err, flow.ErrInvalid) && verdict != flow.Approve {
 		err = fmt.Errorf("%w. To %s without the details, clear them", err, verdict)
 	}

@@ -144,7 +144,7 @@ func TestLinksThatNoLongerWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer e.Close()
-	old, err := link.Sign(t.Context(), e.Store, link.Link{ID: "old", Approval: id, Actor: flow.Actor{Name: "ann"}, Expires: time.Now().Add(-time.Hour)})
+	old, err := link.Sign(t.Context(), &e.Store.Auth, link.Link{ID: "old", Approval: id, Actor: flow.Actor{Name: "ann"}, Expires: time.Now().Add(-time.Hour)})
 	if err != nil {
 		t.Fatal(err)
 	}

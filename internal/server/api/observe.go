@@ -14,8 +14,8 @@ const metricsRoute = "GET /metrics"
 // AddMetrics serves a process's metrics.
 func (a *API) AddMetrics(metrics http.HandlerFunc) { a.router.HandleFunc(metricsRoute, metrics) }
 
-func (a *API) addMonitor(s *store.Store) {
-	m := monitor.New(s)
+func (a *API) addMonitor(s *store.Conn) {
+	m := monitor.New(s.Pool)
 	a.router.HandleFunc(monitor.Path, func(w http.ResponseWriter, r *http.Request) {
 		m.Serve(w, r, r.Context().Value(callKey{}).(*call).token.Role == flow.RoleAdmin)
 	})

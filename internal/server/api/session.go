@@ -117,7 +117,7 @@ func (c *call) logOut(ctx context.Context, _ *struct{}) (*noContent, error) {
 	}
 	c.token, _ = c.authenticateBrowser(ctx) // only for the log
 	if secret := c.cookieValue(sessionCookie); secret != "" {
-		if err := c.engine.EndSession(ctx, secret); err != nil {
+		if err := c.engine.Store.Auth.EndSession(ctx, secret); err != nil {
 			return nil, err // the cookie stays, so that the call can be sent again
 		}
 	}
@@ -141,6 +141,6 @@ func (c *call) createLoginLink(ctx context.Context, _ *struct{}) (*answer[loginL
 	}
 	c.writer.Header().Set("Cache-Control", "no-store")
 	secret, err := c.grant(ctx, store.LoginLink, c.token, loginLinkLasts)
-	expires := c.engine.Now(ctx).Add(loginLinkLasts).UTC().Truncate(time.Second)
+	expires := c.engine.Store.Now(ctx).Add(loginLinkLasts).UTC().Truncate(time.Second)
 	return &answer[loginLink]{http.StatusCreated, loginLink{"/#login=" + secret, expires}}, err
 }

@@ -45,7 +45,7 @@ type Link struct {
 
 // Sign returns a link's URL-safe token. It lasts until l.Expires, or for
 // Lifetime if that is sooner or l.Expires is zero.
-func Sign(ctx context.Context, s *store.Store, l Link) (string, error) {
+func Sign(ctx context.Context, s *store.Auth, l Link) (string, error) {
 	if latest := s.Now(ctx).Add(Lifetime).Truncate(time.Second); l.Expires.IsZero() || l.Expires.After(latest) {
 		l.Expires = latest
 	}
@@ -74,7 +74,7 @@ func signature(key []byte, payload string) string {
 
 // Open checks a token, and changes nothing. With any of this package's errors
 // but ErrBad it also returns the link.
-func Open(ctx context.Context, s *store.Store, token string) (Link, error) {
+func Open(ctx context.Context, s *store.Auth, token string) (Link, error) {
 	l, err := verify(ctx, s, token)
 	if err != nil {
 		return Link{}, err
@@ -94,7 +94,7 @@ func Open(ctx context.Context, s *store.Store, token string) (Link, error) {
 	return l, nil
 }
 
-func verify(ctx context.Context, s *store.Store, token string) (l Link, err error) {
+func verify(ctx context.Context, s *store.Auth, token string) (l Link, err error) {
 	key, err := s.LinkKey(ctx)
 	if err != nil {
 		return l, err
@@ -113,12 +113,12 @@ func verify(ctx context.Context, s *store.Store, token string) (l Link, err erro
 // Use calls act for at most one caller at a time, and for none after it has
 // returned nil. The link is spent first, so a crash costs a link and never
 // allows a second use.
-func Use(ctx context.Context, s *store.Store, token string, act func(Link) error) error {
+func Use(ctx context.Context, s *store.Auth, token string, act func(Link) error) error {
 	l, err := Open(ctx, s, token)
 	if err != nil {
 		return err
 	}
-	claim := s.Token()
+	claim := s.NewClaim()
 	won, err := s.ClaimLink(ctx, l.ID, claim, Lifetime)
 	if err == nil && !won {
 		return ErrUsed

@@ -21,7 +21,7 @@ import (
 type site struct {
 	*client.Client
 	t     *testing.T
-	store *store.Store
+	store *store.Auth
 }
 
 func newSite(t *testing.T) *site {
@@ -37,7 +37,7 @@ func anotherSite(t *testing.T) *site {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = s.Close(), c.Close() })
-	return &site{c, t, s}
+	return &site{c, t, &s.Auth}
 }
 
 func (s *site) sign(l link.Link) string {

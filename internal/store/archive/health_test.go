@@ -108,7 +108,7 @@ func TestARunThatHasLostItsHistoryIsNoFaultOfTheDatabase(t *testing.T) {
 	r.is(r.Redis.Client().Del(r.Context(), r.PrefixOf("x")+"events:x").Err(), nil)
 	r.scheduler(r.archiving())
 	r.awaitFinding(flow.LevelWarn, `run "x" has 0 of its`)
-	if h := stridetest.Must(r.store().ArchiveHealth(r.Context()))(t); h.Failure != "" {
+	if h := stridetest.Must(r.store().Archive.ArchiveHealth(r.Context()))(t); h.Failure != "" {
 		t.Errorf("the archive is said to fail: %s", h.Failure)
 	}
 }

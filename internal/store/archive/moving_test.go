@@ -102,7 +102,7 @@ func onlyTheLastVersionMoves(r *rig) {
 	}
 	r.is(retire(ctx, s), nil)
 	putBack("", "")
-	if stridetest.Must(s.Expire(ctx, -time.Hour))(r.t); r.rows("stride_runs") != 1 {
+	if stridetest.Must(s.Archive.Expire(ctx, -time.Hour))(r.t); r.rows("stride_runs") != 1 {
 		r.t.Fatal("a retention deleted a run that has yet to leave Redis")
 	}
 	r.is(retire(ctx, s), nil)
@@ -117,7 +117,7 @@ func onlyTheLastVersionMoves(r *rig) {
 
 	putBack(`"started":`, `"started":1`)
 	r.is(retire(ctx, s), flow.ErrConflict)
-	if archived := stridetest.Must(s.ReadArchived(ctx, "twice"))(r.t); archived.Stage != "later" || !r.inRedis("twice") || r.rows("stride_lists") != 2 {
+	if archived := stridetest.Must(s.Archive.ReadArchived(ctx, "twice"))(r.t); archived.Stage != "later" || !r.inRedis("twice") || r.rows("stride_lists") != 2 {
 		r.t.Errorf("another run with the same ID has left Redis, or the archive has stage %q", archived.Stage)
 	}
 }

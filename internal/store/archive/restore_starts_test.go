@@ -84,7 +84,7 @@ func TestAReusedIDGetsNoChildOfItsEarlierRun(t *testing.T) {
 	stridetest.Must(r.Cancel(r.Context(), "p", client.Cancellation{}))(t)
 	r.awaitArchived("p")
 	r.exec("UPDATE stride_runs SET ended = 0 WHERE id = $1", []byte("p")) // as when a child outlasts its parent
-	stridetest.Must(r.store().Expire(r.Context(), time.Hour))(t)
+	stridetest.Must(r.store().Archive.Expire(r.Context(), time.Hour))(t)
 
 	r.settle("payer", "p", nil)
 	r.askToPay("p", "100")

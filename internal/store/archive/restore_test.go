@@ -190,7 +190,7 @@ func TestARestoreKeepsAReusedIDForItsLaterRun(t *testing.T) {
 	restore := r.backUp()
 	r.is(r.approve(approval, "alice"), nil)
 	r.awaitArchived("x")
-	stridetest.Must(r.store().Expire(r.Context(), -time.Hour))(t)
+	stridetest.Must(r.store().Archive.Expire(r.Context(), -time.Hour))(t)
 	r.settle("quick", "x", nil)
 	r.awaitArchived("x")
 
@@ -240,7 +240,7 @@ func historyIsNeverReplaced(r *rig) {
 	for _, other := range [][]string{{"other"}, {"first", "other"}, {"first", "other", "longer"}} {
 		putBack(other...)
 		r.is(retire(ctx, s), flow.ErrConflict)
-		if archived := stridetest.Must(s.ReadArchived(ctx, "x"))(r.t); !r.inRedis("x") || archived.Stage != "[first second]" {
+		if archived := stridetest.Must(s.Archive.ReadArchived(ctx, "x"))(r.t); !r.inRedis("x") || archived.Stage != "[first second]" {
 			r.t.Fatalf("with %v, one of two histories is lost", other)
 		}
 	}

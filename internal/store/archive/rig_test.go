@@ -120,8 +120,8 @@ func (r *rig) logged() string { return string(stridetest.Must(os.ReadFile(r.log.
 func (r *rig) store() *store.Store {
 	s := stridetest.Must(store.Open(r.t.Context(), r.Redis.URL()))(r.t)
 	r.t.Cleanup(func() { _ = s.Close() })
-	s.UseArchive(r.db)
-	r.is(s.BindArchive(r.t.Context()), nil)
+	s.Archive.UseArchive(r.db)
+	r.is(s.Archive.BindArchive(r.t.Context()), nil)
 	return s
 }
 
@@ -129,7 +129,7 @@ func (r *rig) store() *store.Store {
 func retire(ctx context.Context, s *store.Store) (err error) {
 	for _, p := range s.Partitions {
 		for more := true; more && err == nil; {
-			more, err = s.Retire(ctx, p, -time.Second, 0)
+			more, err = s.Archive.Retire(ctx, p, -time.Second, 0)
 		}
 	}
 	return err
