@@ -36,7 +36,11 @@ type inprocRuntime struct {
 
 func inMode(mode inproc.Mode) func(*testing.T) runtime {
 	return func(t *testing.T) runtime {
-		return inprocRuntime{mode, stridetest.Must(notify.New(channels(t), "", slog.Default()))(t).Handler()}
+		all := map[string]notify.Channel{}
+		for name, channel := range channels(t) {
+			all[name] = notify.Channel(channel)
+		}
+		return inprocRuntime{mode, stridetest.Must(notify.New(all, "", slog.Default()))(t).Handler()}
 	}
 }
 
