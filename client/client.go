@@ -13,15 +13,23 @@ import (
 )
 
 // Client is safe for concurrent use. Share one in a process.
-type Client struct{ engine *engine.Engine }
+type Client struct {
+	owner
+	engine *engine.Engine
+}
+
+// owner lets the HTTP API share the engine. The alias keeps the field unexported.
+type owner = engine.Owner
 
 // Option adjusts a client.
-type Option func(*engine.Engine)
+type Option func(*connectOptions)
+
+type connectOptions struct{ archive *sql.DB }
 
 // WithArchive lets the client read archived runs, from the database that the
 // schedulers' STRIDE_ARCHIVE_URL names. It only reads, and leaves closing db to
 // the caller. Without it, an archived run gives flow.ErrArchived.
-func WithArchive(db *sql.DB) Option { return func(e *engine.Engine) { e.Store.Archive.UseArchive(db) } }
+func WithArchive(db *sql.DB) Option { return func(o *connectOptions) { o.archive = db } }
 
 // Connect connects to the Redis at a URL of the kind that STRIDE_REDIS_URL takes.
 // An empty one means redis://127.0.0.1:6379.
@@ -30,10 +38,12 @@ func Connect(ctx context.Context, redisURL string, options ...Option) (*Client, 
 	if err != nil {
 		return nil, err
 	}
+	var chosen connectOptions
 	for _, option := range options {
-		option(e)
+		option(&chosen)
 	}
-	return &Client{e}, nil
+	e.Store.Archive.UseArchive(chosen.archive)
+	return &Client{engine.Own(e), e}, nil
 }
 
 // Close closes the client's connections.

@@ -55,9 +55,7 @@ func (g godoc) declarations() (all []ast.Node) {
 	}
 	add(g.Funcs, g.Consts, g.Vars)
 	for _, typ := range g.Types {
-		if g.Name != "client" || typ.Name != "Option" { // the HTTP API reaches its engine through one
-			all = append(all, typ.Decl)
-		}
+		all = append(all, typ.Decl)
 		add(typ.Funcs, typ.Consts, typ.Vars)
 		add(typ.Methods)
 	}

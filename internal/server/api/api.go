@@ -81,9 +81,10 @@ func New(serving context.Context, adminToken string, log *slog.Logger) *API {
 // not queue ahead of the scheduler's tasks. archive is nil with none.
 func (a *API) Connect(ctx context.Context, redisURL string, archive *sql.DB) (err error) {
 	b := &backend{}
-	if b.client, err = client.Connect(ctx, redisURL, client.WithArchive(archive), func(e *engine.Engine) { b.engine = e }); err != nil {
+	if b.client, err = client.Connect(ctx, redisURL, client.WithArchive(archive)); err != nil {
 		return err
 	}
+	b.engine = engine.Of(b.client)
 	a.addMonitor(b.engine.Store.Conn)
 	a.backend.Store(b)
 	return nil
