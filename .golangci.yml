@@ -47,7 +47,7 @@ linters:
             - {pkg: go.opentelemetry.io/otel/sdk, desc: libraries use only the OpenTelemetry API}
             - {pkg: go.opentelemetry.io/otel/exporters, desc: libraries use only the OpenTelemetry API}
         definition-layer:
-          files: ["**/internal/definition/graph/**", "**/internal/definition/expr/**", "**/internal/definition/diagram/**", "!$test"]
+          files: ["**/internal/definition/graph/**", "**/internal/definition/expr/**", "**/internal/definition/diagram/**", "**/internal/definition/gotype/**", "!$test"]
           deny:
             - {pkg: github.com/stride/stride/internal/step, desc: it is a higher layer}
             - {pkg: github.com/stride/stride/internal/action, desc: it is a higher layer}
