@@ -33,7 +33,7 @@ func Example() {
 	ctx := context.Background()
 	stride, err := client.Connect(ctx, os.Getenv("STRIDE_REDIS_URL"))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer stride.Close()
 
@@ -41,23 +41,23 @@ func Example() {
 		Node("manager", flow.Approval{Title: "${days} days off", Assignees: []string{"user:alice"}}).
 		MustBuild()
 	if _, err := stride.Publish(ctx, leave); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	started, err := stride.Start(ctx, "leave", flow.Values{"days": 3}, client.WithStarter("bob"))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	run, err := stride.Wait(ctx, started.ID)
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(run.Status, "at", run.WaitingOn[0].Node)
 
 	if err := stride.Approve(ctx, run.WaitingOn[0].ID, flow.Decision{Actor: flow.Actor{Name: "alice"}}); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	if run, err = stride.Result(ctx, run.ID); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(run.Status)
 	// Output:
@@ -70,7 +70,7 @@ func ExampleTyped() {
 	ctx := context.Background()
 	stride, err := client.Connect(ctx, os.Getenv("STRIDE_REDIS_URL"))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer stride.Close()
 
@@ -85,13 +85,13 @@ func ExampleTyped() {
 		Node("done", flow.End{Output: Greeting{Text: "Hello, ${name}"}}).
 		MustBuild()
 	if _, err := stride.Publish(ctx, definition); err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 
 	greet := client.Typed[Person, Greeting](stride, "greet")
 	greeting, err := greet.Run(ctx, Person{Name: "Ada"})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(greeting.Text)
 	// Output: Hello, Ada

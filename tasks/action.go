@@ -71,9 +71,11 @@ func (a Action[In, Out]) adapt(fn func(context.Context, In) (Out, error)) call.F
 func handler(spec call.Spec) Handler { return call.NewHandler[Handler](spec) }
 
 // Handler is an action with its code, ready to be given to a worker or to inproc.
-type Handler struct{ sealed }
+type Handler struct {
+	sealed //nolint:unused // package call reaches it through its promoted methods
+}
 
-type sealed = call.Sealed
+type sealed = call.Sealed //nolint:unused // as above
 
 // Name returns the name of the action.
 func (h Handler) Name() string { return call.SpecOf(h).Name }

@@ -84,7 +84,7 @@ func appendListKey(out []byte, p *redisx.Partition, list string) []byte {
 // tellPrefix and the start of a process's tokens name its channel.
 const tellPrefix = "stride:tell:"
 
-// luaKeys follows asynqx.Library, and lets a script reach any run of its partition.
+// luaKeys follows redisx.Library, and lets a script reach any run of its partition.
 var luaKeys = func(p *redisx.Partition) string {
 	return fmt.Sprintf(`local run_prefix, tasks_prefix, mail_prefix, events_prefix = %q, %q, %q, %q
 local checks, ended, tell_prefix = %q, %q, %q

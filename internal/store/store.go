@@ -1,5 +1,5 @@
-// Package store keeps definitions and runs in Redis. Its scripts check and
-// write; they know no workflow rule and decode no JSON.
+// Package store keeps definitions and runs in Redis. Its scripts decode no JSON,
+// and hold only the rules that must be decided with a write.
 package store
 
 import (
